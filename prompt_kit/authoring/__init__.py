@@ -1,0 +1,1 @@
+"""What an author types into cells, and the record of what ran."""

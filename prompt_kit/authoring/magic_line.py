@@ -1,0 +1,58 @@
+"""Reads the words after a magic, by the same rules on every platform."""
+
+import argparse
+import re
+from typing import IO, Any, NoReturn
+
+from ..runtime.errors import KitError, nearest
+
+# A quote opens only at the start of a word or a value, and closes only at the end of one.
+_WORD = re.compile(r"""(?P<key>[\w-]+=)?(?:(?P<quote>["'])(?P<quoted>.*?)(?P=quote)(?!\S)|(?P<open>["'])|\S*)""")
+
+
+class UsageError(KitError):
+    """A command or a magic was called wrongly."""
+
+
+class HelpAsked(Exception):
+    """Carries the text for `--help`."""
+
+
+def split_words(line: str) -> list[str]:
+    words = []
+    rest = line.strip()
+    while rest and (word := _WORD.match(rest)):
+        if word["open"]:
+            raise UsageError(f"The quote in {rest!r} is never closed. End the word with {word['open']}.")
+        words.append((word["key"] or "") + word["quoted"] if word["quote"] else word[0])
+        rest = rest[word.end() :].lstrip()
+    return words
+
+
+def read_pairs(words: list[str]) -> dict[str, str]:
+    pairs = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (equals and name):
+            raise UsageError(f'{word!r} is not ARG=VALUE. Put quotes around a value with spaces: name="two words".')
+        pairs[name] = value
+    return pairs
+
+
+class Parser(argparse.ArgumentParser):
+    """An argument parser that raises, since a kernel must not exit."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+    def read(self, words: list[str]) -> argparse.Namespace:
+        return self.parse_intermixed_args(words)
+
+    def error(self, message: str) -> NoReturn:
+        unknown = re.search(r"unrecognized arguments: (--[\w-]+)", message)
+        match = unknown and nearest(unknown[1], self._option_string_actions)
+        guess = f" Did you mean {match}?" if match else ""
+        raise UsageError(f"{message[0].upper()}{message[1:]}.{guess}\n{self.format_usage().strip()}")
+
+    def print_help(self, file: IO[str] | Any = None) -> NoReturn:
+        raise HelpAsked(self.format_help().rstrip())

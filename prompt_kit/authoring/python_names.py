@@ -1,0 +1,118 @@
+"""Which of a notebook's names a piece of Python reads and binds."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass
+class Names:
+    reads: set[str] = field(default_factory=set)
+    """Read while the code runs."""
+    reads_later: set[str] = field(default_factory=set)
+    """Read when a function that it defines is called."""
+    binds: set[str] = field(default_factory=set)
+    binds_later: set[str] = field(default_factory=set)
+    """Declared `global` in a function that it defines."""
+    _declared_global: set[str] = field(default_factory=set, repr=False)
+
+
+def names_in(*nodes: ast.AST) -> Names:
+    names = Names()
+    _visit_all(nodes, names)
+    return names
+
+
+def _visit_all(nodes: Iterable[ast.AST | None], names: Names) -> None:
+    pending = [node for node in nodes if node]
+    while pending:
+        pending.extend(_visit(pending.pop(), names))
+
+
+def _visit(node: ast.AST, names: Names) -> Iterable[ast.AST]:
+    """Notes what the node itself does, and gives its children that are in the same scope."""
+    if isinstance(node, _FUNCTIONS):
+        return _function(node, names)
+    if isinstance(node, _COMPREHENSIONS):
+        return _comprehension(node, names)
+    match node:
+        case ast.ClassDef():
+            names.binds.add(node.name)
+            body = names_in(*node.body)
+            names.reads |= body.reads
+            names.reads_later |= body.reads_later
+            names.binds_later |= body.binds_later
+            return [*node.decorator_list, *node.bases, *node.keywords]
+        case ast.Name():
+            if not isinstance(node.ctx, ast.Store):
+                names.reads.add(node.id)
+            if not isinstance(node.ctx, ast.Load):
+                names.binds.add(node.id)
+        case ast.AugAssign(target=ast.Name(id=name)):
+            names.reads.add(name)
+        case ast.AnnAssign(value=None):
+            return [node.annotation]
+        case ast.alias():
+            names.binds.add(node.asname or node.name.partition(".")[0])
+        case ast.Global():
+            names._declared_global.update(node.names)
+        case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+            names.binds.add(name)
+        case ast.MatchMapping(rest=str(name)):
+            names.binds.add(name)
+    return ast.iter_child_nodes(node)
+
+
+def _function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, names: Names) -> list[ast.AST]:
+    body = names_in(node.body) if isinstance(node, ast.Lambda) else names_in(*node.body)
+    parameters = {each.arg for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg)}
+    local = (body.binds | parameters) - body._declared_global
+    names.reads_later |= (body.reads | body.reads_later) - local
+    names.binds_later |= body.binds_later | (body._declared_global & body.binds)
+    if isinstance(node, ast.Lambda):
+        return [node.args]
+    names.binds.add(node.name)
+    return [node.args, *node.decorator_list, *filter(None, [node.returns])]
+
+
+def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, names: Names) -> list[ast.AST]:
+    inner = names_in(*ast.iter_child_nodes(node))
+    local = names_in(*(generator.target for generator in node.generators)).binds
+    names.reads |= inner.reads - local
+    names.reads_later |= inner.reads_later - local
+    names.binds |= inner.binds - local
+    return [node.generators[0].iter]
+
+
+def root_name(node: ast.AST) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+class SourceText:
+    """Source that is cut and edited by the positions of its syntax tree, which count bytes."""
+
+    def __init__(self, text: str) -> None:
+        self.data = text.encode()
+        self._starts = [0]
+        for line in self.data.splitlines(keepends=True):
+            self._starts.append(self._starts[-1] + len(line))
+
+    def line_start(self, line: int) -> int:
+        return self._starts[line - 1]
+
+    def span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
+        end = self.line_start(node.end_lineno or node.lineno) + (node.end_col_offset or 0)
+        return self.line_start(node.lineno) + node.col_offset, end
+
+    def cut(self, start: int, end: int, edits: Iterable[tuple[int, int, str]] = ()) -> str:
+        pieces = []
+        for edit_start, edit_end, replacement in sorted(edits):
+            pieces += [self.data[start:edit_start].decode(), replacement]
+            start = edit_end
+        return "".join([*pieces, self.data[start:end].decode()])

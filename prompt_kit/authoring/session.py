@@ -1,0 +1,168 @@
+"""One author at work: a collection, the notebook's names, and which cell defined what."""
+
+import inspect
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..runtime.collection import Collection, handlers_of
+from ..runtime.errors import DefinitionError
+from ..runtime.registry import Change, Kind
+from .cells import Cell, read_cell
+from .defining import Definer
+from .journal import CellRun, Entry, PythonRun, Removal
+
+Key = tuple[Kind, str]
+
+
+@dataclass
+class _Running:
+    run: PythonRun
+    identities: dict[str, int]
+    made: dict[Key, Cell | None] = field(default_factory=dict)
+    """What the cell itself defined: through its magic, or (None) through Python."""
+
+
+class Session:
+    def __init__(self, kit: Collection, namespace: dict[str, Any], hidden: Iterable[str] = ()) -> None:
+        self.kit, self.namespace = kit, namespace
+        self.handlers = handlers_of(kit)
+        self.registry = self.handlers.registry
+        self.journal: list[Entry] = []
+        self.notebook_name: str | None = None
+        self._definer = Definer(self.registry, namespace, hidden)
+        self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
+        self._thread: int | None = None
+        self._made_by_cell: dict[str, dict[Key, Cell | None]] = {}
+        self._runs_by_cell: dict[str, list[PythonRun]] = {}
+        self._owners: dict[Key, str | None] = {}
+        self._acting = False
+        self.registry.watchers.append(self._note_change)
+
+    @property
+    def current_run(self) -> PythonRun | None:
+        return self._running[-1].run if self._running else None
+
+    def run_so_far(self) -> PythonRun | None:
+        """The statements above a `%prompt export` line in the cell that is running."""
+        return self.current_run and replace(self.current_run, failed_line=self._top_line())
+
+    def begin(self, run: PythonRun) -> None:
+        self._thread = threading.get_ident()
+        self._running.append(_Running(run, self._identities()))
+
+    def end(self) -> None:
+        running = self._running.pop()
+        run, after = running.run, self._identities()
+        run.rebound = {name for name, identity in after.items() if running.identities.get(name) != identity}
+        if self._running:
+            self._running[-1].identities |= {name: after[name] for name in run.rebound}
+        self.journal.append(run)
+        if run.cell_id is None:
+            return
+        earlier = self._runs_by_cell.setdefault(run.cell_id, [])
+        for each in earlier:
+            each.stale = each.typed != run.typed
+            each.superseded = each.superseded or run.failed_line is None
+        earlier.append(run)
+        made_before = self._made_by_cell.get(run.cell_id, {})
+        if run.failed_line is None and any(each.stale for each in earlier):
+            self._made_by_cell[run.cell_id] = running.made
+            self._drop(run.cell_id, made_before.keys() - running.made.keys())
+        else:
+            self._made_by_cell[run.cell_id] = made_before | running.made
+
+    def _identities(self) -> dict[str, int]:
+        # Ids, not the objects: holding those would keep alive what the cell frees.
+        return {name: id(value) for name, value in list(self.namespace.items())}
+
+    def forget_cell(self, cell_id: str) -> list[Key]:
+        """For a cell that was deleted. Gives the definitions that went with it."""
+        for run in self._runs_by_cell.pop(cell_id, []):
+            run.stale = run.superseded = True
+        return self._drop(cell_id, self._made_by_cell.pop(cell_id, {}))
+
+    def _drop(self, cell_id: str, keys: Iterable[Key]) -> list[Key]:
+        dropped = []
+        for kind, name in sorted(keys):
+            owned = self._owners.get((kind, name)) == cell_id and name in self.registry.table(kind)
+            if owned and not self._restore((kind, name)):
+                self.remove(name, kind)
+                dropped.append((kind, name))
+        return dropped
+
+    def _restore(self, key: Key) -> bool:
+        """A copied cell that is run and then renamed must not take the original's definition away."""
+        for cell_id, made in reversed(self._made_by_cell.items()):
+            if cell := made.get(key):
+                try:
+                    self._define(cell)
+                except DefinitionError:
+                    continue
+                self._owners[key] = cell_id
+                return True
+        return False
+
+    def run_cell(self, kind: Kind, line: str, body: str) -> tuple[Cell, list[str]]:
+        """Defines what a `%%` cell holds. Gives the cell as read, and its warnings."""
+        cell = read_cell(kind, line, body, self._definer.is_type)
+        warnings = self._define(cell)
+        self._own((cell.kind, cell.name), cell)
+        return cell, warnings
+
+    def _define(self, cell: Cell) -> list[str]:
+        self._acting = True
+        try:
+            warnings = self._definer.define(cell)
+        finally:
+            self._acting = False
+        self.journal.append(CellRun(self._label, cell))
+        return warnings
+
+    def remove(self, name: str, kind: Kind | None = None) -> Kind:
+        self._acting = True
+        try:
+            removed = self.registry.remove(name, kind)
+        finally:
+            self._acting = False
+        if run := self.current_run:
+            # In its place among the cell's statements, where those define the same name.
+            run.changes.append((self._top_line(), Change(removed, name, removed=True)))
+        else:
+            self.journal.append(Removal(self._label, Change(removed, name, removed=True)))
+        return removed
+
+    @property
+    def _label(self) -> str:
+        return self.current_run.label if self.current_run else "a cell"
+
+    def _own(self, key: Key, cell: Cell | None) -> None:
+        self._owners[key] = self._running[0].run.cell_id if self._running else None
+        if self._running:
+            self._running[0].made[key] = cell
+
+    def _note_change(self, change: Change) -> None:
+        """Ties a change that Python made to the statement that was running."""
+        run = self.current_run
+        if self._acting or run is None or threading.get_ident() != self._thread:
+            return
+        run.changes.append((self._top_line(), change))
+        key = (change.kind, change.name)
+        self._owners[key] = None
+        # Running a cell again does not import a module again, so what an import defines is not the cell's.
+        if not change.removed and not any(frame.f_code.co_name == "_find_and_load" for frame in _frames()):
+            self._own(key, None)
+
+    def _top_line(self) -> int:
+        tops = [each for each in _frames() if each.f_globals is self.namespace and each.f_code.co_name == "<module>"]
+        return tops[-min(len(self._running), len(tops))].f_lineno if tops else 0
+
+
+def _frames() -> list[Any]:
+    """The current stack, innermost first."""
+    frames, frame = [], inspect.currentframe()
+    while frame:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames

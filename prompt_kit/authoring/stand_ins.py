@@ -1,0 +1,64 @@
+"""Values for required arguments that no example covers, so that a prompt can always be shown."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from ..runtime.errors import RequestError
+from ..runtime.handlers import Handlers, completion_params
+from ..runtime.value_types import ValueType
+
+_SAMPLES = ("1", "0", "-1", "0.5", "2025-01-31", "2025-01-31T09:00:00", "09:00", "{}", "https://example.com")
+
+
+def placeholder(name: str) -> str:
+    return f"‹{name}›"
+
+
+def stand_ins(handlers: Handlers, target: str, given: Mapping[str, str]) -> dict[str, str]:
+    """One for each required argument that `given` does not mention: its first suggestion, else one of its type."""
+    try:
+        signature = handlers.signature_of(target)
+    except RequestError:
+        return {}
+    wanted = [argument for name, argument in signature.arguments.items() if argument.required and name not in given]
+    found: dict[str, str] = {}
+    # Those with a source come last, in as many rounds as it takes for each to find what it depends on.
+    sourced = [argument.name for argument in wanted if argument.type.completer]
+    for argument in wanted:
+        if argument.name not in sourced:
+            found[argument.name] = _of_type(argument.name, argument.type)
+    for _ in range(len(sourced)):
+        known = len(found)
+        for name in sourced:
+            if name not in found and (values := _suggestions(handlers, target, name, {**given, **found})):
+                found[name] = values[0]
+        if len(found) == known:
+            break
+    return {argument.name: found.get(argument.name) or _of_type(argument.name, argument.type) for argument in wanted}
+
+
+def _suggestions(handlers: Handlers, target: str, name: str, others: dict[str, str]) -> list[str]:
+    try:
+        reply = handlers.request("completion/complete", completion_params(target, name, "", others))
+    except RequestError:
+        return []
+    return [value for value in reply["completion"]["values"] if value]
+
+
+def _of_type(name: str, value_type: ValueType) -> str:
+    for text in _candidates(name, value_type):
+        with suppress(Exception):  # Unfit, or whatever a validator of the author raises.
+            value_type.convert(text, lambda text=text: [text])  # type: ignore[misc]
+            return text
+    return placeholder(name)
+
+
+def _candidates(name: str, value_type: ValueType) -> Iterator[str]:
+    yield placeholder(name)
+    yield from _SAMPLES
+    for rule in (value_type.item or value_type).rules:
+        for bound, step in (("ge", 0), ("gt", 1), ("le", 0), ("lt", -1), ("multiple_of", 0)):
+            if isinstance(number := getattr(rule, bound, None), int | float):
+                yield str(number + step)
+        if isinstance(length := getattr(rule, "min_length", None), int):
+            yield "x" * length

@@ -1,0 +1,42 @@
+"""The `prompt-kit` command."""
+
+import importlib.metadata
+import io
+import sys
+
+from .authoring.magic_line import HelpAsked, UsageError
+from .notebook.runner import run_verb
+from .notebook.verbs import VERBS, read_verb
+from .runtime.errors import KitError
+
+COMMANDS = {name: verb for name, verb in VERBS.items() if verb.is_command}
+
+
+def main(words: list[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows would refuse most of Unicode.
+    try:
+        return _run(words)
+    except HelpAsked as asked:
+        print(asked)
+        return 0
+    except KitError as error:
+        print(error.explain(), file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(words: list[str]) -> int:
+    if words == ["--version"]:
+        print(f"prompt-kit {importlib.metadata.version('prompt-kit')}")
+        return 0
+    _, options = read_verb(words, COMMANDS, command=True)
+    if not options.notebook.is_file():
+        raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
+    reply = run_verb(options.notebook, words)
+    for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
+        if name in reply:
+            print(reply[name], file=stream)
+    return int(reply["status"])

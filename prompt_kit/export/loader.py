@@ -1,0 +1,29 @@
+"""The function that an export uses to load the runtime. Its source is copied there, so it stands alone."""
+
+from typing import Any
+
+
+def _load_runtime(sources: dict[str, str]) -> "Any":
+    """Makes these modules a package of this file's own, each compiled when first imported."""
+    import importlib
+    import importlib.machinery
+    import sys
+
+    package = f"_prompt_kit_{id(sources):x}"
+
+    class Importer:
+        def find_spec(self, name: str, *_: object) -> "Any":
+            if name.partition(".")[0] != package:
+                return None
+            loader: Any = self
+            return importlib.machinery.ModuleSpec(name, loader, is_package=name == package)
+
+        def create_module(self, spec: object) -> None:
+            return None
+
+        def exec_module(self, module: "Any") -> None:
+            name = module.__name__.partition(".")[2] or "__init__"
+            exec(compile(sources[name], f"<prompt_kit.runtime.{name}>", "exec", dont_inherit=True), vars(module))
+
+    sys.meta_path.insert(0, Importer())
+    return importlib.import_module(f"{package}.program")

@@ -1,0 +1,58 @@
+"""The exported file on disk: whose it is, and replacing it whole or not at all."""
+
+import hashlib
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .refusal import ExportRefused
+
+FORMAT = 1
+_STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")
+
+
+def stamped(source: str) -> bytes:
+    body = source.encode()
+    return (
+        f"# Written by prompt_kit (format {FORMAT}, checksum {_checksum(body)}). Edit the notebook.\n\n".encode() + body
+    )
+
+
+def _checksum(body: bytes) -> str:
+    return hashlib.sha256(body.strip()).hexdigest()[:16]
+
+
+def contents_of(path: Path) -> bytes:
+    """As written, whatever Git or an editor has done to its line endings and its start."""
+    return path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
+def refuse_foreign(path: Path) -> None:
+    if not path.exists() or not (contents := contents_of(path)):
+        return
+    stamp = _STAMP.search(contents)
+    if stamp is None:
+        raise ExportRefused(
+            f"{path.name} was not written by prompt_kit. Choose another name, or replace it with --force."
+        )
+    if stamp.start() or stamp[1].decode() != _checksum(contents[stamp.end() :]):
+        mend = "Move the edits into the notebook, then replace it with --force."
+        raise ExportRefused(f"{path.name} was edited after it was exported. {mend}")
+
+
+@contextmanager
+def draft(path: Path, contents: bytes) -> Iterator[Path]:
+    """A file beside `path` that takes its place if the block ends well. There, it finds the same root."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.stem}-{secrets.token_hex(4)}.tmp")
+    try:
+        temporary.write_bytes(contents)
+        if path.exists():
+            shutil.copymode(path, temporary)
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

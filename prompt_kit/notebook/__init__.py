@@ -1,0 +1,1 @@
+"""The kit inside IPython, and the running of a notebook file."""

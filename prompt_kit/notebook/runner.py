@@ -1,0 +1,96 @@
+"""Runs a notebook file in a fresh kernel of this interpreter, then a verb in that kernel."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+
+from ..runtime.errors import KitError, shorten
+from ..runtime.text import Json
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_KERNEL_SIDE = "__import__('importlib').import_module('prompt_kit.notebook.unattended')"
+
+
+class NotebookFailed(KitError):
+    """The file is no notebook, or one of its cells raised."""
+
+
+def run_verb(path: Path, words: list[str]) -> Json:
+    """Gives the exit `status`, and any `stdout` and `stderr`."""
+    cells = _code_cells(path)
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for _, source in cells])
+    with tempfile.TemporaryDirectory(prefix="prompt-kit-") as scratch:
+        client = NotebookClient(notebook, km=_kernel_manager(Path(scratch)), timeout=None)
+        reply_file = Path(scratch, "reply.json")
+        # Nothing of the kernel's may reach stdout, which can be a pipe to a JSON reader.
+        settings = {"cwd": str(path.resolve().parent), "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with client.setup_kernel(cleanup_kc=True, **settings):
+            _call(client, f"{_KERNEL_SIDE}.begin({path.name!r})")
+            for index, (position, _) in enumerate(cells):
+                _run_cell(client, index, f"{path.name}, cell {position}")
+            _call(client, f"{_KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})")
+        reply: Json = json.loads(reply_file.read_text(encoding="utf-8"))
+        return reply
+
+
+def _code_cells(path: Path) -> list[tuple[int, str]]:
+    """Each with its position among all the cells."""
+    try:
+        notebook = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
+        cells = enumerate(notebook.cells, start=1)
+        return [(position, cell.source) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
+    except OSError as error:
+        raise NotebookFailed(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise NotebookFailed(f"{path} is not UTF-8 text. Save it again from Jupyter.") from None
+    except Exception as error:  # nbformat raises many kinds for a damaged file.
+        cause = shorten(str(error.__cause__ or error), 160)
+        raise NotebookFailed(f"{path} is not a Jupyter notebook (.ipynb), or is damaged: {cause}") from None
+
+
+def _kernel_manager(scratch: Path) -> AsyncKernelManager:
+    # With no folders to search, the one kernel is this interpreter's, whatever the notebook names.
+    return AsyncKernelManager(
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), connection_file=str(scratch / "kernel.json")
+    )
+
+
+def _run_cell(client: Any, index: int, where: str) -> None:
+    cell = client.nb.cells[index]
+    try:
+        client.execute_cell(cell, index)
+    except CellExecutionError as error:
+        shown = [each for each in cell.outputs if each.output_type == "error"]
+        raise NotebookFailed(f"{where} failed.\n{_error_text(shown[-1]) if shown else error.evalue}") from None
+    except DeadKernelError:
+        raise NotebookFailed(f"{where} ended the kernel.") from None
+    for output in cell.outputs:
+        if output.get("name") == "stderr" and output.text.startswith("Warning: "):
+            print(f"{where}: {output.text.rstrip()}", file=sys.stderr)
+
+
+def _error_text(error: Any) -> str:
+    if error["ename"] == "PromptError":
+        return str(error["evalue"])
+    lines = (_COLOUR.sub("", line) for line in error["traceback"])
+    return "\n".join(line for line in lines if line.strip("-") and "Traceback (most recent call last)" not in line)
+
+
+def _call(client: Any, code: str) -> None:
+    """Silent, so that it leaves no mark in the history or the namespace."""
+    try:
+        reply = client.wait_for_reply(client.kc.execute(code, silent=True))["content"]
+    except DeadKernelError:
+        raise NotebookFailed("The notebook's code ended the kernel.") from None
+    if reply["status"] != "ok":
+        raise NotebookFailed(_error_text(reply))

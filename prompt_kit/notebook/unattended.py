@@ -1,0 +1,32 @@
+"""The kernel's side of `prompt-kit VERB NOTEBOOK`."""
+
+import json
+from pathlib import Path
+
+from IPython.core.getipython import get_ipython
+
+from ..runtime.errors import KitError, RequestError
+from ..runtime.text import mended, to_json
+from .magics import install
+from .verbs import VERBS, read_verb
+
+
+def begin(notebook_name: str) -> None:
+    magics = install(get_ipython())
+    magics.unattended = True
+    magics.session.notebook_name = notebook_name
+
+
+def answer(words: list[str], working_folder: str, reply_file: str) -> None:
+    """Runs the verb, and leaves the exit status and the output in a file."""
+    verb, options = read_verb(words, VERBS, command=True)
+    if hasattr(options, "file"):
+        options.file = Path(working_folder, options.file.expanduser())
+    try:
+        found = verb.run(install(get_ipython()).session, options)
+        reply = {"status": 0, "stdout": to_json(found.data, indent=2) if options.json else found.text}
+    except KitError as error:
+        reply = {"status": 1, "stderr": error.explain()}
+        if options.json and isinstance(error, RequestError):
+            reply["stdout"] = to_json({"error": error.error.model_dump(exclude_none=True)}, indent=2)
+    Path(reply_file).write_text(json.dumps(mended(reply)), encoding="utf-8")

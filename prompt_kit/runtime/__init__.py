@@ -1,0 +1,5 @@
+"""Everything between a client's strings and its messages.
+
+An export carries these files under a package name of its own, so they import each other
+relatively, and otherwise only the standard library, mcp (with what it brings) and jinja2.
+"""

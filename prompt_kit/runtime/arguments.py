@@ -1,0 +1,190 @@
+"""The arguments of a prompt, or the variables of a resource template: checked, converted and completed."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Annotated, Any
+
+from pydantic.fields import FieldInfo
+
+from .errors import DefinitionError, InvalidArgument, hint, quoted, some_of
+from .ranking import completion, ranked
+from .sources import Source
+from .text import Json, present
+from .value_types import Unfit, ValueType, read_type
+from .workers import settled
+
+REQUIRED: Any = object()
+
+
+@dataclass(frozen=True)
+class Later:
+    function: Callable[[], Any]
+
+
+def later(function: Callable[[], Any]) -> Any:
+    """In `add_template`: a default, a global or a declaration that is computed for each request."""
+    if not callable(function):
+        raise DefinitionError("later() takes a function, as in later(date.today) or later(lambda: LIMIT).")
+    return Later(function)
+
+
+def now(value: Any) -> Any:
+    return settled(value.function()) if isinstance(value, Later) else value
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    type: ValueType
+    default: Any = REQUIRED
+
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
+    def default_value(self) -> Any:
+        # A copy, or a template that appends to its list would change it for the next request.
+        return copy.deepcopy(self.default) if isinstance(self.default, list | dict | set) else now(self.default)
+
+    def listing(self) -> Json:
+        return present(name=self.name, description=self.type.description, required=self.required)
+
+
+def declare(name: str, declaration: Any) -> Argument:
+    """An argument from a type or a `(type, default)`."""
+    with _blaming(name):
+        declaration = now(declaration)
+        annotation, default = declaration if isinstance(declaration, tuple) else (declaration, REQUIRED)
+        if isinstance(default, FieldInfo):
+            annotation, default = Annotated[annotation, default], REQUIRED
+        value_type = read_type(annotation)
+    if default is REQUIRED and (info := value_type.field_info):
+        default = Later(partial(info.get_default, call_default_factory=True))
+    return Argument(name, value_type, default)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DefinitionError as error:
+        raise DefinitionError(f"Argument {name!r}: {error.problem}", error.place, argument=name) from None
+
+
+class Signature:
+    def __init__(self, owner: str, declarations: Mapping[str, Any]) -> None:
+        self.owner = owner
+        self.arguments = {name: declare(name, declaration) for name, declaration in declarations.items()}
+
+    def check(self) -> None:
+        for name, argument in self.arguments.items():
+            with _blaming(name):
+                argument.type.check()
+                if source := argument.type.completer:
+                    self._check_dependencies(name, source)
+
+    def _check_dependencies(self, name: str, source: Source) -> None:
+        others = [other for other in self.arguments if other != name]
+        for parameter in source.dependencies:
+            if parameter.name not in others and parameter.default is parameter.empty:
+                raise DefinitionError(
+                    f"Its source takes {parameter.name!r}, which is not another argument. "
+                    f"{hint(parameter.name, others, 'other arguments')} "
+                    "To get the typed text, use suggest(function, search=True)."
+                )
+
+    def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
+        """Every argument's value for one request."""
+        for name, text in given.items():
+            if text:
+                self.argument(name)
+        if missing := self.missing(given):
+            noun = "argument" if len(missing) == 1 else "arguments"
+            raise InvalidArgument(f"Missing {noun} {some_of(missing, 50)} for {self.owner}.", {"arguments": missing})
+        values = _Values(self, given, forgiving=False)
+        return {
+            name: values.converted(name) if _is_given(argument, given) else values.default(name)
+            for name, argument in self.arguments.items()
+        }
+
+    def missing(self, given: Mapping[str, str]) -> list[str]:
+        return [name for name, each in self.arguments.items() if each.required and not _is_given(each, given)]
+
+    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
+        value_type = self.argument(name).type
+        source = value_type.completer
+        if source is None:
+            return completion([])
+        last = (typed.rpartition(",")[2] if value_type.item else typed).lstrip()
+        before = typed[: len(typed) - len(last)] if value_type.item else ""
+        values = _Values(self, {**others, name: ""}, forgiving=True)
+        found = values.offered(source, last if value_type.item else typed)
+        return completion(found if source.search else ranked(found, last), before)
+
+    def argument(self, name: str) -> Argument:
+        if name not in self.arguments:
+            mend = hint(name, self.arguments, "arguments")
+            raise InvalidArgument(f"Unknown argument {quoted(name)} for {self.owner}. {mend}")
+        return self.arguments[name]
+
+
+def _is_given(argument: Argument, given: Mapping[str, str]) -> bool:
+    text = given.get(argument.name, "")
+    return bool(text if argument.type.is_free_text else text.strip())
+
+
+class _Values:
+    """One request's values, each converted once and when first needed, since choices depend on each other."""
+
+    def __init__(self, signature: Signature, given: Mapping[str, str], *, forgiving: bool) -> None:
+        self._arguments, self._given = signature.arguments, given
+        self._forgiving = forgiving
+        """While completing, the other arguments are half typed: an invalid one counts as not given."""
+        self._converted: dict[str, Any] = {}
+        self._defaults: dict[str, Any] = {}
+
+    def converted(self, name: str) -> Any:
+        if name not in self._converted:
+            value_type = self._arguments[name].type
+            source = value_type.completer
+            choices = cache(partial(self.offered, source)) if source else list
+            self._converted[name] = self._given[name]  # What a source gets if two depend on each other.
+            try:
+                self._converted[name] = value_type.convert(self._given[name], choices)
+            except Unfit as reason:
+                del self._converted[name]
+                raise InvalidArgument(f"Argument {name!r}: {reason}", {"arguments": [name]}) from None
+        return self._converted[name]
+
+    def default(self, name: str) -> Any:
+        if name not in self._defaults:
+            self._defaults[name] = self._arguments[name].default_value()
+        return self._defaults[name]
+
+    def offered(self, source: Source, typed: str = "") -> list[str]:
+        others = {}
+        for parameter in source.dependencies:
+            argument = self._arguments.get(parameter.name)
+            if argument and self._is_usable(argument):
+                others[parameter.name] = self.converted(parameter.name)
+            elif parameter.default is not parameter.empty:
+                continue
+            elif argument and not argument.required:
+                others[parameter.name] = self.default(parameter.name)
+            else:
+                return []
+        return source.values(others, typed)
+
+    def _is_usable(self, argument: Argument) -> bool:
+        if not _is_given(argument, self._given):
+            return False
+        try:
+            self.converted(argument.name)
+        except InvalidArgument:
+            if not self._forgiving:
+                raise
+            return False
+        return True

@@ -1,0 +1,145 @@
+"""The author's side of a set of prompts, resources and partials."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar, overload
+
+from .errors import DefinitionError
+from .folder import NOTEBOOK_FOLDER
+from .functions import AuthorFunction
+from .handlers import Handlers, completion_params
+from .limits import Limits
+from .prompts import FunctionPrompt, TemplatePrompt, check_name, read_examples
+from .registry import Registry
+from .resources import Resource
+from .results import CompletionResult, PromptResult
+from .templates import Template
+from .text import as_arguments, as_typed
+
+F = TypeVar("F", bound=Callable[..., Any])
+Examples = Iterable[Mapping[str, Any]]
+
+
+class Collection:
+    """Prompts, resources and partials that are served together."""
+
+    _folder = NOTEBOOK_FOLDER
+
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name
+        self.version = "0.1.0"
+        self.instructions: str | None = None
+        self._registry = Registry(self._folder)
+        self._handlers = Handlers(self._registry)
+
+    def __repr__(self) -> str:
+        return f"<Collection of {len(self._registry.prompts)} prompts and {len(self._registry.resources)} resources>"
+
+    @property
+    def limits(self) -> Limits:
+        return self._registry.limits
+
+    @overload
+    def prompt(self, function: F, /) -> F: ...
+    @overload
+    def prompt(
+        self, /, *, name: str | None = None, title: str | None = None, examples: Examples | None = None
+    ) -> Callable[[F], F]: ...
+    def prompt(
+        self,
+        function: F | None = None,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        examples: Examples | None = None,
+    ) -> F | Callable[[F], F]:
+        """Makes a prompt of a function. Its parameters are the arguments, and its docstring the description."""
+
+        def register(function: F) -> F:
+            if not callable(function):
+                raise DefinitionError(f"Give the name by keyword: @kit.prompt(name={function!r}).")
+            author = AuthorFunction(function)
+            self._registry.add_prompt(
+                FunctionPrompt(
+                    home=self._registry,
+                    name=name or author.name,
+                    title=title,
+                    description=author.description,
+                    examples=read_examples(examples),
+                    function=author,
+                )
+            )
+            return function
+
+        return register if function is None else register(function)
+
+    def resource(self, uri: str, *, mime: str | None = None, public: bool = True) -> Callable[[F], F]:
+        """Makes a resource, or a resource template, of a function that returns text or bytes."""
+        if not isinstance(uri, str):
+            raise DefinitionError('Give the resource a URI, as in @kit.resource("docs://rules").')
+
+        def register(function: F) -> F:
+            self._registry.add_resource(Resource(uri, function, mime=mime, public=public))
+            return function
+
+        return register
+
+    def add_template(
+        self,
+        name: str,
+        template: str,
+        *,
+        title: str | None = None,
+        description: str | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        globals: Mapping[str, Any] | None = None,
+        examples: Examples | None = None,
+        icon: str | None = None,
+        raw: bool = False,
+    ) -> None:
+        """What `%%prompt` does. `arguments` maps a name to a type or to `(type, default)`."""
+        if not isinstance(arguments, Mapping | None):
+            raise DefinitionError('arguments= takes a dict, as in {"code": str, "limit": (int, 5)}.')
+        self._registry.add_prompt(
+            TemplatePrompt(
+                home=self._registry,
+                name=name,
+                title=title,
+                description=description,
+                icon=icon and as_typed(icon),
+                examples=read_examples(examples),
+                template=Template(f"prompt {name!r}", template, raw=raw),
+                declarations=None if arguments is None else dict(arguments),
+                globals=dict(globals or {}),
+            )
+        )
+
+    def add_resource(
+        self, uri: str, text: str, *, mime: str | None = None, name: str | None = None, description: str | None = None
+    ) -> None:
+        """What `%%resource` does."""
+        self._registry.add_resource(Resource(uri, text, mime=mime, name=name, description=description))
+
+    def add_partial(self, name: str, template: str) -> None:
+        """What `%%partial` does."""
+        self._registry.add_partial(check_name(name), Template(f"partial {name!r}", template, is_partial=True))
+
+    def remove(self, name: str) -> None:
+        """Forgets a prompt; failing that, a resource or a partial."""
+        self._registry.remove(name)
+
+    def get(self, name: str, /, **arguments: Any) -> PromptResult:
+        """The result that a client gets for these arguments."""
+        typed = as_arguments(arguments)
+        return PromptResult(name, typed, self._handlers.request("prompts/get", {"name": name, "arguments": typed}))
+
+    def complete(self, name: str, argument: str, typed: str = "", /, **others: Any) -> CompletionResult:
+        """The suggestions that a client gets, for a prompt's argument or a resource template's variable."""
+        params = completion_params(name, argument, as_typed(typed), as_arguments(others))
+        found = self._handlers.request("completion/complete", params)["completion"]
+        return CompletionResult(found["values"], found["total"], found["hasMore"])
+
+
+def handlers_of(collection: Collection) -> Handlers:
+    """The way in for the kit's other layers, kept off the class that authors see."""
+    return collection._handlers

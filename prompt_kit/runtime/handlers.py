@@ -1,0 +1,102 @@
+"""The answers to MCP requests. Clients, previews and `kit.get` all come through here."""
+
+from collections.abc import Callable
+from functools import partial
+
+from .arguments import Signature
+from .composing import Composer
+from .errors import InvalidArgument, hint, quoted, shorten
+from .limits import size_text
+from .registry import Registry, file_listing
+from .text import Json, byte_size, mended, present
+from .workers import Call
+
+
+class Handlers:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self._methods: dict[str, Callable[[Json], Json]] = {
+            "prompts/list": self._list_prompts,
+            "prompts/get": self._get_prompt,
+            "completion/complete": self._complete,
+            "resources/list": self._list_resources,
+            "resources/templates/list": self._list_templates,
+            "resources/read": self._read_resource,
+        }
+
+    def request(self, method: str, params: Json | None = None) -> Json:
+        """The result, as it goes on the wire. An error reply is a `RequestError`."""
+        return self.start(method, params or {}).result()
+
+    def start(self, method: str, params: Json) -> Call[Json]:
+        limits = self.registry.limits
+        if byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")]) > limits.argument_bytes:
+            raise InvalidArgument(f"The arguments are over the limit of {size_text(limits.argument_bytes)}.")
+        seconds = limits.completion_seconds if method == "completion/complete" else limits.render_seconds
+        return Call(self._subject(method, params), partial(self._answer, method, params), seconds)
+
+    def _subject(self, method: str, params: Json) -> str:
+        if method == "prompts/get":
+            return f"Prompt {quoted(params['name'])}"
+        if method == "completion/complete":
+            target = params["ref"].get("name") or params["ref"].get("uri", "")
+            return f"Completing {quoted(params['argument']['name'])} of {quoted(target)}"
+        return f"Resource {quoted(params['uri'])}" if method == "resources/read" else shorten(method, 40)
+
+    def _answer(self, method: str, params: Json) -> Json:
+        result = self._methods[method](params)
+        if not method.endswith("/list"):
+            self.registry.limits.check_result(byte_size(result))
+        return mended(result)
+
+    def _list_prompts(self, params: Json) -> Json:
+        # One page, since several clients read only the first.
+        return {"prompts": [prompt.listing() for _, prompt in sorted(self.registry.prompts.items())]}
+
+    def _get_prompt(self, params: Json) -> Json:
+        prompt = self.registry.prompt(params["name"])
+        values = prompt.signature().bind(params.get("arguments") or {})
+        messages = prompt.messages(values, Composer(prompt.home, prompt.name))
+        return present(description=prompt.description, messages=messages)
+
+    def _complete(self, params: Json) -> Json:
+        others = (params.get("context") or {}).get("arguments") or {}
+        argument = params["argument"]
+        return {"completion": self._signature(params["ref"]).complete(argument["name"], argument["value"], others)}
+
+    def signature_of(self, name_or_uri: str) -> Signature:
+        """For forms and checks. A declaration can run author code, so this is guarded like a request."""
+        work = partial(self._signature, reference(name_or_uri))
+        return Call(quoted(name_or_uri), work, self.registry.limits.completion_seconds).result()
+
+    def _signature(self, ref: Json) -> Signature:
+        if ref["type"] == "ref/prompt":
+            return self.registry.prompt(ref["name"]).signature()
+        resource = self.registry.resources.get(ref["uri"])
+        if resource and resource.public:
+            return resource.signature
+        templates = [each.uri for each in self.registry.public_resources() if each.is_template]
+        mend = hint(ref["uri"], templates, "resource templates")
+        raise InvalidArgument(f"Unknown resource template {quoted(ref['uri'])}. {mend}")
+
+    def _list_resources(self, params: Json) -> Json:
+        fixed = [each.listing() for each in self.registry.public_resources() if not each.is_template]
+        return {"resources": fixed + [file_listing(*each) for each in self.registry.template_files().items()]}
+
+    def _list_templates(self, params: Json) -> Json:
+        return {"resourceTemplates": [each.listing() for each in self.registry.public_resources() if each.is_template]}
+
+    def _read_resource(self, params: Json) -> Json:
+        return {"contents": [self.registry.read(params["uri"]).wire()]}
+
+
+def reference(name_or_uri: str) -> Json:
+    """What a completion request calls a prompt or a resource template. Only a URI has a colon."""
+    if ":" in name_or_uri:
+        return {"type": "ref/resource", "uri": name_or_uri}
+    return {"type": "ref/prompt", "name": name_or_uri}
+
+
+def completion_params(target: str, argument: str, typed: str, others: dict[str, str]) -> Json:
+    params: Json = {"ref": reference(target), "argument": {"name": argument, "value": typed}}
+    return params | ({"context": {"arguments": others}} if others else {})

@@ -1,0 +1,145 @@
+"""What a collection holds, and who is told when that changes."""
+
+import itertools
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from .errors import DefinitionError, InvalidArgument, hint, quoted
+from .folder import FILES_URI, Folder, file_content, file_uri
+from .limits import Limits
+from .prompts import Prompt, TemplatePrompt
+from .resources import Contents, Resource
+from .templates import Template
+from .text import Json
+
+Kind = Literal["prompt", "resource", "partial"]
+KINDS: tuple[Kind, ...] = ("prompt", "resource", "partial")
+
+_editions = itertools.count()
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    name: str
+    removed: bool = False
+
+
+class Registry:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.limits = Limits()
+        self.prompts: dict[str, Prompt] = {}
+        self.resources: dict[str, Resource] = {}
+        self.partials: dict[str, Template] = {}
+        self.partials_edition = next(_editions)
+        self.attached_files: dict[str, str] = {}
+        """The literal files that results have held. Those of a function are not known any sooner."""
+        self.checks_at_once = True
+        """An export was checked when it was written, and starts faster without."""
+        self.watchers: list[Callable[[Change], None]] = []
+
+    def table(self, kind: Kind) -> dict[str, Any]:
+        tables: dict[Kind, dict[str, Any]] = {
+            "prompt": self.prompts,
+            "resource": self.resources,
+            "partial": self.partials,
+        }
+        return tables[kind]
+
+    def add_prompt(self, prompt: Prompt) -> None:
+        if self.checks_at_once:
+            prompt.check()
+        self.prompts[prompt.name] = prompt
+        self._tell(Change("prompt", prompt.name))
+
+    def add_resource(self, resource: Resource) -> None:
+        if self.checks_at_once:
+            resource.signature.check()
+        self.resources[resource.uri] = resource
+        self._tell(Change("resource", resource.uri))
+
+    def add_partial(self, name: str, template: Template) -> None:
+        if self.checks_at_once:
+            _ = template.compiled
+        self.partials[name] = template
+        self._tell(Change("partial", name))
+
+    def remove(self, name: str, kind: Kind | None = None) -> Kind:
+        for each in [kind] if kind else KINDS:
+            if self.table(each).pop(name, None):
+                self._tell(Change(each, name, removed=True))
+                return each
+        known = [known for each in KINDS for known in self.table(each)]
+        raise DefinitionError(f"There is no prompt, resource or partial {name!r}. {hint(name, known, 'definitions')}")
+
+    def _tell(self, change: Change) -> None:
+        if change.kind == "partial":
+            self.partials_edition = next(_editions)
+        for watcher in list(self.watchers):
+            watcher(change)
+
+    def prompt(self, name: str) -> Prompt:
+        if prompt := self.prompts.get(name):
+            return prompt
+        raise InvalidArgument(f"Unknown prompt {quoted(name)}. {hint(name, sorted(self.prompts), 'prompts')}")
+
+    def find_partial(self, name: str) -> Template | None:
+        return self.partials.get(name)
+
+    def public_resources(self) -> list[Resource]:
+        return [resource for _, resource in sorted(self.resources.items()) if resource.public]
+
+    def template_files(self) -> dict[str, str]:
+        """The literal files that tags name, with their types."""
+        prompts = [each for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
+        files: dict[str, str] = {}
+        for template in [
+            *(prompt.template for prompt in prompts),
+            *(each for _, each in sorted(self.partials.items())),
+        ]:
+            with suppress(DefinitionError):
+                files |= {name: mime for name, (mime, _) in template.files.items()}
+        return dict(sorted(files.items()))
+
+    def read_file(self, name: str, mime: str) -> Contents:
+        data = self.folder.literal_bytes(name, self.limits.file_bytes)
+        return Contents(file_uri(name), mime, file_content(name, data, mime))
+
+    def read(self, uri: str, *, embedding: bool = False) -> Contents:
+        found = self._locate(uri, embedding=embedding)
+        return found.read(uri) if isinstance(found, Resource) else self.read_file(*found)
+
+    def describe(self, uri: str) -> Json:
+        """A link to a resource that a client can read."""
+        found = self._locate(uri, embedding=False)
+        if not isinstance(found, Resource):
+            return file_listing(*found)
+        found.values(uri)
+        return {name: value for name, value in found.listing().items() if name != "uriTemplate"} | {"uri": uri}
+
+    def _locate(self, uri: str, *, embedding: bool) -> Resource | tuple[str, str]:
+        resource = self._matching(uri)
+        if resource and (resource.public or embedding):
+            return resource
+        if uri.startswith(FILES_URI):
+            name = unquote(uri.removeprefix(FILES_URI))
+            if mime := self.template_files().get(name) or self.attached_files.get(name):
+                return name, mime
+        mend = hint(uri, [each.uri for each in self.public_resources()], "resources")
+        raise InvalidArgument(f"Unknown resource {quoted(uri)}. {mend}", {"uri": uri})
+
+    def _matching(self, uri: str) -> Resource | None:
+        """A fixed resource, else the template with the most literal text: never a matter of which came first."""
+        if (fixed := self.resources.get(uri)) and not fixed.is_template:
+            return fixed
+        matches = [each for each in list(self.resources.values()) if each.pattern.match(uri) is not None]
+        return max(matches, key=lambda each: (len(re.sub(r"\{.*?\}", "", each.uri)), each.uri), default=None)
+
+
+def file_listing(name: str, mime: str) -> Json:
+    return {"uri": file_uri(name), "name": name, "mimeType": mime}

@@ -1,0 +1,70 @@
+"""What `kit.get` and `kit.complete` return, and a conversation as plain text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mcp import types
+
+from .limits import size_text
+from .text import Json, byte_size
+
+
+@dataclass(frozen=True, repr=False)
+class PromptResult:
+    name: str
+    arguments: dict[str, str]
+    wire: Json
+    """The result as a client receives it."""
+
+    @cached_property
+    def messages(self) -> list[types.PromptMessage]:
+        return [types.PromptMessage.model_validate(message) for message in self.wire["messages"]]
+
+    @property
+    def text(self) -> str:
+        """All the text, that of embedded resources included, with a blank line between messages."""
+        texts = (text_of(message["content"]) for message in self.wire["messages"])
+        return "\n\n".join(text for text in texts if text is not None)
+
+    def __repr__(self) -> str:
+        return transcript(self.wire["messages"])
+
+
+@dataclass(frozen=True)
+class CompletionResult:
+    values: list[str]
+    total: int
+    has_more: bool
+
+
+def text_of(content: Json) -> str | None:
+    text: str | None = content.get("resource", content).get("text")
+    return text
+
+
+def kind_of(content: Json) -> str:
+    return str(content["type"]).removeprefix("resource_")
+
+
+def content_size(content: Json) -> int:
+    """In bytes, before base64."""
+    body = content.get("resource", content)
+    encoded = body.get("blob") or body.get("data") or ""
+    return byte_size(body.get("text")) + len(encoded.rstrip("=")) * 3 // 4
+
+
+def caption(content: Json) -> str:
+    """One line that stands for content other than text."""
+    body = content.get("resource", content)
+    kind = kind_of(content)
+    facts = [body.get("uri"), body.get("mimeType"), None if kind == "link" else size_text(content_size(content))]
+    return f"[{kind}: {', '.join(filter(None, facts))}]"
+
+
+def transcript(messages: list[Json]) -> str:
+    blocks = []
+    for message in messages:
+        content = message["content"]
+        lines = [f"── {message['role']} ──", None if content["type"] == "text" else caption(content), text_of(content)]
+        blocks.append("\n".join(filter(None, lines)).removesuffix("\n"))
+    return "\n\n".join(blocks) or "(no messages)"

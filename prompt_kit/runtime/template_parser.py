@@ -1,0 +1,164 @@
+"""Parses a template: Jinja's grammar, the role and content tags, and a mend for each mistake."""
+
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.lexer import TokenStream
+from jinja2.parser import Parser
+
+from .content import CONTENT_KINDS, OPTIONS, check_source
+from .errors import DefinitionError, hint, nearest
+from .folder import relative_path
+from .media import mime_for
+from .resources import parse_uri
+from .template_lexer import tokens
+
+ROLES = ("user", "assistant")
+JINJA_TAGS = ("block", "call", "extends", "filter", "for", "from", "if", "import", "include", "macro", "set", "with")
+RAW_MEND = "If the braces are meant as text, put them between {% raw %} and {% endraw %}."
+
+# These would call str() on their input, which shortens a table and turns None into a word.
+_TEXT_FILTERS = {"capitalize", "center", "indent", "lower", "replace", "title", "trim", "truncate", "upper", "wordwrap"}
+
+
+class Mistake(TemplateSyntaxError):
+    """A syntax error that already says its mend."""
+
+
+@dataclass
+class Parsed:
+    tree: nodes.Template
+    files: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """The literal files that its tags name, each with its type and line."""
+
+
+class TemplateParser(Parser):
+    def __init__(self, environment: Environment, source: str, first_line: int) -> None:
+        super().__init__(environment, "")
+        self.stream = TokenStream(tokens(environment, source, first_line), None, None)
+        self._files: dict[str, tuple[str, int]] = {}
+        self._open: list[tuple[str, int]] = []
+
+    def parsed(self) -> Parsed:
+        tree = self.parse()
+        self._check_filters(tree)
+        _check_blocks(tree)
+        for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
+            # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
+            node.with_context = True  # type: ignore[attr-defined]
+        for concat in list(tree.find_all(nodes.Concat)):
+            concat.nodes = [_as_text(operand) for operand in concat.nodes]
+        for call in list(tree.find_all(nodes.Filter)):
+            if call.node and call.name in _TEXT_FILTERS:
+                call.node = _as_text(call.node)
+        tree.set_environment(self.environment)
+        return Parsed(tree, self._files)
+
+    def parse_statement(self) -> nodes.Node | list[nodes.Node]:
+        tag, line = self.stream.current.value, self.stream.current.lineno
+        if tag in ROLES:
+            next(self.stream)
+            if self.stream.current.type != "block_end":
+                raise Mistake(f"{{% {tag} %}} takes nothing. Put the message after it.", line)
+            return _output("start_turn", [nodes.Const(tag)], [], line)
+        if tag in CONTENT_KINDS:
+            try:
+                return self._parse_content(next(self.stream).value, line)
+            except DefinitionError as error:
+                raise Mistake(error.problem, line) from None
+        self._open.append((tag, line))
+        statement = super().parse_statement()
+        self._open.pop()
+        return statement
+
+    def _parse_content(self, kind: str, line: int) -> nodes.Output:
+        source: dict[str, nodes.Expr] = {}
+        while self.stream.current.type != "block_end":
+            name = "uri"
+            if self.stream.current.type == "name" and self.stream.look().type == "assign":
+                name = next(self.stream).value
+                next(self.stream)
+                if name not in ("uri", *OPTIONS):
+                    raise DefinitionError(f"{kind} has no option {name!r}. {hint(name, OPTIONS, 'options')}")
+            if name in source:
+                raise DefinitionError(f"{kind} takes one {name}. Put a URI or a path in quotes, one to a tag.")
+            source[name] = self.parse_expression()
+            if self.stream.current.type in ("colon", "div"):
+                raise DefinitionError(f'Put the URI or the path in quotes, as in {{% {kind} "docs://rules" %}}.')
+            self.stream.skip_if("comma")
+        literal = {name: text for name, node in source.items() if (text := _literal(node)) is not None}
+        check_source(kind, set(source), set(literal))
+        if "within" in literal:
+            source["within"] = nodes.Const(relative_path(literal["within"]))
+        elif "file" in literal:
+            path = relative_path(literal["file"])
+            source["file"] = nodes.Const(path)
+            self._files[path] = (literal.get("mime") or mime_for(path), line)
+        if "uri" in literal and (slots := parse_uri(literal["uri"]).variable_names):
+            values = nodes.Dict([nodes.Pair(nodes.Const(slot), nodes.Name(slot, "load")) for slot in slots])
+            source["uri"] = _call("fill_uri", [source["uri"], values], [])
+        return _output("attach", [nodes.Const(kind)], [nodes.Keyword(*pair) for pair in source.items()], line)
+
+    def fail_unknown_tag(self, name: str, lineno: int | None = None) -> NoReturn:
+        line = lineno or self.stream.current.lineno
+        tag, opener = f"{{% {name} %}}", name.removeprefix("end")
+        if opener == "system":
+            raise Mistake("MCP has no system role. Put that text in a user message: use {% user %}.", line)
+        if opener in ROLES or opener in CONTENT_KINDS:
+            raise Mistake(f"{{% {opener} %}} has no end tag. Remove {tag}.", line)
+        if name in ("else", "elif") or (name != opener and opener in (*JINJA_TAGS, "raw")):
+            if len(self._open) > 1:
+                inner, opened = self._open[-2]
+                raise Mistake(f"{tag} does not fit the {inner} of line {opened}. Add {{% end{inner} %}} first.", line)
+            raise Mistake(f"{tag} belongs to no open tag. Remove it, or add the tag that opens it.", line)
+        ends = [f"end{inner}" for inner, _ in self._open[:-1]]
+        match = nearest(name, [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw", *ends])
+        guess = f"Did you mean {{% {match} %}}? " if match else ""
+        raise Mistake(f"There is no tag {tag}. {guess}{RAW_MEND}", line)
+
+    def fail_eof(self, end_tokens: tuple[str, ...] | None = None, lineno: int | None = None) -> NoReturn:
+        tag, line = self._open[-1]
+        raise Mistake(f"This {{% {tag} %}} is never closed. Add {{% end{tag} %}}.", line)
+
+    def _check_filters(self, tree: nodes.Template) -> None:
+        """Jinja would let one inside an `if` wait until that branch runs."""
+        for node in tree.find_all((nodes.Filter, nodes.Test)):
+            assert isinstance(node, nodes.Filter | nodes.Test)
+            is_filter = isinstance(node, nodes.Filter)
+            noun, known = ("filter", self.environment.filters) if is_filter else ("test", self.environment.tests)
+            if node.name not in known:
+                match = nearest(node.name, known)
+                guess = f"Did you mean {match!r}? " if match else ""
+                mend = f"For a function of yours, add `global {node.name}` to the header and call {node.name}(...)."
+                raise Mistake(f"There is no {noun} {node.name!r}. {guess}{mend}", node.lineno)
+
+
+def _check_blocks(tree: nodes.Template) -> None:
+    """Jinja silently drops what follows `extends` outside a block."""
+    extended = False
+    for statement in tree.body:
+        extended = extended or isinstance(statement, nodes.Extends)
+        for part in statement.nodes if extended and isinstance(statement, nodes.Output) else ():
+            text = part.data if isinstance(part, nodes.TemplateData) else "a tag"
+            if text.strip():
+                line = part.lineno + text[: len(text) - len(text.lstrip())].count("\n")
+                raise Mistake("After {% extends %}, only blocks are sent. Move this into a {% block %}.", line)
+
+
+def _literal(node: nodes.Expr) -> str | None:
+    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
+
+
+def _as_text(node: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(node, "string", [], [], None, None, lineno=node.lineno)
+
+
+def _call(method: str, arguments: list[Any], keywords: list[nodes.Keyword]) -> nodes.Call:
+    return nodes.Call(nodes.EnvironmentAttribute(method), arguments, keywords, None, None)
+
+
+def _output(method: str, arguments: list[Any], keywords: list[nodes.Keyword], line: int) -> nodes.Output:
+    output = nodes.Output([_call(method, arguments, keywords)])
+    output.set_lineno(line)
+    return output

@@ -1,0 +1,149 @@
+"""A template: parsed and compiled on first use, and rendered to messages."""
+
+import linecache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import jinja2
+from jinja2 import nodes
+from jinja2.runtime import Context
+
+from .composing import Composer
+from .content import Turn
+from .errors import TEMPLATE_FILE, DefinitionError, Fault, Place
+from .sandbox import INSERTIONS, RENDERING, SANDBOX, Inserted, MissingPartial, Rendering, Tagged, parts_of
+from .template_parser import RAW_MEND, Mistake, Parsed, TemplateParser
+from .text import Json, without_blank_edges
+
+
+@dataclass(eq=False)
+class Template:
+    owner: str
+    text: str
+    first_line: int = 1
+    """Where the text starts in its cell."""
+    raw: bool = False
+    is_partial: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise DefinitionError(f"The template of {self.owner} is {type(self.text).__name__}. Give a string.")
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def place(self, line: int) -> Place:
+        index = min(max(line - self.first_line, 0), len(self._lines) - 1)
+        return Place(self.owner, self.first_line + index, self._lines[index])
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        if self.raw:
+            return Parsed(nodes.Template([]))
+        # The newline that a partial loses must be its own, never the end of a value.
+        ending = "\n" if self.is_partial and not self.text.endswith("\n") else ""
+        with self._explaining_syntax():
+            return TemplateParser(SANDBOX, self.text + ending, self.first_line).parsed()
+
+    @property
+    def files(self) -> dict[str, tuple[str, int]]:
+        return self.parsed.files if "file" in self.text else {}  # Spares most templates the parse.
+
+    @cached_property
+    def compiled(self) -> jinja2.Template:
+        filename = f"{TEMPLATE_FILE}{self.owner}>"
+        with self._explaining_syntax():
+            code = SANDBOX.compile(self.parsed.tree, self.owner, filename)
+        lines = [""] * (self.first_line - 1) + self._lines
+        linecache.cache[filename] = (len(self.text), None, lines, filename)
+        compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.make_globals(None))
+        if self.is_partial:
+            compiled.root_render_func = _as_partial(compiled.root_render_func)
+        return compiled
+
+    @contextmanager
+    def _explaining_syntax(self) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as error:
+            raise DefinitionError(str(error.message), self.place(error.lineno)) from None
+        except jinja2.TemplateSyntaxError as error:
+            reason = str(error.message).replace("end of print statement", "}}").replace("end of statement block", "%}")
+            problem = f"This is not template syntax: {reason.rstrip('.')}. {RAW_MEND}"
+            raise DefinitionError(problem, self.place(error.lineno)) from None
+        except (RecursionError, SyntaxError):
+            raise DefinitionError("This template nests too deep. Split it into partials.", self.place(1)) from None
+
+    def render(self, variables: dict[str, Any], composer: Composer) -> list[Json]:
+        reset = RENDERING.set(Rendering(composer))
+        try:
+            return _messages(iter([self.text]) if self.raw else self.compiled.generate(variables), composer)
+        except MissingPartial as error:
+            raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
+        except jinja2.UndefinedError as error:
+            error.add_note("Check the spelling. For a value that may be absent, use | default(...).")
+            raise
+        finally:
+            RENDERING.reset(reset)
+
+
+class _EndOfPartial(str):
+    """Tells a partial that the one it extends has already lost the final newline."""
+
+
+def _as_partial(render: Callable[[Context], Iterator[Any]]) -> Callable[[Context], Iterator[Any]]:
+    def render_partial(context: Context) -> Iterator[Any]:
+        rendering = RENDERING.get()
+        deepest = rendering.composer.registry.limits.partial_depth
+        if rendering.depth >= deepest:
+            raise Fault(f"partials nest beyond the limit of {deepest}. Does one include itself?")
+        rendering.depth += 1
+        try:
+            held: Any = ""
+            for part in parts_of(render(context)):
+                if part or isinstance(part, _EndOfPartial):
+                    yield held if isinstance(held, str) else Tagged([held])
+                    held = part
+            if isinstance(held, str) and held.endswith("\n"):
+                held = held[:-1].removesuffix("\r")
+            yield held if isinstance(held, str) else Tagged([held])
+            yield _EndOfPartial()
+        finally:
+            rendering.depth -= 1
+
+    return render_partial
+
+
+def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
+    messages: list[Json] = []
+    role, size = "user", 0
+    pending: list[str] = []
+
+    def end_text() -> None:
+        text = "".join(pending)
+        start, end = without_blank_edges(text)
+        if end:
+            if (insertions := INSERTIONS.get()) is not None:
+                offsets = zip(accumulate(map(len, pending), initial=-start), pending, strict=False)
+                insertions += [(len(messages), at, str.__str__(each)) for at, each in offsets if type(each) is Inserted]
+            messages.append({"role": role, "content": {"type": "text", "text": text[start:end]}})
+        pending.clear()
+
+    for part in parts_of(chunks):
+        if isinstance(part, str):
+            size += len(part)
+            composer.registry.limits.check_result(size)
+            pending.append(part)
+            continue
+        end_text()
+        if isinstance(part, Turn):
+            role = part.role
+        else:
+            messages.append({"role": role, "content": part})
+    end_text()
+    return messages

@@ -1,0 +1,136 @@
+"""How values become text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, KeysView, ValuesView
+from collections.abc import Set as AbstractSet
+from datetime import date, time
+from enum import Enum
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+def as_text(value: Any) -> str:
+    """A value as a template shows it."""
+    if isinstance(value, Enum):
+        return as_text(value.value)
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, list | tuple | AbstractSet | ValuesView | Iterator):
+        return ", ".join(as_text(item) for item in in_order(value))
+    if _is_from(value, "pandas", "DataFrame"):
+        return _whole_table(value, header=True)
+    if _is_from(value, "pandas", "Series"):
+        return _whole_table(value.to_frame(), header=False)
+    if hasattr(type(value), "tolist") and hasattr(type(value), "__len__"):
+        return as_text(value.tolist())  # Arrays and indexes shorten themselves too.
+    return str(value)
+
+
+def _is_from(value: Any, module: str, kind: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), kind, ()))
+
+
+def _whole_table(table: Any, *, header: bool) -> str:
+    # Even to_string() rounds floats and cuts a long list in a cell.
+    cells = table.astype(object).map(lambda cell: str(cell) if isinstance(cell, list | tuple | dict | set) else cell)
+    return str(cells.to_string(header=header, float_format=str))
+
+
+def in_order(items: Any) -> Any:
+    """A set sorted, since its own order changes from one process to the next; anything else as it is."""
+    if not isinstance(items, AbstractSet) or isinstance(items, KeysView | type({}.items())):
+        return items
+    try:
+        return sorted(items)
+    except TypeError:
+        return sorted(items, key=str)
+
+
+def as_typed(value: Any) -> str:
+    """A value as a client would type it."""
+    if isinstance(value, Enum):
+        return as_typed(value.value)
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, list | tuple | set | frozenset | dict | BaseModel):
+        return to_json(value)
+    return str(value)
+
+
+def as_arguments(values: dict[str, Any]) -> dict[str, str]:
+    return {name: as_typed(value) for name, value in values.items() if value is not None}
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=_jsonable)
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, AbstractSet | ValuesView | Iterator):
+        return list(in_order(value))
+    if _is_from(value, "pandas", "DataFrame"):
+        return value.to_dict("records")
+    if hasattr(type(value), "tolist"):
+        return value.tolist()
+    return to_jsonable_python(value, fallback=str)
+
+
+def fence(value: Any, language: Any = "") -> str:
+    """A code fence that nothing in the value can close."""
+    code = as_text(value)
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    label = " ".join(as_text(language).replace("`", "").split())
+    ending = "" if code.endswith("\n") else "\n"
+    return f"{ticks}{label}\n{code}{ending}{ticks}"
+
+
+def without_blank_edges(text: str) -> tuple[int, int]:
+    """Where a message starts and ends once its leading and trailing blank lines are gone."""
+    last = len(text.rstrip())
+    if not last:
+        return 0, 0
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    ending = re.compile(r"\r?\n").search(text, last)
+    return start, ending.start() if ending else len(text)
+
+
+def mended(value: T) -> T:
+    """JSON data with lone surrogates, which no encoder takes, replaced by U+FFFD."""
+    result: Any = value
+    if isinstance(value, str) and not value.isascii():
+        result = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    elif isinstance(value, dict):
+        result = {key: mended(item) for key, item in value.items()}
+    elif isinstance(value, list):
+        result = [mended(item) for item in value]
+    return result  # type: ignore[no-any-return]
+
+
+def byte_size(value: Any) -> int:
+    """The UTF-8 size of the strings in JSON data."""
+    if isinstance(value, str):
+        return len(value) if value.isascii() else len(value.encode("utf-8", "surrogatepass"))
+    if isinstance(value, dict):
+        return sum(map(byte_size, value.values()))
+    return sum(map(byte_size, value)) if isinstance(value, list) else 0
+
+
+def present(**fields: Any) -> Json:
+    """The fields that have a value: the protocol wants the others absent, not null."""
+    return {name: value for name, value in fields.items() if value is not None}

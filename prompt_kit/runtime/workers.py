@@ -1,0 +1,186 @@
+"""Runs author code away from the thread that speaks the protocol, under a deadline.
+
+The standard pools will not do: they are bounded, so calls that hang use them up, and
+they are joined at exit, so one stuck call keeps the process alive.
+"""
+
+import asyncio
+import contextvars
+import ctypes
+import inspect
+import os
+import threading
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
+
+from .errors import Fault, reply_for
+
+T = TypeVar("T")
+
+MOST_IDLE_THREADS = 32
+MOST_STUCK_CALLS = 256
+"""For each prompt or resource: beyond this it is refused, so that its threads cannot fill the process."""
+
+_idle: list["SimpleQueue[Call[Any]]"] = []
+_stuck: Counter[str] = Counter()
+_lock = threading.Lock()
+_current: contextvars.ContextVar["Call[Any] | None"] = contextvars.ContextVar("call", default=None)
+_inside_coroutine = contextvars.ContextVar("inside_coroutine", default=False)
+
+
+class Call(Generic[T]):
+    """Work that starts at once on a thread of its own. Whatever goes wrong comes back as a `RequestError`."""
+
+    def __init__(self, subject: str, work: Callable[[], T], seconds: float) -> None:
+        if _stuck[subject] >= MOST_STUCK_CALLS:
+            raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
+        self._subject, self._work, self._seconds = subject, work, seconds
+        self._context = contextvars.copy_context()
+        self._future: Future[T] = Future()
+        self._future.set_running_or_notify_cancel()
+        self._thread: int | None = None
+        self._ended = self._abandoned = False
+        self.awaiting: Future[Any] | None = None
+        try:
+            inbox = _idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            threading.Thread(target=_serve, args=(inbox,), name="prompt-kit worker", daemon=True).start()
+        inbox.put(self)
+
+    def result(self) -> T:
+        try:
+            with suppress(TimeoutError):
+                return self._future.result(self._seconds)
+        finally:
+            self._abandon()  # Also on an interrupt.
+        return self._future.result()
+
+    async def outcome(self) -> T:
+        # If the client gives up first, the timer stays, so that the work still meets its deadline.
+        timer = asyncio.get_running_loop().call_later(self._seconds, self._abandon)
+        try:
+            return await asyncio.wrap_future(self._future)
+        finally:
+            if self._future.done():
+                timer.cancel()
+
+    def run(self) -> bool:
+        """Does the work, and says whether the thread is fit for more."""
+        failure = None
+        try:
+            try:
+                self._thread = threading.get_ident()
+                self._context.run(_current.set, self)
+                value = self._context.run(self._work)
+            except BaseException as error:
+                failure = reply_for(error, self._subject)
+        finally:
+            with _lock:
+                self._ended = True
+                if self._abandoned:
+                    _stuck[self._subject] -= 1
+        if self._abandoned:
+            return False
+        if failure:
+            self._future.set_exception(failure)
+        else:
+            self._future.set_result(value)
+        return True
+
+    def _abandon(self) -> None:
+        with _lock:
+            if self._ended or self._abandoned:
+                return
+            self._abandoned = True
+            _stuck[self._subject] += 1
+            _interrupt(self._thread)
+        if self.awaiting:
+            self.awaiting.cancel()
+            _author_loop.replace_if_blocked()
+        overrun = Fault(f"{self._subject} failed: timeout, at the limit of {self._seconds:g} s.")
+        self._future.set_exception(overrun)
+
+
+def _serve(inbox: "SimpleQueue[Call[Any]]") -> None:
+    while inbox.get().run() and len(_idle) < MOST_IDLE_THREADS:
+        _idle.append(inbox)
+
+
+def _interrupt(thread: int | None) -> None:
+    """Ends a thread at its next Python instruction: a loop left spinning would slow every other request."""
+    if thread is not None:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
+
+
+class _AuthorLoop:
+    """One event loop for all of the author's coroutines, so that their clients and locks outlive a request."""
+
+    def __init__(self) -> None:
+        self.loop: asyncio.AbstractEventLoop | None = None
+
+    def submit(self, awaitable: Awaitable[Any]) -> "Future[tuple[Any, BaseException | None]]":
+        with _lock:
+            if self.loop is None:
+                self.loop = asyncio.new_event_loop()
+                threading.Thread(target=self.loop.run_forever, name="prompt-kit async", daemon=True).start()
+            return asyncio.run_coroutine_threadsafe(_caught(awaitable), self.loop)
+
+    def replace_if_blocked(self) -> None:
+        """Leaves a loop behind when a coroutine blocks it, and takes it back if it still turns."""
+        with _lock:
+            suspect, self.loop = self.loop, None
+        if suspect:
+            suspect.call_soon_threadsafe(self._take_back, suspect)
+
+    def _take_back(self, loop: asyncio.AbstractEventLoop) -> None:
+        with _lock:
+            self.loop = self.loop or loop
+
+
+_author_loop = _AuthorLoop()
+
+
+async def _caught(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    _inside_coroutine.set(True)
+    try:
+        return await awaitable, None
+    except BaseException as error:  # A SystemExit that left the task would stop the loop.
+        return None, error
+
+
+async def _listed(items: AsyncIterator[Any]) -> list[Any]:
+    return [item async for item in items]
+
+
+def settled(value: Any) -> Any:
+    """What an author's function gave, awaited if the function was async."""
+    if inspect.isasyncgen(value):
+        value = _listed(value)
+    if not inspect.isawaitable(value):
+        return value
+    if _inside_coroutine.get():  # A coroutine called kit.get, and so holds the shared loop.
+        result, error = asyncio.run(_caught(value))
+    else:
+        future = _author_loop.submit(value)
+        if call := _current.get():
+            call.awaiting = future
+        result, error = future.result()
+        if call:
+            call.awaiting = None
+    if error:
+        raise error
+    return result
+
+
+def _forget_threads() -> None:
+    _idle.clear()
+    _author_loop.loop = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)

@@ -1,0 +1,75 @@
+"""Everything as plain text, for terminals."""
+
+import textwrap
+
+from ..authoring.preview import Preview
+from ..export.exporting import ExportReport
+from ..runtime.results import transcript
+from ..runtime.text import Json
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def stand_in_note(preview: Preview) -> str:
+    return f"With stand-in values for {', '.join(preview.stood_in)}. An example(...) in the header gives real ones."
+
+
+def preview_text(preview: Preview) -> str:
+    note = f"\n\n({stand_in_note(preview)})" if preview.stood_in else ""
+    if preview.error:
+        return f"Error {preview.error.code}: {preview.error.explain()}{note}"
+    assert preview.result is not None
+    return transcript(preview.result["messages"]) + note
+
+
+def catalogue_rows(listing: Json) -> list[tuple[str, str, str]]:
+    """Each entry's name, arguments and first line of description."""
+
+    def about(entry: Json) -> str:
+        return str(entry.get("description") or entry.get("title") or "").partition("\n")[0]
+
+    def usage(prompt: Json) -> str:
+        arguments = prompt.get("arguments") or []
+        return " ".join(each["name"] if each.get("required") else f"[{each['name']}]" for each in arguments)
+
+    resources = [*listing["resources"], *listing["resourceTemplates"]]
+    return [(each["name"], usage(each), about(each)) for each in listing["prompts"]] + [
+        (each.get("uri") or each["uriTemplate"], "", about(each)) for each in resources
+    ]
+
+
+def catalogue_text(listing: Json) -> str:
+    lines = [
+        f"{name} {usage}".rstrip() + (f"\n    {about}" if about else "")
+        for name, usage, about in catalogue_rows(listing)
+    ]
+    prompts, resources = lines[: len(listing["prompts"])], lines[len(listing["prompts"]) :]
+    sections = [
+        (f"{title}:\n" + textwrap.indent("\n".join(each), "  "))
+        for title, each in (("Prompts", prompts), ("Resources", resources))
+        if each
+    ]
+    return "\n\n".join(sections) or "Nothing is defined yet. Start a cell with %%prompt NAME."
+
+
+def completion_summary(completion: Json) -> str:
+    total, has_more = completion.get("total", "not given"), str(completion.get("hasMore", "not given")).lower()
+    return f"{counted(len(completion['values']), 'value')} · total: {total} · hasMore: {has_more}"
+
+
+def completion_text(completion: Json) -> str:
+    return "\n".join([*completion["values"], f"({completion_summary(completion)})"])
+
+
+def export_text(report: ExportReport) -> str:
+    contents = [counted(report.prompts, "prompt"), counted(report.resources, "resource")]
+    lines = [f"Wrote {report.path}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."]
+    if report.files:
+        lines.append(f"Packed files: {', '.join(report.files)}")
+    if report.variables:
+        lines.append(f"Environment variables that it reads, for the client's settings: {', '.join(report.variables)}")
+    if report.method_calls:
+        lines += ["Method calls kept, which run at every start:", *(f"  {call}" for call in report.method_calls)]
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
