@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from kernels import Kernel
+
+from prompt_kit import Collection
+from prompt_kit.runtime.folder import NOTEBOOK_FOLDER
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The notebook's folder, with a name that trips careless quoting."""
+    path = tmp_path / "my é work"
+    path.mkdir()
+    return path
+
+
+@pytest.fixture
+def kit(folder, monkeypatch):
+    monkeypatch.setattr(NOTEBOOK_FOLDER, "path", folder)
+    return Collection("test")
+
+
+@pytest.fixture
+def render(kit):
+    """Defines a template and gets it, as (role, text or content) pairs."""
+
+    def render(template, given=None, **options):
+        kit.add_template("p", template, **options)
+        messages = kit.get("p", **(given or {})).wire["messages"]
+        return [(each["role"], each["content"].get("text", each["content"])) for each in messages]
+
+    return render
+
+
+@pytest.fixture
+def text(render):
+    """The same, for a template that gives one user message."""
+
+    def text(template, given=None, **options):
+        ((role, content),) = render(template, given, **options)
+        assert role == "user"
+        return content
+
+    return text
+
+
+@pytest.fixture(scope="session")
+def _shared_kernel(tmp_path_factory):
+    with Kernel(tmp_path_factory.mktemp("kernel")) as kernel:
+        kernel.run("%load_ext prompt_kit")
+        yield kernel
+
+
+@pytest.fixture
+def notebook(_shared_kernel, folder):
+    """A real kernel with the extension loaded, wiped after the last test."""
+    _shared_kernel.wipe(folder)
+    return _shared_kernel
+
+
+@pytest.fixture
+def fresh_kernel(folder):
+    """A real kernel in which nothing has run."""
+    with Kernel(folder) as kernel:
+        yield kernel

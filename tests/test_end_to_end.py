@@ -1,0 +1,143 @@
+"""From cells in a real kernel to a real client: the preview is what the client gets."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import nbformat
+import pytest
+from kernels import command, write_notebook
+from mcp import MCPError, types
+from servers import ERAS, ask, imported, wire
+
+from prompt_kit.runtime.results import transcript
+
+ROOT = Path(__file__).parent.parent
+GIT_CELLS = [
+    cell.source for cell in nbformat.read(ROOT / "notebooks/git-assistant.ipynb", 4).cells if cell.cell_type == "code"
+]
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    subprocess.run(["git", *identity, *words], cwd=folder, check=True, capture_output=True)
+
+
+@pytest.fixture
+def repository(folder):
+    git(folder, "init", "--initial-branch=main")
+    (folder / "STYLE.md").write_text("Short functions.\n")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Start")
+    git(folder, "tag", "v1")
+    git(folder, "switch", "-c", "feature/é")
+    (folder / "new.py").write_text("print('new')\n")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Add new")
+    return folder
+
+
+def assert_clients_get_the_previews(notebook, server, more_examples):
+    examples = notebook.value("[(n, e) for n, p in kit._registry.prompts.items() for e in p.examples]")
+    assert examples
+    examples += more_examples
+    previews = [notebook.value(f"kit.get({name!r}, **{values!r}).wire") for name, values in examples]
+    catalogue = json.loads(notebook.run("%prompt list --json").stdout)
+
+    async def question(client):
+        lists = [await client.list_prompts(), await client.list_resources(), await client.list_resource_templates()]
+        results = [wire(await client.get_prompt(name, values)) for name, values in examples]
+        return client.protocol_version, {k: v for each in lists for k, v in wire(each).items()}, results
+
+    for mode, version in zip(ERAS, ["2026-07-28", "2025-11-25"], strict=True):
+        assert ask(server, question, mode=mode) == (version, catalogue, previews)
+    return previews
+
+
+def test_the_manuals_whole_notebook(fresh_kernel, repository):
+    printed = re.search(r"```\n(%load_ext.*?)```\n\n", (ROOT / "docs/cells.md").read_text("utf-8"), re.DOTALL)[1]
+    shown = fresh_kernel.run(*re.split(r"\n\n(?=%%)", printed)).text
+    assert fresh_kernel.run("%prompt complete review-code framework language=rust").text.startswith("actix\naxum\n")
+    fresh_kernel.export()
+    more = [("summarize-changes", {"branch": "feature/é"})]
+    review, summary = assert_clients_get_the_previews(fresh_kernel, repository / "server.py", more)
+    assert shown == transcript(review["messages"])
+    assert review["messages"][0]["content"]["text"] == (
+        "Review this python code for:\n- type hints\n- error handling\n```python\nprint(1)\n```"
+    )
+    assert "+print('new')" in summary["messages"][1]["content"]["resource"]["text"]
+
+
+def test_the_git_assistant_on_its_demo(notebook, folder):
+    shutil.copy(ROOT / "notebooks/STYLE.md", folder)
+    for cell in GIT_CELLS:
+        assert "Error -326" not in notebook.run(cell).text
+    more = [
+        ("summarize-changes", {"branch": "feature/discounts"}),
+        ("review-pr", {"number": "4"}),
+        ("draft-release-notes", {"tag": "v0.2.0", "audience": "developers"}),
+        ("draft-release-notes", {"tag": "v0.1.0"}),
+    ]
+    previews = assert_clients_get_the_previews(notebook, folder / "build/git_assistant.py", more)
+    summary, review, notes, first_notes = (transcript(each["messages"]) for each in previews[-4:])
+    assert "+def discounted" in summary
+    assert "Receipts drop a zero" in review
+    assert "── assistant ──\n[resource: resource://files/STYLE.md" in review
+    assert ("Add tax" in notes, "Add the cart" in notes, "Add the cart" in first_notes) == (True, False, True)
+
+
+@pytest.fixture(scope="module")
+def git_server(tmp_path_factory):
+    from prompt_kit.cli import main
+
+    server = tmp_path_factory.mktemp("git") / "server.py"
+    assert main(["export", str(ROOT / "notebooks/git-assistant.ipynb"), "-o", str(server)]) == 0
+    return server
+
+
+def test_the_git_assistant_on_another_repository(git_server, repository):
+    async def question(client):
+        found = await client.complete(types.PromptReference(name="summarize-changes"), {"name": "branch", "value": "f"})
+        with pytest.raises(MCPError, match="'branch'"):
+            await client.get_prompt("summarize-changes", {"branch": "--output=x"})
+        return found.completion.values, (await client.read_resource("git://log/v1")).contents[0].text
+
+    branches, log = ask(git_server, question, "--root", str(repository))
+    assert branches == ["feature/é"]
+    assert log.endswith(" Start\n")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in for gh is a shell script")
+def test_the_git_assistant_asks_gh_where_it_is_set_up(git_server, repository, tmp_path, monkeypatch):
+    closes = [{"number": n, "url": f"https://example.com/{repo}/issues/{n}"} for n, repo in ((8, "a/b"), (9, "c/d"))]
+    pull = {"title": "Real", "body": "", "url": "https://example.com/a/b/pull/7", "closingIssuesReferences": closes}
+    replies = {
+        "repo view": "{}",
+        "pr list": '[{"number": 7}]',
+        "pr view": json.dumps(pull),
+        "pr diff": "+real diff",
+        "issue view": '{"title": "Real issue", "body": "b"}',
+    }
+    cases = "".join(f"'{asked}') echo '{reply}';;\n" for asked, reply in replies.items())
+    (tmp_path / "gh").write_text(f'#!/bin/sh\ncase "$1 $2" in\n{cases}esac\n')
+    (tmp_path / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("GIT_ASSISTANT_REPO", str(repository))
+    kit = imported(git_server).kit
+    assert kit.complete("review-pr", "number").values == ["7"]
+    review = kit.get("review-pr", number=7).text
+    assert ("#7: Real\n" in review, "+real diff" in review, review.count("# Real issue")) == (True, True, 1)
+
+
+def test_the_same_notebook_gives_the_same_bytes(capsys, folder):
+    path = write_notebook(
+        folder / "a.ipynb",
+        "import os, json, re\nA = {'x', 'y', 'z'}",
+        "%%prompt p\na: one_of(A)\nglobal os, json, re\n---\n{{ a }}",
+    )
+    for name in ("one.py", "two.py"):
+        assert command(capsys, "export", path, "-o", folder / name)[0] == 0
+    assert (folder / "one.py").read_bytes() == (folder / "two.py").read_bytes()

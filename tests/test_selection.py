@@ -1,0 +1,168 @@
+"""Which of a notebook's statements an export keeps, and how they read."""
+
+import pytest
+from servers import imported
+
+USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
+
+
+def exported_text(notebook, name="p", **arguments):
+    return imported(notebook.folder / "server.py").kit.get(name, **arguments).text
+
+
+def test_needed_statements_travel_with_their_comments_and_scratch_stays(notebook):
+    notebook.run(
+        "import os, re\nimport json\nscratch_a = 1\n\n# Why it is so.\nX = ['é']  # Trailing.\nprint(X); X.append('b')",
+        "assert X\nX.count('b')\ndisplay(X)\nscratch_b = X[0]\nos.getpid()",
+        "for n in 'cd':\n    print(scratch_a)\n    X += [re.sub('d', 'e', n)]\n    assert scratch_b\nif X:\n    print(1)\nelse:\n    X = []",
+        "X[0] = 'a'\ndel X[1]",
+        USES_X,
+    )
+    report, source = notebook.export()
+    assert exported_text(notebook) == notebook.get("p") == "a, c, e"
+    assert "# Why it is so.\nX = ['é']  # Trailing.\nX.append('b')\n" in source
+    assert [
+        word for word in ("scratch", "print", "assert", "display", "json", "count", "getpid") if word in source
+    ] == []
+    assert "at every start:\n  X.append('b')" in report
+    assert "os.getpid()" in report.partition("Warning")[2]
+
+
+def test_only_the_last_of_each_definition_is_kept(notebook):
+    function = "from prompt_kit import kit\n@kit.prompt\ndef q():\n    return helper() + '{}'"
+    notebook.run("X = 'stale'", "def helper():\n    return 'stale'", "%%prompt p\nstale", function.format("stale"))
+    notebook.run(USES_X, function.format("2"), "X = 'fresh'", "def helper():\n    return '1'")
+    notebook.run("%%prompt gone\nstale", "%prompt remove gone")
+    assert "stale" not in notebook.export()[1]
+    assert (exported_text(notebook), exported_text(notebook, "q")) == ("fresh", "12")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["A = 1", "X = A + 1", "A = 5"], "2"),
+        (["X = 1", "X += 1", "X += 1"], "3"),
+        (["A = 1", "def f():\n    return A", "X = f()", "A = 2"], "1"),
+        (["X = 1", "if False:\n    X = 2"], "1"),
+        (["X = [1, 2]", "last = X.pop()"], "1"),
+        (["R = {'a': 2, 'b': 1}", "X = sorted('ab', key=lambda k: R[k])", "R = None"], "b, a"),
+        (
+            [
+                "K = 3",
+                "class C:\n    n = K\n    def __str__(self):\n        return str(self.n + L)",
+                "X = C()",
+                "L = 1",
+            ],
+            "4",
+        ),
+        (["import os.path", "import os", "from math import *", "X = os.path.basename(f'a/{floor(pi)}')"], "3"),
+        (["from __future__ import annotations", "def f(a: Later = 1):\n    return a", "X = f()"], "1"),
+        (["%%capture\nX = 7"], "7"),
+        (["X = 1", "#| keep\n%load_ext prompt_kit\nglobals().update(X=2)"], "2"),
+    ],
+)
+def test_the_export_holds_what_the_kernel_held(notebook, cells, expected):
+    notebook.run(*cells, USES_X)
+    notebook.export()
+    assert exported_text(notebook) == notebook.get("p") == expected
+
+
+def test_a_failed_cell_counts_up_to_its_failure(notebook):
+    notebook.fails("X = 1\n1 / 0\nX = 2")
+    notebook.fails("X = (")
+    notebook.run(USES_X)
+    notebook.export()
+    assert exported_text(notebook) == "1"
+
+
+def test_statements_above_the_export_line_count(notebook):
+    notebook.run("X = 1", USES_X, "X = 2\n%prompt export server.py\nX = 3")
+    assert exported_text(notebook) == "2"
+
+
+def test_whatever_defined_a_prompt_is_kept(notebook):
+    notebook.run(
+        "import prompt_kit as pk\ndef make(team):\n    from prompt_kit import kit as k\n    k.add_template(team, team)",
+        "for team in 'abc':\n    make(team)",
+        "pk.kit.remove('b')\npk.kit.instructions = 'Hello'",
+        "%prompt remove c",
+    )
+    notebook.export()
+    kit = imported(notebook.folder / "server.py").kit
+    assert (kit.get("a").text, kit.instructions, repr(kit)) == ("a", "Hello", notebook.value("repr(kit)"))
+
+
+def test_names_of_the_notebook_do_not_hide_the_kits(notebook):
+    notebook.run(
+        "kit = 'drums'\nfiles = ['a']\nlater = Annotated = one_of = '!'",
+        "%%prompt p\nf: one_of(files) = files[0]  # F\nglobal kit, later, Annotated, one_of\n---\n{{ kit }}{{ f }}{{ later }}",
+    )
+    notebook.export()
+    assert imported(notebook.folder / "server.py").prompt_kit.kit.get("p").text == "drumsa!"
+
+
+def test_a_global_that_requests_rebind_is_looked_up_each_time(notebook):
+    notebook.run(
+        "N = 0\ndef bump():\n    global N\n    N += 1", "%%prompt p --quiet\nglobal N, bump\n---\n{{ N }}{{ bump() }}"
+    )
+    notebook.export()
+    kit = imported(notebook.folder / "server.py").kit
+    assert [kit.get("p").text, kit.get("p").text] == ["0", "1"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("X = !echo a", ["X", "subprocess", "line 1: X = !echo a"]),
+        ("\n\ndef X():\n    !ls", ["subprocess", "line 3"]),
+        ("%time X = 1", ["X", "%time"]),
+        ("%%time\nX = 1", ["X", "%time"]),
+        ("import asyncio\nX = await asyncio.sleep(0, 1)", ["X", "await", "line 2"]),
+        ("#| keep\nX = 1\n%env A=1", ["%env"]),
+    ],
+)
+def test_code_that_cannot_leave_a_notebook_is_refused(notebook, folder, cell, words):
+    notebook.run(cell, USES_X)
+    error = notebook.fails("%prompt export server.py")
+    assert [each for each in words if each not in error] == []
+    assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("%%prompt p\n\n{% include 'nope' %}", ["'nope'", "line 3"]),
+        ("%%prompt p\n\n{% if false %}{% embed file='nope.md' %}{% endif %}", ["'nope.md'", "line 3"]),
+        ("x = 1", ["no prompts"]),
+    ],
+)
+def test_an_incomplete_collection_is_refused(notebook, cell, words):
+    notebook.run(cell)
+    error = notebook.fails("%prompt export server.py")
+    assert [each for each in words if each not in error] == []
+
+
+def test_files_are_packed_and_listed(notebook, folder):
+    contents = {"a.md": b'\xef\xbb\xbf"""\\\r\n', "b.png": bytes(range(256)), "c.txt": b"C", "i.svg": b"<svg/>"}
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    notebook.run(
+        "%%partial x\n{% image file='b.png' %}",
+        "%%prompt p --icon i.svg\n{% embed file='a.md' %}{% include 'x' %}",
+        "from prompt_kit import embed, kit\n@kit.prompt\ndef q():\n    return embed(file='c.txt')",
+    )
+    expected = [notebook.value(f"kit.get({name!r}).wire") for name in "pq"]
+    assert "Packed files: a.md, b.png, c.txt, i.svg" in notebook.export()[0]
+    for name in contents:
+        (folder / name).unlink()
+    kit = imported(folder / "server.py").kit
+    assert [kit.get(name).wire for name in "pq"] == expected
+
+
+def test_two_exports_live_side_by_side(notebook, folder):
+    notebook.run(
+        "from prompt_kit import here as X", "%%prompt p\nglobal X\n---\nOne {{ X().name }}", "%prompt export a/one.py"
+    )
+    notebook.run("%%prompt p\nTwo", "%prompt export two.py")
+    one, two = imported(folder / "a/one.py").kit, imported(folder / "two.py").kit
+    assert (one.name, one.get("p").text, two.name, two.get("p").text) == ("one", f"One {folder.name}", "two", "Two")
