@@ -6,10 +6,9 @@ import sys
 
 from .authoring.magic_line import HelpAsked, UsageError
 from .notebook.runner import run_verb
-from .notebook.verbs import VERBS, read_verb
+from .notebook.verbs import read_verb
+from .notebook.verbs.verb import FileVerb
 from .runtime.errors import KitError
-
-COMMANDS = {name: verb for name, verb in VERBS.items() if verb.is_command}
 
 
 def main(words: list[str] | None = None) -> int:
@@ -32,7 +31,11 @@ def _run(words: list[str]) -> int:
     if words == ["--version"]:
         print(f"prompt-kit {importlib.metadata.version('prompt-kit')}")
         return 0
-    _, options = read_verb(words, COMMANDS, command=True)
+    verb, options = read_verb(words, command=True)
+    if isinstance(verb, FileVerb):
+        answer = verb.run(options)
+        print(answer.printed(options))
+        return int(answer.failed)
     if not options.notebook.is_file():
         raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
     reply = run_verb(options.notebook, words)

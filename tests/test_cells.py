@@ -206,7 +206,8 @@ def test_a_mistake_in_python_shows_the_authors_line_alone(notebook):
 def test_the_headers_own_names_win_only_where_called(notebook):
     notebook.run(
         "files = ['mine']\nText = one_of = Literal = 5",
-        "%%prompt p\na: one_of(files)\nb: Text | None = None\nc: Literal['x'] = 'x'\nd: int = Text\n---\n{{ a }}{{ d }}",
+        "%%prompt p\na: one_of(files)\nb: Text | None = None\nc: Literal['x'] = 'x'\n"
+        "d: int = Text\n---\n{{ a }}{{ d }}",
     )
     assert notebook.get("p", a="MINE") == "mine5"
 

@@ -14,7 +14,8 @@ def test_needed_statements_travel_with_their_comments_and_scratch_stays(notebook
     notebook.run(
         "import os, re\nimport json\nscratch_a = 1\n\n# Why it is so.\nX = ['é']  # Trailing.\nprint(X); X.append('b')",
         "assert X\nX.count('b')\ndisplay(X)\nscratch_b = X[0]\nos.getpid()",
-        "for n in 'cd':\n    print(scratch_a)\n    X += [re.sub('d', 'e', n)]\n    assert scratch_b\nif X:\n    print(1)\nelse:\n    X = []",
+        "for n in 'cd':\n    print(scratch_a)\n    X += [re.sub('d', 'e', n)]\n    assert scratch_b\n"
+        "if X:\n    print(1)\nelse:\n    X = []",
         "X[0] = 'a'\ndel X[1]",
         USES_X,
     )
@@ -95,7 +96,8 @@ def test_whatever_defined_a_prompt_is_kept(notebook):
 def test_names_of_the_notebook_do_not_hide_the_kits(notebook):
     notebook.run(
         "kit = 'drums'\nfiles = ['a']\nlater = Annotated = one_of = '!'",
-        "%%prompt p\nf: one_of(files) = files[0]  # F\nglobal kit, later, Annotated, one_of\n---\n{{ kit }}{{ f }}{{ later }}",
+        "%%prompt p\nf: one_of(files) = files[0]  # F\n"
+        "global kit, later, Annotated, one_of\n---\n{{ kit }}{{ f }}{{ later }}",
     )
     notebook.export()
     assert imported(notebook.folder / "server.py").prompt_kit.kit.get("p").text == "drumsa!"

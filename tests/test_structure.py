@@ -40,7 +40,8 @@ def test_imports_point_one_way(path):
 
 
 def test_importing_the_kit_loads_no_jupyter():
-    code = "import sys, prompt_kit; print(sorted({'IPython', 'ipywidgets', 'nbformat', 'prompt_kit.views'} & set(sys.modules)))"
+    heavy = {"IPython", "ipywidgets", "nbformat", "prompt_kit.views"}
+    code = f"import sys, prompt_kit; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
 
 

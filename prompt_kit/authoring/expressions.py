@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal
 from ..runtime.api import Text, files, later, one_of, suggest
 from .python_names import SourceText, names_in
 
-HEADER_NAMES = {"Text", "one_of", "suggest", "files", "Literal", "Annotated"}
+_CALLED = {"one_of", "suggest", "files"}
+_SUBSCRIPTED = {"Literal", "Annotated"}
+HEADER_NAMES = {"Text", *_CALLED, *_SUBSCRIPTED}
 _KIT = SimpleNamespace(
     Text=Text, one_of=one_of, suggest=suggest, files=files, Literal=Literal, Annotated=Annotated, later=later
 )
@@ -72,12 +74,13 @@ class Expression:
 
 
 def _kit_names(node: ast.AST, is_type: bool) -> Iterator[ast.Name]:
-    """Called or subscripted, the header's names are the kit's; so is `Text` where a type stands."""
+    """The header's names are the kit's where they are used as the kit's are; `files[0]` is the notebook's."""
     if isinstance(node, ast.Name) and node.id == "Text" and is_type:
         yield node
     head = node.func if isinstance(node, ast.Call) else node.value if isinstance(node, ast.Subscript) else None
+    fitting = _CALLED if isinstance(node, ast.Call) else _SUBSCRIPTED
     for child in ast.iter_child_nodes(node):
-        if child is head and isinstance(child, ast.Name) and child.id in HEADER_NAMES:
+        if child is head and isinstance(child, ast.Name) and child.id in fitting:
             yield child
         else:
             yield from _kit_names(child, is_type and not isinstance(node, ast.Call))

@@ -46,6 +46,8 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def read(self, words: list[str]) -> argparse.Namespace:
+        # Intermixed parsing keeps the usage as a %-format, which a magic's name would break.
+        self.usage = self.usage or self.format_usage().removeprefix("usage: ").replace("%", "%%")
         return self.parse_intermixed_args(words)
 
     def error(self, message: str) -> NoReturn:

@@ -7,7 +7,8 @@ from ..runtime.errors import RequestError
 from ..runtime.handlers import Handlers, completion_params
 from ..runtime.value_types import ValueType
 
-_SAMPLES = ("1", "0", "-1", "0.5", "2025-01-31", "2025-01-31T09:00:00", "09:00", "{}", "https://example.com")
+# Dates come first, since pydantic would read a number as one too.
+_SAMPLES = ("2025-01-31", "2025-01-31T09:00:00Z", "09:00", "1", "0", "-1", "0.5", "{}", "https://example.com")
 
 
 def placeholder(name: str) -> str:

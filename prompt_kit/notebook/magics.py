@@ -19,11 +19,12 @@ from ..runtime.api import kit
 from ..runtime.errors import DefinitionError, KitError, Place
 from ..runtime.registry import KINDS, Kind
 from ..runtime.results import PromptResult
-from ..runtime.text import mended, to_json
+from ..runtime.text import mended
 from ..views.conversation import conversation
 from ..views.markup import page
 from .recorder import Recorder
-from .verbs import VERBS, Answer, read_verb
+from .verbs import read_verb
+from .verbs.verb import Answer, FileVerb
 
 _CELL_MAGIC = re.compile(
     r"(?P<above>(?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?"
@@ -87,9 +88,9 @@ class Magics:
                 self._run_verb(["list", *words] if words in ([], ["--json"]) else words)
 
     def _run_verb(self, words: list[str]) -> None:
-        verb, options = read_verb(words, VERBS, command=False)
-        answer = verb.run(self.session, options)
-        _show(Answer(to_json(answer.data, indent=2)) if options.json else answer)
+        verb, options = read_verb(words, command=False)
+        answer = verb.run(options) if isinstance(verb, FileVerb) else verb.run(self.session, options)
+        _show(Answer(answer.printed(options)) if options.json else answer)
 
 
 def _show(answer: Answer) -> None:

@@ -8,7 +8,8 @@ from IPython.core.getipython import get_ipython
 from ..runtime.errors import KitError, RequestError
 from ..runtime.text import mended, to_json
 from .magics import install
-from .verbs import VERBS, read_verb
+from .verbs import read_verb
+from .verbs.verb import SessionVerb
 
 
 def begin(notebook_name: str) -> None:
@@ -19,12 +20,13 @@ def begin(notebook_name: str) -> None:
 
 def answer(words: list[str], working_folder: str, reply_file: str) -> None:
     """Runs the verb, and leaves the exit status and the output in a file."""
-    verb, options = read_verb(words, VERBS, command=True)
+    verb, options = read_verb(words, command=True)
+    assert isinstance(verb, SessionVerb)
     if hasattr(options, "file"):
         options.file = Path(working_folder, options.file.expanduser())
     try:
         found = verb.run(install(get_ipython()).session, options)
-        reply = {"status": 0, "stdout": to_json(found.data, indent=2) if options.json else found.text}
+        reply = {"status": int(found.failed), "stdout": found.printed(options)}
     except KitError as error:
         reply = {"status": 1, "stderr": error.explain()}
         if options.json and isinstance(error, RequestError):

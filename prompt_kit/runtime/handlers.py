@@ -55,7 +55,7 @@ class Handlers:
 
     def _get_prompt(self, params: Json) -> Json:
         prompt = self.registry.prompt(params["name"])
-        values = prompt.signature().bind(params.get("arguments") or {})
+        values = prompt.bind(params.get("arguments") or {})
         messages = prompt.messages(values, Composer(prompt.home, prompt.name))
         return present(description=prompt.description, messages=messages)
 

@@ -66,6 +66,9 @@ class Prompt(ABC):
     @abstractmethod
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]: ...
 
+    def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
+        return self.signature().bind(given)
+
     def check(self) -> None:
         """Raises for any mistake that shows without a request."""
         signature = self.signature()
@@ -156,6 +159,11 @@ class TemplatePrompt(Prompt):
             return self._signature
         self._signature = Signature(self.label, declarations)
         return self._signature
+
+    def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
+        if self.declarations is None:
+            self.check_partials()  # A missing one may be where an argument comes from.
+        return super().bind(given)
 
     def check(self) -> None:
         for name in [*(self.declarations or ()), *self.globals]:

@@ -58,7 +58,7 @@ class Template:
     def compiled(self) -> jinja2.Template:
         filename = f"{TEMPLATE_FILE}{self.owner}>"
         with self._explaining_syntax():
-            code = SANDBOX.compile(self.parsed.tree, self.owner, filename)
+            code = SANDBOX.compile(self.parsed.tree, None, filename)
         lines = [""] * (self.first_line - 1) + self._lines
         linecache.cache[filename] = (len(self.text), None, lines, filename)
         compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.make_globals(None))

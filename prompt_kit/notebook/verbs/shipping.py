@@ -1,0 +1,28 @@
+"""The verbs that take a collection to its users."""
+
+from pathlib import Path
+
+from ...authoring.magic_line import Parser
+from ...authoring.session import Session
+from ...export.exporting import export
+from ...views import plain
+from .verb import Answer, Options, SessionVerb
+
+
+def _declare_export(parser: Parser, command: bool) -> None:
+    if command:
+        parser.add_argument("-o", "--output", dest="file", metavar="FILE", type=Path, required=True)
+    else:
+        parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("--thin", action="store_true", help="import the runtime from prompt_kit")
+    parser.add_argument("--force", action="store_true", help="replace a file that is foreign or was edited")
+
+
+def _export(session: Session, options: Options) -> Answer:
+    path = options.file.expanduser()
+    return Answer(plain.export_text(export(session, path, thin=options.thin, force=options.force)))
+
+
+EXPORT = SessionVerb(
+    name="export", summary="Write the collection as a server, in one file.", declare=_declare_export, run=_export
+)

@@ -1,0 +1,63 @@
+"""What a verb is, and what it gives."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...authoring.magic_line import Parser
+from ...authoring.session import Session
+from ...runtime.text import Json, to_json
+
+Options = argparse.Namespace
+
+
+@dataclass
+class Answer:
+    text: str
+    html: str | None = None
+    data: Json | None = None
+    """For --json."""
+    failed: bool = False
+    widget: Callable[[], Any] | None = None
+    """Builds what a notebook shows in place of the HTML while its kernel lives."""
+
+    def printed(self, options: Options) -> str:
+        return to_json(self.data, indent=2) if options.json else self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verb:
+    name: str
+    summary: str
+    declare: Callable[[Parser, bool], None]
+    """Adds the options. The flag says whether they are the command's, not the magic's."""
+    is_command: bool = True
+    is_magic: bool = True
+
+    def parser(self, *, command: bool) -> Parser:
+        parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
+        parser.set_defaults(command=command, json=False)
+        if command and isinstance(self, SessionVerb):
+            parser.add_argument("notebook", metavar="NOTEBOOK", type=Path, help="run first, in a fresh kernel")
+        self.declare(parser, command)
+        return parser
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionVerb(Verb):
+    """Acts on a kernel: the live one, or one that has just run the command's notebook."""
+
+    run: Callable[[Session, Options], Answer]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileVerb(Verb):
+    """Needs no kernel."""
+
+    run: Callable[[Options], Answer]
+
+
+def add_json(parser: Parser, command: bool = False) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
