@@ -33,6 +33,8 @@ def test_imports_point_one_way(path):
         top, _, rest = name.partition(".")
         if top == "prompt_kit":
             assert LAYERS.index(rest.partition(".")[0]) <= LAYERS.index(layer), name
+        elif path.name == "fastmcp_provider.py" and top == "fastmcp":
+            continue  # Only a caller that holds a FastMCP server gets this far.
         elif layer == "runtime":
             assert top in sys.stdlib_module_names | COMES_WITH_MCP | {"jinja2"}, name
         elif top in ("IPython", "ipywidgets", "ipykernel", "traitlets"):

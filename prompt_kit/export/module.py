@@ -51,6 +51,7 @@ class Layout:
             "\n".join(setup),
             *(file.source() for file in self.files),
             body,
+            *([] if "create_app" in writer.taken else [f"create_app = {PACKAGE}.create_app"]),
             f'if __name__ == "__main__":\n    {PACKAGE}.main()',
         ]
         return "\n\n\n".join(filter(None, sections)) + "\n"
@@ -84,9 +85,9 @@ class _AuthorPart:
         self.futures: list[str] = []
         self._last_binding = {name: index for index, each in enumerate(self._kept) for name in each.names.binds}
         self._rebound_by_functions = {name for each in self._kept for name in each.names.binds_later}
-        self._taken = self._rebound_by_functions.union(*map(_bound_to_other_things, self._kept))
+        self.taken = self._rebound_by_functions.union(*map(_bound_to_other_things, self._kept))
         self._provided = {name for each in selection.code for name, _ in kit_imports(each.node)} & set(api.__all__)
-        self._provided = (self._provided | {"kit"}) - self._taken
+        self._provided = (self._provided | {"kit"}) - self.taken
 
     def bindings(self) -> list[str]:
         """The kit's names that the file uses, in place of an import. Call it after `source`."""
@@ -119,7 +120,7 @@ class _AuthorPart:
         return source_of(statement, self._reader, self._provided)
 
     def _qualify(self, name: str) -> str:
-        if name in self._taken:
+        if name in self.taken:
             return f"{PACKAGE}.{name}"
         self._provided.add(name)
         return name

@@ -17,7 +17,7 @@ from ..authoring.preview import Preview
 from ..authoring.session import Session
 from ..runtime.api import kit
 from ..runtime.errors import DefinitionError, KitError, Place
-from ..runtime.registry import KINDS, Kind
+from ..runtime.registry import CELL_KINDS, Kind
 from ..runtime.results import PromptResult
 from ..runtime.text import mended
 from ..views.conversation import conversation
@@ -47,7 +47,7 @@ class Magics:
         self.unattended = False
         """True under `prompt-kit`, where nobody looks at previews and the command gives the verb."""
         self._recorder = Recorder(shell, self.session)
-        for kind in KINDS:
+        for kind in CELL_KINDS:
             self._register(shell, "cell", kind, self._cell_magic(kind), PARSERS[kind]().format_help())
             self._register(shell, "line", f"%{kind}", _misplaced(kind), f"%%{kind} must start its cell.")
         self._register(

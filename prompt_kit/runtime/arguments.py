@@ -103,7 +103,8 @@ class Signature:
                 self.argument(name)
         if missing := self.missing(given):
             noun = "argument" if len(missing) == 1 else "arguments"
-            raise InvalidArgument(f"Missing {noun} {some_of(missing, 50)} for {self.owner}.", {"arguments": missing})
+            data = {"arguments": missing, "missing": True}
+            raise InvalidArgument(f"Missing {noun} {some_of(missing, 50)} for {self.owner}.", data)
         values = _Values(self, given, forgiving=False)
         return {
             name: values.converted(name) if _is_given(argument, given) else values.default(name)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
-from .errors import DefinitionError
+from .errors import DefinitionError, Fault
 from .folder import NOTEBOOK_FOLDER
 from .functions import AuthorFunction
 from .handlers import Handlers, completion_params
@@ -14,6 +14,7 @@ from .resources import Resource
 from .results import CompletionResult, PromptResult
 from .templates import Template
 from .text import as_arguments, as_typed
+from .workers import settled
 
 F = TypeVar("F", bound=Callable[..., Any])
 Examples = Iterable[Mapping[str, Any]]
@@ -127,6 +128,36 @@ class Collection:
     def remove(self, name: str) -> None:
         """Forgets a prompt; failing that, a resource or a partial."""
         self._registry.remove(name)
+
+    @overload
+    def refresh(self, function: F, /) -> F: ...
+    @overload
+    def refresh(self, /, *, every: float = 5) -> Callable[[F], F]: ...
+    def refresh(self, function: F | None = None, /, *, every: float = 5) -> F | Callable[[F], F]:
+        """Serves what a function's `Collection` holds: at once, then afresh every so many seconds while serving."""
+        from .refreshing import Refresher
+
+        if not (isinstance(every, int | float) and every > 0 and (function is None or callable(function))):
+            raise DefinitionError("Give the seconds between refreshes by keyword, as in @kit.refresh(every=5).")
+
+        def register(function: F) -> F:
+            name = getattr(function, "__name__", "refresh")
+            Refresher(self._registry, name, lambda: self._registry_from(settled(function())), every).begin()
+            return function
+
+        return register if function is None else register(function)
+
+    def _registry_from(self, returned: Any) -> Registry:
+        if not isinstance(returned, Collection) or returned is self:
+            what = "the collection that it refreshes" if returned is self else type(returned).__name__
+            raise Fault(f"it returned {what}. Fill a new Collection(), and return that.")
+        return returned._registry
+
+    def add_to(self, server: Any) -> None:
+        """Adds the collection to an MCPServer or a FastMCP server, which keeps its own prompts and completions."""
+        from .mounting import mount
+
+        mount(self._handlers, server)
 
     def get(self, name: str, /, **arguments: Any) -> PromptResult:
         """The result that a client gets for these arguments."""

@@ -2,8 +2,10 @@
 
 import difflib
 import linecache
+import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any
@@ -59,6 +61,12 @@ class RequestError(KitError, MCPError):
 
     def explain(self) -> str:
         return f"{self.message}\n{self.detail}".rstrip()
+
+    def log(self) -> None:
+        """Tells whoever runs the server of a failure on its side."""
+        if self.code == INTERNAL_ERROR:
+            with suppress(OSError, ValueError):  # The client may have closed stderr.
+                print(self.explain(), file=sys.stderr, flush=True)
 
 
 class InvalidArgument(RequestError):

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from .arguments import Signature
+from .bounded import MOST_ARGUMENT_BYTES
 from .composing import Composer
-from .errors import InvalidArgument, hint, quoted, shorten
+from .errors import InvalidArgument, hint, quoted, reply_for, shorten
 from .limits import size_text
+from .prompts import Prompt
 from .registry import Registry, file_listing
 from .text import Json, byte_size, mended, present
 from .workers import Call
@@ -26,12 +28,25 @@ class Handlers:
 
     def request(self, method: str, params: Json | None = None) -> Json:
         """The result, as it goes on the wire. An error reply is a `RequestError`."""
-        return self.start(method, params or {}).result()
+        started = self._start(method, params or {})
+        return started.result() if isinstance(started, Call) else started
 
-    def start(self, method: str, params: Json) -> Call[Json]:
+    async def answer(self, method: str, params: Json) -> Json:
+        """The same, without holding up the event loop."""
+        started = self._start(method, params)
+        return await started.outcome() if isinstance(started, Call) else started
+
+    def _start(self, method: str, params: Json) -> Json | Call[Json]:
         limits = self.registry.limits
-        if byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")]) > limits.argument_bytes:
+        size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
+        if size > limits.argument_bytes:
             raise InvalidArgument(f"The arguments are over the limit of {size_text(limits.argument_bytes)}.")
+        prompt = self.registry.prompts.get(params["name"]) if method == "prompts/get" else None
+        if prompt and size <= MOST_ARGUMENT_BYTES and prompt.is_bounded:
+            try:
+                return self._finish(self._render(prompt, params))
+            except Exception as error:
+                raise reply_for(error, self._subject(method, params)) from None
         seconds = limits.completion_seconds if method == "completion/complete" else limits.render_seconds
         return Call(self._subject(method, params), partial(self._answer, method, params), seconds)
 
@@ -45,8 +60,10 @@ class Handlers:
 
     def _answer(self, method: str, params: Json) -> Json:
         result = self._methods[method](params)
-        if not method.endswith("/list"):
-            self.registry.limits.check_result(byte_size(result))
+        return mended(result) if method.endswith("/list") else self._finish(result)
+
+    def _finish(self, result: Json) -> Json:
+        self.registry.limits.check_result(byte_size(result))
         return mended(result)
 
     def _list_prompts(self, params: Json) -> Json:
@@ -54,7 +71,9 @@ class Handlers:
         return {"prompts": [prompt.listing() for _, prompt in sorted(self.registry.prompts.items())]}
 
     def _get_prompt(self, params: Json) -> Json:
-        prompt = self.registry.prompt(params["name"])
+        return self._render(self.registry.prompt(params["name"]), params)
+
+    def _render(self, prompt: Prompt, params: Json) -> Json:
         values = prompt.bind(params.get("arguments") or {})
         messages = prompt.messages(values, Composer(prompt.home, prompt.name))
         return present(description=prompt.description, messages=messages)
@@ -65,9 +84,12 @@ class Handlers:
         return {"completion": self._signature(params["ref"]).complete(argument["name"], argument["value"], others)}
 
     def signature_of(self, name_or_uri: str) -> Signature:
+        return self.start_signature(name_or_uri).result()
+
+    def start_signature(self, name_or_uri: str) -> Call[Signature]:
         """For forms and checks. A declaration can run author code, so this is guarded like a request."""
         work = partial(self._signature, reference(name_or_uri))
-        return Call(quoted(name_or_uri), work, self.registry.limits.completion_seconds).result()
+        return Call(quoted(name_or_uri), work, self.registry.limits.completion_seconds)
 
     def _signature(self, ref: Json) -> Signature:
         if ref["type"] == "ref/prompt":

@@ -6,15 +6,17 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from . import api
 from .collection import Collection, handlers_of
+from .errors import KitError
 from .folder import Folder
 from .media import mime_for
 from .server import KitServer
 from .sources import Files
 from .stdio import claim_wire, serve_stdio
+from .stopping import exit_soon, on_stop_signals
 
 
 class Program:
@@ -22,8 +24,8 @@ class Program:
         """`notebook_folder` is that folder as seen from the file."""
         path = Path(file).resolve()
         is_main = module == "__main__"
-        self._options = _parser().parse_args(None if is_main else [])
-        self._wire = claim_wire() if is_main else None
+        self._options = _read_options(None if is_main else [])
+        self._wire = claim_wire() if is_main and not self._options.http else None
         self._folder = folder = Folder(_root(self._options.root, path.parent, notebook_folder))
 
         class RootedCollection(Collection):
@@ -46,15 +48,57 @@ class Program:
         """Lets the file import the modules that lay beside its notebook."""
         sys.path.insert(0, str(self._folder.path))
 
+    def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
+        """A stateless ASGI application, for any number of workers or replicas."""
+        from .http import Access, App
+
+        return App(KitServer(self.kit, flatten=flatten, tools=tools, stateless=True), Access.read())
+
     def main(self) -> None:
-        assert self._wire, "only a file that is run serves"
-        serve_stdio(KitServer(self.kit), *self._wire)
+        try:
+            server = KitServer(self.kit, flatten=self._options.flatten, tools=self._options.tools)
+            if self._wire:
+                serve_stdio(server, *self._wire)
+            else:
+                self._serve_http(server)
+        except KitError as error:
+            print(error.explain(), file=sys.stderr)
+            raise SystemExit(2) from None
+        exit_soon()
+
+    def _serve_http(self, server: KitServer) -> None:
+        from .http import Access, HttpServer
+
+        http = HttpServer(server, Access.read(self._options.allow_host, self._options.no_auth), *self._options.http)
+        on_stop_signals(http.stop)  # Uvicorn raises the signal again once it has stopped.
+        print(f"Serving {server.name} at {http.url}", file=sys.stderr, flush=True)
+        http.serve_until_stopped()
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description="An MCP prompt server, on stdio.")
-    parser.add_argument("--root", metavar="DIR", help="the folder that paths start from (or set PROMPT_KIT_ROOT)")
-    return parser
+def _read_options(words: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="An MCP prompt server. With no options it serves on stdio.",
+        epilog="PROMPT_KIT_TOKEN sets a bearer token for HTTP.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--root", metavar="DIR", help="the folder that paths start from (or set PROMPT_KIT_ROOT)")
+    add("--flatten", action="store_true", help="give each result as one user text message")
+    add("--tools", metavar="NAME", nargs="*", help="offer these prompts, or all, as tools too")
+    add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
+    add("--allow-host", metavar="NAME", action="append", default=[], help="a name that HTTP clients use; may repeat")
+    add("--no-auth", action="store_true", help="serve beyond loopback with no token")
+    options = parser.parse_args(words)
+    if (options.allow_host or options.no_auth) and not options.http:
+        parser.error("--allow-host and --no-auth go with --http")
+    return options
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and int(port) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port or HOST:PORT, such as 8000 or 127.0.0.1:8000")
+    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _root(option: str | None, own_folder: Path, notebook_folder: str) -> Path:

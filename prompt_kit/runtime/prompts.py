@@ -6,9 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .arguments import Later, Signature, now
+from .arguments import Argument, Later, Signature, now
+from .bounded import is_plain_signature
 from .composing import Composer
 from .errors import DefinitionError, Fault, hint, nearest
 from .folder import relative_path
@@ -86,17 +88,25 @@ class Prompt(ABC):
                 mend = hint(name, signature.arguments, "arguments")
                 raise DefinitionError(f"An example gives {name!r}, which is not an argument. {mend}")
 
-    def listing(self) -> Json:
+    @property
+    def is_bounded(self) -> bool:
+        """Whether a request with small arguments is sure to end quickly, and to run none of the author's code."""
+        return False
+
+    def listed_arguments(self) -> list[Argument]:
         # One broken prompt must not empty the list. A request for it says what is wrong.
         try:
             signature: Signature | None = self.signature()
         except Exception:
             signature = self._signature
+        return list(signature.arguments.values()) if signature else []
+
+    def listing(self) -> Json:
         try:
             icons = self._icons()
         except Fault:
             icons = None
-        arguments = [argument.listing() for argument in signature.arguments.values()] if signature else []
+        arguments = [argument.listing() for argument in self.listed_arguments()]
         return present(name=self.name, title=self.title, description=self.description, arguments=arguments, icons=icons)
 
     def _icons(self) -> list[Json] | None:
@@ -145,6 +155,16 @@ class TemplatePrompt(Prompt):
     globals: Mapping[str, Any] = field(default_factory=dict)
     _needs: tuple[int, Needs] | None = None
 
+    @property
+    def is_bounded(self) -> bool:
+        if self.globals or not self.template.is_known_plain or self._signature is None or self._declares_later:
+            return False
+        return is_plain_signature(self._signature)
+
+    @cached_property
+    def _declares_later(self) -> bool:
+        return any(isinstance(each, Later) for each in (self.declarations or {}).values())
+
     def needs(self) -> Needs:
         edition = self.home.partials_edition
         if self._needs is None or self._needs[0] != edition:
@@ -155,9 +175,8 @@ class TemplatePrompt(Prompt):
         declarations = self.declarations
         if declarations is None:
             declarations = {name: str for name in self.needs().variables if name not in self.globals}
-        elif self._signature and not any(isinstance(each, Later) for each in declarations.values()):
-            return self._signature
-        self._signature = Signature(self.label, declarations)
+        if not self._signature or self._declares_later or list(declarations) != list(self._signature.arguments):
+            self._signature = Signature(self.label, declarations)
         return self._signature
 
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:

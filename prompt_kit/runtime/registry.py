@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
 from .errors import DefinitionError, InvalidArgument, hint, quoted
@@ -16,8 +16,12 @@ from .resources import Contents, Resource
 from .templates import Template
 from .text import Json
 
-Kind = Literal["prompt", "resource", "partial"]
-KINDS: tuple[Kind, ...] = ("prompt", "resource", "partial")
+if TYPE_CHECKING:
+    from .refreshing import Refresher
+
+Kind = Literal["prompt", "resource", "partial", "refresher"]
+CELL_KINDS: tuple[Kind, ...] = ("prompt", "resource", "partial")
+KINDS: tuple[Kind, ...] = (*CELL_KINDS, "refresher")
 
 _editions = itertools.count()
 
@@ -36,6 +40,7 @@ class Registry:
         self.prompts: dict[str, Prompt] = {}
         self.resources: dict[str, Resource] = {}
         self.partials: dict[str, Template] = {}
+        self.refreshers: dict[str, Refresher] = {}
         self.partials_edition = next(_editions)
         self.attached_files: dict[str, str] = {}
         """The literal files that results have held. Those of a function are not known any sooner."""
@@ -44,34 +49,33 @@ class Registry:
         self.watchers: list[Callable[[Change], None]] = []
 
     def table(self, kind: Kind) -> dict[str, Any]:
-        tables: dict[Kind, dict[str, Any]] = {
-            "prompt": self.prompts,
-            "resource": self.resources,
-            "partial": self.partials,
-        }
-        return tables[kind]
+        table: dict[str, Any] = getattr(self, f"{kind}s")
+        return table
+
+    def put(self, kind: Kind, name: str, definition: Any) -> None:
+        self.table(kind)[name] = definition
+        self._tell(Change(kind, name))
 
     def add_prompt(self, prompt: Prompt) -> None:
         if self.checks_at_once:
             prompt.check()
-        self.prompts[prompt.name] = prompt
-        self._tell(Change("prompt", prompt.name))
+        self.put("prompt", prompt.name, prompt)
 
     def add_resource(self, resource: Resource) -> None:
         if self.checks_at_once:
             resource.signature.check()
-        self.resources[resource.uri] = resource
-        self._tell(Change("resource", resource.uri))
+        self.put("resource", resource.uri, resource)
 
     def add_partial(self, name: str, template: Template) -> None:
         if self.checks_at_once:
             _ = template.compiled
-        self.partials[name] = template
-        self._tell(Change("partial", name))
+        self.put("partial", name, template)
 
     def remove(self, name: str, kind: Kind | None = None) -> Kind:
         for each in [kind] if kind else KINDS:
-            if self.table(each).pop(name, None):
+            if definition := self.table(each).pop(name, None):
+                if each == "refresher":
+                    definition.retire()
                 self._tell(Change(each, name, removed=True))
                 return each
         known = [known for each in KINDS for known in self.table(each)]
@@ -113,6 +117,13 @@ class Registry:
     def read(self, uri: str, *, embedding: bool = False) -> Contents:
         found = self._locate(uri, embedding=embedding)
         return found.read(uri) if isinstance(found, Resource) else self.read_file(*found)
+
+    def serves(self, uri: str) -> bool:
+        try:
+            self._locate(uri, embedding=False)
+        except InvalidArgument:
+            return False
+        return True
 
     def describe(self, uri: str) -> Json:
         """A link to a resource that a client can read."""

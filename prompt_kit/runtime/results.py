@@ -6,7 +6,7 @@ from functools import cached_property
 from mcp import types
 
 from .limits import size_text
-from .text import Json, byte_size
+from .text import Json, byte_size, fence
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +59,17 @@ def caption(content: Json) -> str:
     kind = kind_of(content)
     facts = [body.get("uri"), body.get("mimeType"), None if kind == "link" else size_text(content_size(content))]
     return f"[{kind}: {', '.join(filter(None, facts))}]"
+
+
+def in_words(content: Json) -> str:
+    """Any content as text alone."""
+    if content["type"] == "text":
+        return str(content["text"])
+    if (text := text_of(content)) is not None:
+        return f"{caption(content)}\n{fence(text)}"
+    if kind_of(content) == "link":
+        return " ".join(filter(None, [caption(content), content.get("description")]))
+    return f"{caption(content)} (Left out: this client cannot take it.)"
 
 
 def transcript(messages: list[Json]) -> str:

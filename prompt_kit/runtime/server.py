@@ -1,40 +1,125 @@
 """A collection as the SDK's low-level server."""
 
 import sys
-from typing import Any
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import InitializationOptions, NotificationOptions, Server, ServerRequestContext
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from pydantic import BaseModel
 
+from .announcing import Announcer
 from .collection import Collection, handlers_of
-from .errors import Fault, RequestError
-from .text import mended
+from .eliciting import can_elicit, question_for, with_answers
+from .errors import InvalidArgument, RequestError
+from .flattening import flattened
+from .handlers import Handlers
+from .text import Json, mended
+from .versions import for_version
 
-METHODS: dict[str, tuple[type[BaseModel], type[BaseModel]]] = {
-    "prompts/list": (types.PaginatedRequestParams, types.ListPromptsResult),
-    "prompts/get": (types.GetPromptRequestParams, types.GetPromptResult),
-    "completion/complete": (types.CompleteRequestParams, types.CompleteResult),
-    "resources/list": (types.PaginatedRequestParams, types.ListResourcesResult),
-    "resources/templates/list": (types.PaginatedRequestParams, types.ListResourceTemplatesResult),
-    "resources/read": (types.ReadResourceRequestParams, types.ReadResourceResult),
+if TYPE_CHECKING:
+    from .tools import Tools
+
+Context = ServerRequestContext[Any, Any]
+
+METHODS: dict[str, type[BaseModel]] = {
+    "prompts/list": types.PaginatedRequestParams,
+    "prompts/get": types.GetPromptRequestParams,
+    "completion/complete": types.CompleteRequestParams,
+    "resources/list": types.PaginatedRequestParams,
+    "resources/templates/list": types.PaginatedRequestParams,
+    "resources/read": types.ReadResourceRequestParams,
 }
+_UNCACHED = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+
+
+async def respond(handlers: Handlers, context: Context | None, method: str, params: Json) -> Json:
+    """The handlers' answer, fitted to the client that asks."""
+    try:
+        result = await _answer_or_question(handlers, context, method, params)
+    except RequestError as error:
+        error.log()
+        raise MCPError(error.code, mended(error.message), mended(error.data)) from None
+    return for_version(result, context.protocol_version) if context else result
+
+
+async def _answer_or_question(handlers: Handlers, context: Context | None, method: str, params: Json) -> Json:
+    if method != "prompts/get" or not (context and can_elicit(context)):
+        return await handlers.answer(method, params)
+    if params.get("inputResponses"):
+        return await handlers.answer(method, with_answers(params))
+    try:
+        return await handlers.answer(method, params)
+    except InvalidArgument as error:
+        if question := await question_for(handlers, params, error):
+            return question
+        raise
+
+
+def as_reply(method: str, result: Json) -> Json:
+    """With the fields that 2026-07-28 requires. The SDK drops them for older clients."""
+    return (_UNCACHED if method.endswith(("/list", "/read")) else {"resultType": "complete"}) | result
 
 
 class KitServer(Server[Any]):
-    def __init__(self, collection: Collection) -> None:
+    def __init__(
+        self,
+        collection: Collection,
+        *,
+        flatten: bool = False,
+        tools: Sequence[str] | None = None,
+        stateless: bool = False,
+    ) -> None:
+        """`tools` names the prompts that are tools too; empty means all."""
+        bus = InMemorySubscriptionBus()
+        self.listeners = ListenHandler(bus)
         super().__init__(
-            collection.name or "prompt-kit", version=collection.version, instructions=collection.instructions
+            collection.name or "prompt-kit",
+            version=str(collection.version),
+            instructions=collection.instructions,
+            lifespan=self._living,
+            on_subscriptions_listen=self.listeners,
         )
-        self._handlers = handlers_of(collection)
-        for method, (params_type, _) in METHODS.items():
+        if "opentelemetry.sdk" not in sys.modules:
+            self.middleware.clear()  # Spans that nothing collects are a good part of a request's cost.
+        self.handlers = handlers_of(collection)
+        self.stateless = stateless
+        self.requests_open = 0
+        self._flatten = flatten
+        self._tools = self._offer_tools(tools) if tools is not None else None
+        self._announcer = Announcer(self.handlers.registry, bus, tools=tools is not None)
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._announcer.greet)
+        for method, params_type in METHODS.items():
             self.add_request_handler(method, params_type, self._answer)
 
-    async def _answer(self, context: ServerRequestContext[Any, Any], _checked: Any) -> BaseModel:
+    def _offer_tools(self, names: Sequence[str]) -> "Tools":
+        from .tools import Tools
+
+        self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer)
+        self.add_request_handler("tools/call", types.CallToolRequestParams, self._answer)
+        return Tools(self.handlers, names)
+
+    @asynccontextmanager
+    async def _living(self, _server: Server[Any]) -> AsyncIterator[None]:
+        with self._announcer.running():
+            yield
+
+    def create_initialization_options(self, *_args: Any, **_options: Any) -> InitializationOptions:
+        tells = not self.stateless  # With no session, an older client cannot be reached.
+        return super().create_initialization_options(NotificationOptions(tells, tells, tells))
+
+    async def _answer(self, context: Context, _checked: Any) -> Json:
+        method, params = context.method, dict(context.params or {})
+        self.requests_open += 1
         try:
-            result = await self._handlers.start(context.method, dict(context.params or {})).outcome()
-        except RequestError as error:
-            if isinstance(error, Fault):
-                print(error.explain(), file=sys.stderr, flush=True)
-            raise MCPError(error.code, mended(error.message), mended(error.data)) from None
-        return METHODS[context.method][1].model_validate(result)
+            if self._tools and method.startswith("tools/"):
+                result = for_version(await self._tools.answer(method, params), context.protocol_version)
+            else:
+                result = await respond(self.handlers, context, method, params)
+        finally:
+            self.requests_open -= 1
+        if self._flatten and "messages" in result:
+            result = result | {"messages": flattened(result["messages"])}
+        return as_reply(method, result)

@@ -52,6 +52,10 @@ class Source:
         return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
     @property
+    def is_fixed(self) -> bool:
+        return self.function is None and not isinstance(self.origin, Files)
+
+    @property
     def dependencies(self) -> list[inspect.Parameter]:
         return self._parameters[self.search :]
 

@@ -1,19 +1,35 @@
-"""Serves over standard input and output."""
+"""Serves over standard input and output.
 
+The reading and the writing each have a daemon thread. The SDK's own files would make two trips to a
+pool for each message, and a read that is waiting there keeps the process from ending on a signal.
+"""
+
+import asyncio
 import os
 import sys
-from typing import Any, TextIO
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import anyio
-from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from .stopping import on_stop_signals
 
-def claim_wire() -> tuple[TextIO, TextIO]:
+if TYPE_CHECKING:
+    from .server import KitServer
+
+LAST_REPLIES_SECONDS = 1.0
+"""How long open requests get once the input has ended. Clients wait about two seconds before they kill."""
+MOST_UNREAD_BYTES = 1024 * 1024
+
+
+def claim_wire() -> tuple[BinaryIO, BinaryIO]:
     """Takes stdin and stdout for the protocol, before any author code can read or print."""
     sys.stdout.flush()
-    reader = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-    writer = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
@@ -22,9 +38,65 @@ def claim_wire() -> tuple[TextIO, TextIO]:
     return reader, writer
 
 
-def serve_stdio(server: Server[Any], reader: TextIO, writer: TextIO) -> None:
+def serve_stdio(server: "KitServer", reader: BinaryIO, writer: BinaryIO) -> None:
     async def serve() -> None:
-        async with stdio_server(anyio.wrap_file(reader), anyio.wrap_file(writer)) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        loop = asyncio.get_running_loop()
+        lines: Any = _lines(reader, server)
+        output: Any = _Output(writer)
+        with anyio.CancelScope() as serving:
+            on_stop_signals(lambda: loop.call_soon_threadsafe(serving.cancel))
+            async with stdio_server(lines, output) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        output.close()
 
-    anyio.run(serve)
+    asyncio.run(serve())
+
+
+async def _lines(reader: BinaryIO, server: "KitServer") -> AsyncIterator[str]:
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read() -> None:
+        with suppress(RuntimeError):  # The loop has ended.
+            with suppress(OSError):
+                for line in reader:
+                    loop.call_soon_threadsafe(lines.put_nowait, line)
+            loop.call_soon_threadsafe(lines.put_nowait, b"")
+
+    threading.Thread(target=read, name="prompt-kit stdin", daemon=True).start()
+    while line := await lines.get():
+        yield line.decode(errors="replace")
+    with anyio.move_on_after(LAST_REPLIES_SECONDS):
+        await anyio.wait_all_tasks_blocked()
+        while server.requests_open:
+            await anyio.sleep(0.01)
+        await anyio.wait_all_tasks_blocked()
+
+
+class _Output:
+    def __init__(self, writer: BinaryIO) -> None:
+        self._writer = writer
+        self._queue: SimpleQueue[bytes] = SimpleQueue()
+        self._queued = self._written = 0
+        self._thread = threading.Thread(target=self._drain, name="prompt-kit stdout", daemon=True)
+        self._thread.start()
+
+    async def write(self, text: str) -> None:
+        data = text.encode()
+        self._queued += len(data)
+        self._queue.put(data)
+
+    async def flush(self) -> None:
+        while self._queued - self._written > MOST_UNREAD_BYTES:
+            await asyncio.sleep(0.005)
+
+    def close(self) -> None:
+        self._queue.put(b"")
+        self._thread.join(LAST_REPLIES_SECONDS)
+
+    def _drain(self) -> None:
+        while data := self._queue.get():
+            with suppress(OSError):  # The client has gone, and the input will end too.
+                self._writer.write(data)
+                self._writer.flush()
+            self._written += len(data)

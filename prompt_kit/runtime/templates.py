@@ -3,7 +3,7 @@
 import linecache
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -12,6 +12,7 @@ import jinja2
 from jinja2 import nodes
 from jinja2.runtime import Context
 
+from .bounded import is_plain_template
 from .composing import Composer
 from .content import Turn
 from .errors import TEMPLATE_FILE, DefinitionError, Fault, Place
@@ -28,6 +29,8 @@ class Template:
     """Where the text starts in its cell."""
     raw: bool = False
     is_partial: bool = False
+    is_known_plain: bool = field(default=False, init=False)
+    """It is compiled already, and can only put its variables into its text."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -64,6 +67,7 @@ class Template:
         compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.make_globals(None))
         if self.is_partial:
             compiled.root_render_func = _as_partial(compiled.root_render_func)
+        self.is_known_plain = is_plain_template(self.parsed.tree)
         return compiled
 
     @contextmanager

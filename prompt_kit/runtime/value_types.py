@@ -55,6 +55,10 @@ class ValueType:
     def is_free_text(self) -> bool:
         return self.base is str and not (self.source and self.source.closed)
 
+    @property
+    def is_one_choice(self) -> bool:
+        return self.base is bool or bool(self.source and self.source.closed)
+
     @cached_property
     def adapter(self) -> TypeAdapter[Any]:
         if not self.rules:

@@ -1,0 +1,83 @@
+"""While a server runs: keeps its refreshers going, and tells its clients when a list changes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from mcp.server import ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import PromptsListChanged, ResourcesListChanged, SubscriptionBus, ToolsListChanged
+
+from .registry import Change, Registry
+
+GATHERING_SECONDS = 0.05
+"""A loop that adds a hundred prompts makes one notification."""
+
+_NOTICES: dict[str, tuple[Any, Callable[[ServerSession], Awaitable[None]]]] = {
+    "prompts": (PromptsListChanged, ServerSession.send_prompt_list_changed),
+    "resources": (ResourcesListChanged, ServerSession.send_resource_list_changed),
+    "tools": (ToolsListChanged, ServerSession.send_tool_list_changed),
+}
+
+
+class Announcer:
+    def __init__(self, registry: Registry, bus: SubscriptionBus | None, *, tools: bool = False) -> None:
+        self._registry, self._bus, self._tools = registry, bus, tools
+        self._sessions: set[ServerSession] = set()
+        """The bus reaches only the clients of 2026-07-28."""
+        self._changed: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def greet(self, context: ServerRequestContext[Any, Any], _params: Any = None) -> None:
+        self._sessions.add(context.session)
+        # The SDK has no public hook for the end of a session.
+        context.session._connection.exit_stack.callback(self._sessions.discard, context.session)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        watcher = partial(self._from_any_thread, asyncio.get_running_loop())
+        self._registry.watchers.append(watcher)
+        for refresher in list(self._registry.refreshers.values()):
+            self._start(refresher.keep_fresh())
+        try:
+            yield
+        finally:
+            self._registry.watchers.remove(watcher)
+            self._changed.clear()
+            for task in self._tasks:
+                task.cancel()
+
+    def _from_any_thread(self, loop: asyncio.AbstractEventLoop, change: Change) -> None:
+        with suppress(RuntimeError):  # The server has just stopped.
+            loop.call_soon_threadsafe(self._note, change)
+
+    def _note(self, change: Change) -> None:
+        if change.kind == "refresher":
+            if refresher := self._registry.refreshers.get(change.name):
+                self._start(refresher.keep_fresh())
+            return
+        if not self._changed:
+            self._start(self._announce())
+        # A partial can bring arguments to the prompts that include it.
+        self._changed |= {"resources"} if change.kind == "resource" else {"prompts", *["tools"] * self._tools}
+
+    async def _announce(self) -> None:
+        await asyncio.sleep(GATHERING_SECONDS)
+        changed, self._changed = self._changed, set()
+        for event, send in (_NOTICES[name] for name in sorted(changed)):
+            for session in self._sessions:
+                self._start(_deliver(send(session)))
+            if self._bus:
+                await self._bus.publish(event())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+
+async def _deliver(sending: Awaitable[None]) -> None:
+    with suppress(TimeoutError):  # That client has stopped reading.
+        await asyncio.wait_for(sending, 10)

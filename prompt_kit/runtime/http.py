@@ -1,0 +1,145 @@
+"""Serves over Streamable HTTP, behind the checks on who may ask."""
+
+import asyncio
+import hmac
+import ipaddress
+import json
+import os
+import socket
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import uvicorn
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import INVALID_PARAMS, INVALID_REQUEST
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from .errors import KitError
+from .limits import MIB, size_text
+from .server import KitServer
+
+LOOPBACK = "127.0.0.1"
+_LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
+_NEEDS_TOKEN = "Serving beyond loopback needs a token. Set PROMPT_KIT_TOKEN, or if something else guards the server,"
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str
+    allowed_hosts: tuple[str, ...]
+    no_auth: bool
+
+    @classmethod
+    def read(cls, allowed_hosts: Iterable[str] = (), no_auth: bool = False) -> "Access":
+        """From the environment, with what the command line adds."""
+        listed = os.environ.get("PROMPT_KIT_ALLOW_HOSTS", "").replace(",", " ").split()
+        names = (*allowed_hosts, *listed)
+        for name in names:
+            if "/" in name or "*" in name:
+                raise KitError(f"{name!r} is not a host name. Allow each name by itself, as in prompts.example.com.")
+        no_auth = no_auth or os.environ.get("PROMPT_KIT_NO_AUTH") == "1"
+        return cls(os.environ.get("PROMPT_KIT_TOKEN", "").strip(), names, no_auth)
+
+    def check_binding(self, host: str) -> None:
+        if host == "localhost" or _is_loopback(host):
+            return
+        mends = [] if self.token or self.no_auth else [f"{_NEEDS_TOKEN} give --no-auth."]
+        if not self.allowed_hosts:
+            mends.append("Serving beyond loopback needs the name that clients will use: give --allow-host NAME.")
+        if mends:
+            raise KitError("\n".join(mends))
+
+
+@lru_cache(maxsize=64)
+def _is_loopback(host: str) -> bool | None:
+    """None for what is no IP address."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return None
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
+
+
+class App:
+    """The ASGI application."""
+
+    def __init__(self, server: KitServer, access: Access, host: str = LOOPBACK) -> None:
+        self._access, self._limits = access, server.handlers.registry.limits
+        # JSON can take six bytes for one.
+        self._most_bytes = 6 * self._limits.argument_bytes + MIB
+        names = [*_LOOPBACK_NAMES, *map(_in_url, [*access.allowed_hosts, *[host] * bool(_is_loopback(host))])]
+        hosts = [spelling for name in names for spelling in (name, f"{name}:*")]
+        origins = [f"{scheme}://{each}" for scheme in ("http", "https") for each in hosts]
+        self._inner: ASGIApp = server.streamable_http_app(
+            json_response=True,
+            stateless_http=server.stateless,
+            max_request_body_size=self._most_bytes,
+            transport_security=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal or self._inner)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers = dict(scope["headers"])
+        if self._access.token:
+            scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+            if not (scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._access.token.encode())):
+                return _error(401, INVALID_REQUEST, "Send the header Authorization: Bearer TOKEN.")
+        elif not self._access.no_auth and _is_loopback((scope.get("server") or ("",))[0]) is False:
+            # Under uvicorn the binding is not the kit's to refuse, and anyone can send Host: localhost.
+            return _error(403, INVALID_REQUEST, f"{_NEEDS_TOKEN} PROMPT_KIT_NO_AUTH=1.")
+        length = headers.get(b"content-length", b"")
+        if length.isdigit() and int(length) > self._most_bytes:
+            limit = size_text(self._limits.argument_bytes)
+            return _error(413, INVALID_PARAMS, f"The arguments are over the limit of {limit}.")
+        return None
+
+
+def _error(status: int, code: int, message: str) -> Response:
+    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}})
+    return Response(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None, "application/json")
+
+
+class HttpServer(uvicorn.Server):
+    """Bound once it is made, so that a port in use is an error there and then."""
+
+    def __init__(self, server: KitServer, access: Access, host: str, port: int) -> None:
+        access.check_binding(host)
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._socket = socket.create_server((host, port), family=family, backlog=2048)
+        except (OSError, OverflowError) as error:
+            reason = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+            raise KitError(f"Cannot listen on {_in_url(host)}:{port}: {reason}. Choose another port.") from None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted connections inherit it.
+        self.port: int = self._socket.getsockname()[1]
+        self.url = f"http://{_in_url(host)}:{self.port}/mcp"
+        self._server = server
+        super().__init__(uvicorn.Config(App(server, access, host), log_config=None, access_log=False, lifespan="on"))
+
+    def serve_until_stopped(self) -> None:
+        self.run([self._socket])
+
+    def stop(self) -> None:
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Gives open requests a second, then hangs up: uvicorn would wait on streams that never end."""
+        closing = asyncio.create_task(super().shutdown(sockets))
+        self._server.listeners.close()
+        for _ in range(20):
+            await asyncio.sleep(0.05)
+            if not self._server.requests_open:
+                break
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+        self.force_exit = not (await asyncio.wait([closing], timeout=0.5))[0]
+        await closing

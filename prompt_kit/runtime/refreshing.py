@@ -1,0 +1,97 @@
+"""Prompts that follow the project's state: a function that is asked for them again and again."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .errors import RequestError
+from .prompts import Prompt, TemplatePrompt
+from .registry import CELL_KINDS, Kind, Registry
+from .resources import Resource
+from .templates import Template
+from .workers import Call
+
+Key = tuple[Kind, str]
+Made = dict[Key, tuple[Any, Any]]
+"""Each definition, and what of it a client could notice."""
+
+
+class Refresher:
+    def __init__(self, registry: Registry, name: str, produce: Callable[[], Registry], every: float) -> None:
+        self._registry, self._name, self._produce, self._every = registry, name, produce, every
+        earlier = registry.refreshers.get(name)
+        self._made: Made = earlier._made if earlier else {}
+        self._is_polled = False
+
+    def begin(self) -> None:
+        """An author sees a first failure. A server starts without these prompts, and tries again."""
+        try:
+            made = self._ask().result()
+        except RequestError as error:
+            if self._registry.checks_at_once:
+                raise
+            error.log()
+            made = self._made
+        self._apply(made)
+        self._registry.put("refresher", self._name, self)
+
+    async def keep_fresh(self) -> None:
+        if self._is_polled:
+            return
+        self._is_polled = True
+        reported = None
+        try:
+            while True:
+                await asyncio.sleep(self._every)
+                if not self._is_current:
+                    return
+                try:
+                    made = await self._ask().outcome()
+                except RequestError as error:
+                    if reported != (reported := error.explain()):
+                        error.log()
+                else:
+                    reported = None
+                    if self._is_current:
+                        self._apply(made)
+        finally:
+            self._is_polled = False
+
+    def retire(self) -> None:
+        self._apply({})
+
+    @property
+    def _is_current(self) -> bool:
+        return self._registry.refreshers.get(self._name) is self
+
+    def _ask(self) -> Call[Made]:
+        return Call(f"Refreshing with {self._name}()", self._adopt, self._registry.limits.render_seconds)
+
+    def _adopt(self) -> Made:
+        returned = self._produce()
+        made: Made = {}
+        for kind in reversed(CELL_KINDS):  # Prompts last, so that what they use is there before them.
+            for name, definition in list(returned.table(kind).items()):
+                adopted = replace(definition, home=self._registry) if isinstance(definition, Prompt) else definition
+                made[kind, name] = adopted, _outward(definition)
+        return made
+
+    def _apply(self, made: Made) -> None:
+        before, self._made = self._made, made
+        for (kind, name), (definition, outward) in made.items():
+            table = self._registry.table(kind)
+            earlier, outward_before = before.get((kind, name), (None, None))
+            if outward == outward_before and table.get(name) is earlier:
+                table[name] = definition  # Its globals and functions may be newer.
+            else:
+                self._registry.put(kind, name, definition)
+        for (kind, name), (definition, _) in before.items():
+            if (kind, name) not in made and self._registry.table(kind).get(name) is definition:
+                self._registry.remove(name, kind)
+
+
+def _outward(definition: Prompt | Resource | Template) -> Any:
+    if isinstance(definition, Template):
+        return definition.text
+    return definition.listing(), definition.template.text if isinstance(definition, TemplatePrompt) else None

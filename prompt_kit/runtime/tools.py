@@ -1,0 +1,83 @@
+"""Prompts offered as tools, for clients that have no prompts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from mcp import MCPError
+from pydantic import PydanticUserError
+
+from .arguments import Argument
+from .errors import InvalidArgument, RequestError, hint, quoted
+from .flattening import labelled
+from .handlers import Handlers
+from .prompts import Prompt
+from .ranking import MOST_VALUES
+from .text import Json, as_arguments, as_typed, mended, present
+from .value_types import ValueType
+from .workers import Call
+
+
+class Tools:
+    def __init__(self, handlers: Handlers, names: Sequence[str]) -> None:
+        self._handlers, self._registry, self._names = handlers, handlers.registry, set(names)
+        if not self._registry.refreshers:  # Else the prompt may yet come.
+            for name in names:
+                self._registry.prompt(name)
+
+    async def answer(self, method: str, params: Json) -> Json:
+        try:
+            if method == "tools/list":
+                return await Call(method, self._list, self._registry.limits.render_seconds).outcome()
+            return await self._call(params["name"], params.get("arguments") or {})
+        except RequestError as error:
+            error.log()
+            raise MCPError(error.code, mended(error.message)) from None
+
+    def _offered(self) -> dict[str, Prompt]:
+        prompts = sorted(self._registry.prompts.items())
+        return {name: prompt for name, prompt in prompts if name in self._names or not self._names}
+
+    def _list(self) -> Json:
+        return mended({"tools": [_listing(prompt) for prompt in self._offered().values()]})
+
+    async def _call(self, name: str, arguments: Json) -> Json:
+        if name not in self._registry.prompts or (self._names and name not in self._names):
+            raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._offered(), 'tools')}")
+        try:
+            result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
+        except RequestError as error:  # As a result, so that the model reads it and can try again.
+            error.log()
+            return {"content": [{"type": "text", "text": mended(error.message)}], "isError": True}
+        return {"content": list(labelled(result["messages"])), "isError": False}
+
+
+def _listing(prompt: Prompt) -> Json:
+    arguments = prompt.listed_arguments()
+    schema = {
+        "type": "object",
+        "properties": {argument.name: _property(argument) for argument in arguments},
+        "required": [argument.name for argument in arguments if argument.required],
+        "additionalProperties": False,
+    }
+    return {key: value for key, value in prompt.listing().items() if key != "arguments"} | {"inputSchema": schema}
+
+
+def _property(argument: Argument) -> Json:
+    default = argument.default if type(argument.default) in (str, int, float, bool) else None
+    return _schema(argument.type) | present(description=argument.type.description, default=default)
+
+
+def _schema(value_type: ValueType) -> Json:
+    if value_type.item:
+        return {"type": "array", "items": _schema(value_type.item)}
+    schema: Json = {}
+    with suppress(PydanticUserError):  # Not every type has a schema.
+        schema = value_type.adapter.json_schema()
+    if "type" not in schema or "$defs" in schema:
+        schema = {"type": "string"}  # Every argument can be given so.
+    source = value_type.source
+    if source and source.closed and source.is_fixed and 0 < len(choices := source.values({})) <= MOST_VALUES:
+        if schema["type"] == "integer" and all(choice.lstrip("-").isdecimal() for choice in choices):
+            return schema | {"enum": list(map(int, choices))}
+        return {"type": "string", "enum": list(map(as_typed, choices))}
+    return schema
