@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,6 +30,7 @@ _USUAL_IMPORTS = {
     "date": "datetime",
     "datetime": "datetime",
 }
+_USED_UP = "{name!r} is an iterator, which its first use would empty. Write {name} = list(...)."
 
 
 class Definer:
@@ -82,45 +84,56 @@ class Definer:
         except DefinitionError as error:
             places = header.globals | {name: line.place for name, line in header.arguments.items()}
             raise DefinitionError(error.problem, error.place or places.get(error.argument or "")) from None
-        inferred = [] if header.arguments else prompt.signature().arguments
-        return [
-            f"{name!r} is taken as an argument, though the notebook has that name too. "
-            f"To use the notebook's, add `global {name}` and a --- line at the top of the cell."
-            for name in inferred
-            if self._has(name)
-        ]
+        return list(self._warnings(cell, prompt))
+
+    def _warnings(self, cell: PromptCell, prompt: TemplatePrompt) -> Iterator[str]:
+        for name in () if cell.header.arguments else prompt.signature().arguments:
+            if self._has(name) or (name in prompt.needs().called and hasattr(builtins, name)):
+                owner = "the notebook" if self._has(name) else "Python"
+                yield (
+                    f"{name!r} is taken as an argument, though {owner} has that name too. "
+                    f"To use {owner}'s, add `global {name}` and a --- line at the top of the cell."
+                )
+        yield from (_USED_UP.format(name=name) for name in cell.header.globals if self._is_used_up(name))
+        if not cell.raw and (magic := re.search(r"^%%(prompt|resource|partial) \S", cell.template, re.MULTILINE)):
+            line = cell.template_line + cell.template.count("\n", 0, magic.start())
+            yield f"The %%{magic[1]} on line {line} is sent as text. To define it, give it a cell of its own."
+
+    def _is_used_up(self, name: str) -> bool:
+        return isinstance(self._namespace.get(name), Iterator)
 
     def _declaration(self, line: ArgumentLine) -> Any:
         with blaming(line.place):
             check_variable(line.name)
         for name in sorted(line.type.names | (line.default.names if line.default else set())):
             self._require(name, line.place, AS_TEXT)
+        for name in filter(self._is_used_up, sorted(line.type.names)):
+            raise DefinitionError(_USED_UP.format(name=name), line.place)
         with self._evaluating(line.place):
-            Signature("", {line.name: self._value(line.type)})
-            line.default_is_field = bool(line.default and self._is_field(line.default))
+            Signature("", {line.name: self._value(line.type, line.place)})
+            line.default_is_field = bool(line.default and self._is_field(line.default, line.place))
             source = line.source(in_kernel)
-            declaration = evaluate(source, self._namespace)
-        if all(each.computes_nothing and not any(map(self._has, each.names)) for each in line.declaring):
-            return declaration
-        return later(evaluate(f"lambda: {source}", self._namespace))
+            declaration = evaluate(source, self._namespace, line.place)
+        line.is_settled = all(each.computes_nothing and not any(map(self._has, each.names)) for each in line.declaring)
+        return declaration if line.is_settled else later(evaluate(f"lambda: {source}", self._namespace, line.place))
 
-    def _is_field(self, default: Expression) -> bool:
+    def _is_field(self, default: Expression, place: Place) -> bool:
         """Found out without running the default, which belongs to a request."""
         node = default.node.func if isinstance(default.node, ast.Call) else default.node
         path = ast.unparse(node)
         if not all(part.isidentifier() for part in path.split(".")) or default.is_constant or path in HEADER_NAMES:
             return False
-        value = evaluate(path, self._namespace)
+        value = evaluate(path, self._namespace, place)
         return value is pydantic.Field or isinstance(value, FieldInfo)
 
     def _example(self, values: dict[str, Expression], place: Place) -> dict[str, str]:
         for name in sorted({name for value in values.values() for name in value.names}):
             self._require(name, place, "Put text in quotes.")
         with self._evaluating(place):
-            return as_arguments({name: self._value(value) for name, value in values.items()})
+            return as_arguments({name: self._value(value, place) for name, value in values.items()})
 
-    def _value(self, expression: Expression) -> Any:
-        return evaluate(expression.source(in_kernel), self._namespace)
+    def _value(self, expression: Expression, place: Place) -> Any:
+        return evaluate(expression.source(in_kernel), self._namespace, place)
 
     @contextmanager
     def _evaluating(self, place: Place) -> Iterator[None]:
@@ -141,6 +154,8 @@ class Definer:
         types = ["str", "int", "float", "bool", "list", *HEADER_NAMES]
         if name in _USUAL_IMPORTS:
             mend = f"Run `from {_USUAL_IMPORTS[name]} import {name}` first."
+        elif name in ("true", "false", "none", "null"):
+            mend = "A header is Python: write True, False or None."
         elif match := nearest(name, [*types, *filter(self._has, self._namespace)]):
             mend = f"Did you mean {match!r}?"
         else:

@@ -1,11 +1,13 @@
 """The Python expressions of a header. The kernel evaluates the very text that an export is given."""
 
 import ast
+import linecache
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal
 
 from ..runtime.api import Text, files, later, one_of, suggest
+from ..runtime.errors import TEMPLATE_FILE, Place
 from .python_names import SourceText, names_in
 
 _CALLED = {"one_of", "suggest", "files"}
@@ -24,9 +26,14 @@ def in_kernel(name: str) -> str:
     return f"{_KIT_ALIAS}.{name}"
 
 
-def evaluate(source: str, namespace: dict[str, Any]) -> Any:
-    """The value of source that was qualified by `in_kernel`."""
-    return eval(compile(f"lambda {_KIT_ALIAS}: ({source}\n)", "<header>", "eval"), namespace)(_KIT)
+def evaluate(source: str, namespace: dict[str, Any], place: Place) -> Any:
+    """The value of source that was qualified by `in_kernel`. A function in it fails at the header's line."""
+    filename = f"{TEMPLATE_FILE}the header of {place.owner}>"
+    known = linecache.getlines(filename)
+    lines = [*(known + [""] * place.number)[: place.number - 1], place.text, *known[place.number :]]
+    linecache.cache[filename] = (0, None, lines, filename)
+    code = "\n" * (place.number - 1) + f"lambda {_KIT_ALIAS}: ({source}\n)"
+    return eval(compile(code, filename, "eval"), namespace)(_KIT)
 
 
 class Expression:

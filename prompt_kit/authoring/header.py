@@ -18,7 +18,7 @@ AS_TEXT = "If this is text and not a header, begin the cell with a --- line."
 _KEYWORD_MARK = "_is_a_keyword_"
 _STRING_START = re.compile(r"""[rRuU]?["']""")
 _ARGUMENT_START = re.compile(r"(\w+)\s*:")
-_TYPED_NAME = re.compile(r"\w+:\s+([\w.]+)(?:[\[(]|\s*(?:[=#|]|$))")
+_TYPED_NAME = re.compile(r"\w+ ?:\s*([\w.]+)(?:[\[(]|\s*(?:[=#|]|$))")
 
 
 @dataclass
@@ -28,6 +28,8 @@ class ArgumentLine:
     default: Expression | None
     description: str | None
     place: Place
+    is_settled: bool = False
+    """It uses none of the notebook's names, so it is evaluated once."""
     default_is_field: bool = False
     """A pydantic Field belongs to the declaration: it is no value to compute for each request."""
 
@@ -151,11 +153,13 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
             raise DefinitionError(f"This header line is not valid Python: {reason}. {AS_TEXT}", place) from None
     match statements:
         case [ast.Expr(ast.Constant(str(description)))]:
+            if header.description is not None:
+                raise DefinitionError('A header has one description. For several lines, use """...""".', place)
             if not header.is_empty:
-                raise DefinitionError("A header has one description, and it comes first. Move this up.", place)
+                raise DefinitionError("In a header the description comes first. Move this up.", place)
             header.description = inspect.cleandoc(description).strip()
-        case [ast.AnnAssign(target=ast.Name(id=marked)) as node]:
-            name = marked.removeprefix(_KEYWORD_MARK)
+        case [ast.AnnAssign(target=ast.Name()) as node]:
+            name = text.cut(*text.span(node.target)).removeprefix(_KEYWORD_MARK)  # As typed: Python folds µ to μ.
             if name in header.arguments:
                 raise DefinitionError(f"The header declares {name!r} twice. Remove one.", place)
             edges = (1, len(lines))
@@ -176,9 +180,17 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
         case _:
             raise DefinitionError(
                 'Lines above the first --- are the header, which holds a "description", `name: TYPE` lines, '
-                f"example(...) and `global name`. {AS_TEXT}",
+                f"example(...) and `global name`. {_slip(source)}{AS_TEXT}",
                 place,
             )
+
+
+def _slip(source: str) -> str:
+    if dashed := re.match(r"(\w+(?:-\w+)+) ?:", source):
+        return f"An argument's name cannot hold a dash: write {dashed[1].replace('-', '_')}. "
+    return (
+        'A description is plain text in straight quotes: "...". ' if re.match("f[\"']|[\u201c\u2018]", source) else ""
+    )
 
 
 def _without_keywords(source: str, tokens: list[tokenize.TokenInfo]) -> str:

@@ -1,7 +1,8 @@
 """Which of a notebook's names a piece of Python reads and binds."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -75,7 +76,14 @@ def _function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, names: 
     if isinstance(node, ast.Lambda):
         return [node.args]
     names.binds.add(node.name)
-    return [node.args, *node.decorator_list, *filter(None, [node.returns])]
+    return [node.args, *node.decorator_list, *filter(None, [node.returns]), *_quoted_annotations(node.args)]
+
+
+def _quoted_annotations(arguments: ast.arguments) -> Iterator[ast.AST]:
+    for each in ast.iter_child_nodes(arguments):
+        if isinstance(each, ast.arg) and isinstance(each.annotation, ast.Constant):
+            with suppress(SyntaxError, ValueError):
+                yield ast.parse(str(each.annotation.value), mode="eval")
 
 
 def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, names: Names) -> list[ast.AST]:

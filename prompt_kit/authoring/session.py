@@ -2,7 +2,8 @@
 
 import inspect
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,8 +21,8 @@ Key = tuple[Kind, str]
 class _Running:
     run: PythonRun
     identities: dict[str, int]
-    made: dict[Key, Cell | None] = field(default_factory=dict)
-    """What the cell itself defined: through its magic, or (None) through Python."""
+    made: dict[Key, Any] = field(default_factory=dict)
+    """What the cell itself defined: a `Cell` for its magic, and the definition for Python."""
 
 
 class Session:
@@ -34,7 +35,7 @@ class Session:
         self._definer = Definer(self.registry, namespace, hidden)
         self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
         self._thread: int | None = None
-        self._made_by_cell: dict[str, dict[Key, Cell | None]] = {}
+        self._made_by_cell: dict[str, dict[Key, Any]] = {}
         self._runs_by_cell: dict[str, list[PythonRun]] = {}
         self._owners: dict[Key, str | None] = {}
         self._acting = False
@@ -87,22 +88,38 @@ class Session:
         dropped = []
         for kind, name in sorted(keys):
             owned = self._owners.get((kind, name)) == cell_id and name in self.registry.table(kind)
-            if owned and not self._restore((kind, name)):
+            if owned and not self._restore((kind, name), cell_id):
                 self.remove(name, kind)
                 dropped.append((kind, name))
         return dropped
 
-    def _restore(self, key: Key) -> bool:
+    def _restore(self, key: Key, copy_id: str) -> bool:
         """A copied cell that is run and then renamed must not take the original's definition away."""
         for cell_id, made in reversed(self._made_by_cell.items()):
-            if cell := made.get(key):
+            if (original := made.get(key)) is None:
+                continue
+            if isinstance(original, Cell):
                 try:
-                    self._define(cell)
+                    self._define(original)
                 except DefinitionError:
                     continue
-                self._owners[key] = cell_id
-                return True
+            else:
+                with self._acting_itself():
+                    self.registry.put(*key, original)
+                for run in self.journal:  # The original's statement is now the last to define it.
+                    if isinstance(run, PythonRun) and run.cell_id == copy_id:
+                        run.changes = [(line, each) for line, each in run.changes if (each.kind, each.name) != key]
+            self._owners[key] = cell_id
+            return True
         return False
+
+    @contextmanager
+    def _acting_itself(self) -> Iterator[None]:
+        self._acting = True
+        try:
+            yield
+        finally:
+            self._acting = False
 
     def run_cell(self, kind: Kind, line: str, body: str) -> tuple[Cell, list[str]]:
         """Defines what a `%%` cell holds. Gives the cell as read, and its warnings."""
@@ -112,20 +129,14 @@ class Session:
         return cell, warnings
 
     def _define(self, cell: Cell) -> list[str]:
-        self._acting = True
-        try:
+        with self._acting_itself():
             warnings = self._definer.define(cell)
-        finally:
-            self._acting = False
         self.journal.append(CellRun(self._label, cell))
         return warnings
 
     def remove(self, name: str, kind: Kind | None = None) -> Kind:
-        self._acting = True
-        try:
+        with self._acting_itself():
             removed = self.registry.remove(name, kind)
-        finally:
-            self._acting = False
         if run := self.current_run:
             # In its place among the cell's statements, where those define the same name.
             run.changes.append((self._top_line(), Change(removed, name, removed=True)))
@@ -137,10 +148,10 @@ class Session:
     def _label(self) -> str:
         return self.current_run.label if self.current_run else "a cell"
 
-    def _own(self, key: Key, cell: Cell | None) -> None:
+    def _own(self, key: Key, made: Any) -> None:
         self._owners[key] = self._running[0].run.cell_id if self._running else None
         if self._running:
-            self._running[0].made[key] = cell
+            self._running[0].made[key] = made
 
     def _note_change(self, change: Change) -> None:
         """Ties a change that Python made to the statement that was running."""
@@ -152,7 +163,7 @@ class Session:
         self._owners[key] = None
         # Running a cell again does not import a module again, so what an import defines is not the cell's.
         if not change.removed and not any(frame.f_code.co_name == "_find_and_load" for frame in _frames()):
-            self._own(key, None)
+            self._own(key, self.registry.table(change.kind)[change.name])
 
     def _top_line(self) -> int:
         tops = [each for each in _frames() if each.f_globals is self.namespace and each.f_code.co_name == "<module>"]

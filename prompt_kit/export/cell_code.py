@@ -42,7 +42,7 @@ def _prompt_options(cell: PromptCell, registry: Registry, qualify: Qualify, is_s
 
 def _declaration(line: ArgumentLine, qualify: Qualify, is_settled: IsSettled) -> str:
     source = line.source(qualify, inline)
-    if all(each.computes_nothing and all(map(is_settled, each.names)) for each in line.declaring):
+    if line.is_settled or all(each.computes_nothing and all(map(is_settled, each.names)) for each in line.declaring):
         return source
     return f"{qualify('later')}(lambda: {source})"
 

@@ -169,10 +169,11 @@ def star_names(node: ast.stmt) -> set[str]:
 
 
 def nested_scratch(node: ast.AST, reader: EffectReader) -> Iterator[tuple[ast.stmt, bool]]:
-    """The scratch inside an `if`, `for`, `while` or `with`, and whether each is all that is left of its block."""
-    if not isinstance(node, ast.If | ast.For | ast.While | ast.With):
+    """The scratch inside a compound statement, and whether each is all that is left of its block."""
+    if not isinstance(node, ast.If | ast.For | ast.While | ast.With | ast.Try | ast.Match):
         return
-    for block in (node.body, getattr(node, "orelse", [])):
+    clauses = [node, *getattr(node, "handlers", []), *getattr(node, "cases", [])]
+    for block in (getattr(clause, name, []) for clause in clauses for name in ("body", "orelse", "finalbody")):
         only_scratch = all(map(reader.is_scratch, block))
         for index, each in enumerate(block):
             if reader.is_scratch(each):

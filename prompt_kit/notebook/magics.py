@@ -1,8 +1,10 @@
 """`%%prompt`, `%%resource`, `%%partial` and `%prompt`."""
 
+import io
 import os
 import re
 import sys
+import tokenize
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +31,7 @@ from .verbs.verb import Answer, FileVerb
 _CELL_MAGIC = re.compile(
     r"(?P<above>(?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?"
 )
+_MAGIC_BELOW = re.compile(r"^%%(prompt|resource|partial) ", re.MULTILINE)
 _VERB_LINE = re.compile(r"%prompt[ \t]+(\S.*\?)\s*")
 
 
@@ -131,11 +134,22 @@ def _reach_the_magic(lines: list[str]) -> list[str]:
     if found := _CELL_MAGIC.match(text):
         body = text[found.end() :] or "\n"
         return [f"get_ipython().run_cell_magic({found['kind']!r}, {found['line'].strip()!r}, {body!r})\n"]
+    below = _MAGIC_BELOW.search(text)
+    if below and not text.lstrip().startswith("%%") and not _ends_inside_a_string(text[: below.start()]):
+        return [f"get_ipython().run_line_magic('%{below[1]}', '')\n"]
     asks = (_VERB_LINE.fullmatch(line) for line in lines)
     return [
         f"get_ipython().run_line_magic('prompt', {ask[1]!r})\n" if ask else line
         for ask, line in zip(asks, lines, strict=True)
     ]
+
+
+def _ends_inside_a_string(code: str) -> bool:
+    try:
+        list(tokenize.generate_tokens(io.StringIO(code).readline))
+    except (tokenize.TokenError, SyntaxError):
+        return True
+    return False
 
 
 def install(shell: Any) -> Magics:

@@ -46,6 +46,8 @@ class Argument:
         return self.default is REQUIRED
 
     def default_value(self) -> Any:
+        if isinstance(self.default, str) and self.default:
+            return self.type.read_default(self.default)
         # A copy, or a template that appends to its list would change it for the next request.
         return copy.deepcopy(self.default) if isinstance(self.default, list | dict | set) else now(self.default)
 
@@ -57,10 +59,13 @@ def declare(name: str, declaration: Any) -> Argument:
     """An argument from a type or a `(type, default)`."""
     with _blaming(name):
         declaration = now(declaration)
+        if isinstance(declaration, tuple) and len(declaration) != 2:
+            raise DefinitionError('Give a type or (type, default). Describe it with Annotated[int, "Text"].')
         annotation, default = declaration if isinstance(declaration, tuple) else (declaration, REQUIRED)
         if isinstance(default, FieldInfo):
             annotation, default = Annotated[annotation, default], REQUIRED
         value_type = read_type(annotation)
+    default = REQUIRED if default is ... else default
     if default is REQUIRED and (info := value_type.field_info):
         default = Later(partial(info.get_default, call_default_factory=True))
     return Argument(name, value_type, default)
@@ -123,7 +128,7 @@ class Signature:
         before = typed[: len(typed) - len(last)] if value_type.item else ""
         values = _Values(self, {**others, name: ""}, forgiving=True)
         found = values.offered(source, last if value_type.item else typed)
-        return completion(found if source.search else ranked(found, last), before)
+        return completion(found if source.search else ranked(found, last) or ranked(found, last.rstrip()), before)
 
     def argument(self, name: str) -> Argument:
         if name not in self.arguments:

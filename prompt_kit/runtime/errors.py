@@ -16,7 +16,16 @@ from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 TEMPLATE_FILE = "<template "
 """How the file name of a compiled template starts."""
 
-_MACHINERY = {__name__.partition(".")[0], "prompt_kit", "jinja2", "asyncio", "concurrent", "IPython"}
+_MACHINERY = {
+    __name__.partition(".")[0],
+    "prompt_kit",
+    "jinja2",
+    "asyncio",
+    "concurrent",
+    "contextlib",
+    "functools",
+    "IPython",
+}
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Folder:
 
     def glob(self, pattern: str) -> list[str]:
         """Matching files, less the hidden ones that the pattern does not ask for."""
+        if pattern.endswith("**") or (self.path / pattern).is_dir():
+            pattern = posixpath.join(pattern.removesuffix("**"), "**/*")
         hidden = [part for part in pattern.split("/") if part.startswith(".")]
         found = (path.relative_to(self.path) for path in self.path.glob(pattern) if path.is_file())
         return sorted(

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from textwrap import indent
 from typing import Annotated, Any
 
 from .errors import DefinitionError
@@ -41,6 +42,10 @@ class AuthorFunction:
 def _read_docstring(docstring: str | None) -> tuple[str | None, dict[str, str]]:
     """The description, and what its `Args:` section says of each argument."""
     text = inspect.cleandoc(docstring or "") + "\n"
+    # Entries lose their indent where the section opens the docstring, and some people give them none.
+    text = re.sub(
+        r"(?<=^Args:\n)(?:\w+.*:.*\n(?:[ \t].*\n)*)+", lambda run: indent(run[0], "  "), text, flags=re.MULTILINE
+    )
     section = _ARGS_SECTION.search(text)
     if not section:
         return text.strip() or None, {}

@@ -116,8 +116,8 @@ class HttpServer(uvicorn.Server):
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
             self._socket = socket.create_server((host, port), family=family, backlog=2048)
-        except (OSError, OverflowError) as error:
-            reason = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        except OSError as error:
+            reason = (error.strerror or "it is refused").partition(" (while")[0]
             raise KitError(f"Cannot listen on {_in_url(host)}:{port}: {reason}. Choose another port.") from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted connections inherit it.
         self.port: int = self._socket.getsockname()[1]

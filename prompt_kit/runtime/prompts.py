@@ -1,5 +1,6 @@
 """Prompts, from a template or from a function."""
 
+import builtins
 import re
 import unicodedata
 from abc import ABC, abstractmethod
@@ -205,7 +206,9 @@ class TemplatePrompt(Prompt):
         for name, place in self.needs().variables.items():
             if name not in known:
                 match = nearest(name, known)
-                mends = [mend_for(name), f"Did you mean {match!r}?" if match else None]
+                is_builtin = name in self.needs().called and hasattr(builtins, name)
+                as_builtin = f"To call Python's {name}(), add `global {name}` to the header." if is_builtin else None
+                mends = [mend_for(name) or as_builtin, f"Did you mean {match!r}?" if match else None]
                 mend = " ".join(filter(None, mends)) or f"Declare it as an argument, as in `{name}: str`. {RAW_MEND}"
                 raise DefinitionError(f"{name!r} is not declared. {mend}", place)
 

@@ -142,6 +142,8 @@ class Registry:
             if mime := self.template_files().get(name) or self.attached_files.get(name):
                 return name, mime
         mend = hint(uri, [each.uri for each in self.public_resources()], "resources")
+        if embedding and ":" not in uri:
+            mend += f" For a file, write file={quoted(uri)}."
         raise InvalidArgument(f"Unknown resource {quoted(uri)}. {mend}", {"uri": uri})
 
     def _matching(self, uri: str) -> Resource | None:

@@ -13,7 +13,7 @@ from mcp.shared.uri_template import InvalidUriTemplate
 from .arguments import Signature
 from .errors import DefinitionError, Fault
 from .functions import AuthorFunction
-from .media import mime_for
+from .media import PLAIN, is_binary, mime_for
 from .text import Json, as_typed, present
 
 
@@ -50,6 +50,8 @@ class Resource:
             raise DefinitionError(
                 f"{uri!r:.80} is not a URI. Give it a scheme and no spaces, as in docs://style-guide."
             )
+        if not (isinstance(content, str) or callable(content)):
+            raise DefinitionError(f"The text of {uri!r} is {type(content).__name__}. For bytes, use @kit.resource.")
         self.uri, self.mime, self.public = uri, mime, public
         self.pattern = parse_uri(uri)
         self._content = content if isinstance(content, str) else AuthorFunction(content)
@@ -89,7 +91,10 @@ class Resource:
             data = bytes(data)
         if not isinstance(data, str | bytes):
             raise Fault(f"{self.name}() returned {type(data).__name__}. Return text or bytes, as json.dumps() gives.")
-        return Contents(uri, self.mime or mime_for(uri, data), data)
+        by_suffix = mime_for(uri, data)
+        return Contents(
+            uri, self.mime or (PLAIN if isinstance(data, str) and is_binary(by_suffix) else by_suffix), data
+        )
 
 
 def parse_uri(uri: str) -> UriTemplate:
@@ -109,4 +114,13 @@ def fill_uri(pattern: UriTemplate, values: Mapping[str, Any]) -> str:
             # {+path} lets ?, # and %20 through, and the resource would then read another value.
             reserved = variable.operator in ("+", "#")
             slots[variable.name] = quote(text, safe="/:@!$&'()*+,;=") if reserved else text
-    return pattern.expand(slots)
+    uri = pattern.expand(slots)
+    simple = {each.name: str(slots.get(each.name, "")) for each in pattern.variables if not each.operator}
+    if len(simple) < 2 or simple.items() <= (pattern.match(uri) or {}).items():
+        return uri
+    # In {a}-{b}, a value's own dash would be read as the one between them, so encode that too.
+    marks = {name: f"\0{index}\0" for index, name in enumerate(simple)}
+    uri = pattern.expand(slots | marks)
+    for name, mark in marks.items():
+        uri = uri.replace(quote(mark), re.sub(r"[-._~]", lambda sign: f"%{ord(sign[0]):02X}", quote(simple[name], "")))
+    return uri

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, NoReturn
 
 import jinja2
@@ -17,8 +18,9 @@ from jinja2.sandbox import MAX_RANGE, SandboxedEnvironment
 from .composing import Composer
 from .content import Attachment, Turn
 from .errors import Fault, hint
+from .filters import kit_filters
 from .resources import fill_uri, parse_uri
-from .text import Json, as_text, fence, to_json
+from .text import Json, as_text
 from .workers import settled
 
 Part = str | Turn | Json
@@ -70,6 +72,10 @@ def parts_of(chunks: Iterable[Any]) -> Iterator[Part]:
 
 
 def _finalize(value: Any) -> str:
+    if isinstance(value, FunctionType | MethodType | BuiltinFunctionType):
+        name = value.__name__
+        key = f' For the key of that name, write ["{name}"].' if isinstance(getattr(value, "__self__", 0), dict) else ""
+        raise Fault(f"{name} is a function, and would be sent as its address. Call it: {name}(...).{key}")
     if not isinstance(value, Tagged):
         return as_text(value) if INSERTIONS.get() is None else Inserted(as_text(value))
     carrier = _Carrier()
@@ -94,7 +100,8 @@ class MissingPartial(jinja2.TemplateNotFound):
 
 
 def missing_partial(name: str, known: Iterable[str]) -> str:
-    return f"There is no partial {name!r}. {hint(name, known, 'partials')} Define it with %%partial {name}."
+    as_file = f' For a file, write {{% embed file="{name}" %}}.' if "." in name or "/" in name else ""
+    return f"There is no partial {name!r}. {hint(name, known, 'partials')} Define it with %%partial {name}.{as_file}"
 
 
 class _Partials(jinja2.BaseLoader):
@@ -114,8 +121,12 @@ class Sandbox(SandboxedEnvironment):
 
     def __init__(self) -> None:
         super().__init__(undefined=jinja2.StrictUndefined, finalize=_finalize, loader=_Partials(), cache_size=0)
-        self.filters.update(fence=fence, tojson=to_json, string=as_text)
+        self.filters.update(kit_filters(self.filters), or_global=self._or_global)
         self.globals["range"] = _bounded_range
+
+    def _or_global(self, value: Any, name: str) -> Any:
+        """An argument may be called `range`, and `range(3)` still works."""
+        return value if callable(value) else self.globals[name]
 
     def call(self, context: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         return settled(super().call(context, function, *args, **kwargs))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import EnumType
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Never
 
 from .errors import DefinitionError, Fault
 from .folder import NOTEBOOK_FOLDER, Folder, relative_path
@@ -81,8 +81,10 @@ def call_by_name(
     return settled(function(*leading, *positional, **named))
 
 
-def one_of(source: Any) -> Any:
+def one_of(source: Any, *surplus: Never) -> Any:
     """The type of an argument that must be one of the source's values."""
+    if surplus:
+        raise DefinitionError('Put the choices in brackets: one_of(["a", "b"]).')
     return Annotated[str, Source(source, closed=True)]
 
 

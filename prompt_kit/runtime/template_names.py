@@ -11,14 +11,13 @@ from .errors import Place
 if TYPE_CHECKING:
     from .templates import Template
 
-JINJA_GLOBALS = {"cycler", "dict", "joiner", "lipsum", "namespace", "range"}
-
 Blocks = dict[str, list[tuple[nodes.Block, "Template"]]]
 
 
 @dataclass
 class Needs:
     variables: dict[str, Place] = field(default_factory=dict)
+    called: set[str] = field(default_factory=set)
     missing_partials: dict[str, Place] = field(default_factory=dict)
 
 
@@ -67,8 +66,11 @@ class _Walk:
                     self.needs.variables.setdefault(node.name, self.template.place(node.lineno))
             case nodes.Name():
                 bound.add(node.name)
-            case nodes.Call(node=nodes.Name(name=name)) if name in JINJA_GLOBALS:
-                self.scope(node.iter_child_nodes(exclude=("node",)), bound)
+            case nodes.Filter(name="or_global"):
+                pass
+            case nodes.Call(node=nodes.Name(name=name)):
+                self.needs.called.add(name)
+                self.scope(node.iter_child_nodes(), bound)
             case nodes.CondExpr():
                 for part in (node.expr1, node.test, node.expr2):
                     self.visit(part, bound)

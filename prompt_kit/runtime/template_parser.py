@@ -1,5 +1,6 @@
 """Parses a template: Jinja's grammar, the role and content tags, and a mend for each mistake."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -17,9 +18,6 @@ from .template_lexer import tokens
 ROLES = ("user", "assistant")
 JINJA_TAGS = ("block", "call", "extends", "filter", "for", "from", "if", "import", "include", "macro", "set", "with")
 RAW_MEND = "If the braces are meant as text, put them between {% raw %} and {% endraw %}."
-
-# These would call str() on their input, which shortens a table and turns None into a word.
-_TEXT_FILTERS = {"capitalize", "center", "indent", "lower", "replace", "title", "trim", "truncate", "upper", "wordwrap"}
 
 
 class Mistake(TemplateSyntaxError):
@@ -48,10 +46,12 @@ class TemplateParser(Parser):
             # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
             node.with_context = True  # type: ignore[attr-defined]
         for concat in list(tree.find_all(nodes.Concat)):
-            concat.nodes = [_as_text(operand) for operand in concat.nodes]
-        for call in list(tree.find_all(nodes.Filter)):
-            if call.node and call.name in _TEXT_FILTERS:
-                call.node = _as_text(call.node)
+            concat.nodes = [_filtered(operand, "string") for operand in concat.nodes]
+        for loop in list(tree.find_all(nodes.For)):
+            loop.iter = _filtered(loop.iter, "in_order")
+        for call in list(tree.find_all(nodes.Call)):
+            if isinstance(call.node, nodes.Name) and call.node.name in self.environment.globals:
+                call.node = _filtered(call.node, "or_global", nodes.Const(call.node.name))
         tree.set_environment(self.environment)
         return Parsed(tree, self._files)
 
@@ -89,15 +89,16 @@ class TemplateParser(Parser):
             self.stream.skip_if("comma")
         literal = {name: text for name, node in source.items() if (text := _literal(node)) is not None}
         check_source(kind, set(source), set(literal))
+        if "{{" in literal.get("file", ""):
+            raise DefinitionError('Braces are not filled in a path. Write file="docs/" ~ name, within="docs".')
         if "within" in literal:
             source["within"] = nodes.Const(relative_path(literal["within"]))
         elif "file" in literal:
             path = relative_path(literal["file"])
             source["file"] = nodes.Const(path)
             self._files[path] = (literal.get("mime") or mime_for(path), line)
-        if "uri" in literal and (slots := parse_uri(literal["uri"]).variable_names):
-            values = nodes.Dict([nodes.Pair(nodes.Const(slot), nodes.Name(slot, "load")) for slot in slots])
-            source["uri"] = _call("fill_uri", [source["uri"], values], [])
+        if "uri" in source:
+            source["uri"] = _with_slots_filled(source["uri"])
         return _output("attach", [nodes.Const(kind)], [nodes.Keyword(*pair) for pair in source.items()], line)
 
     def fail_unknown_tag(self, name: str, lineno: int | None = None) -> NoReturn:
@@ -139,19 +140,38 @@ def _check_blocks(tree: nodes.Template) -> None:
     extended = False
     for statement in tree.body:
         extended = extended or isinstance(statement, nodes.Extends)
-        for part in statement.nodes if extended and isinstance(statement, nodes.Output) else ():
+        for part in _output_of(statement) if extended else ():
             text = part.data if isinstance(part, nodes.TemplateData) else "a tag"
             if text.strip():
                 line = part.lineno + text[: len(text) - len(text.lstrip())].count("\n")
                 raise Mistake("After {% extends %}, only blocks are sent. Move this into a {% block %}.", line)
 
 
+def _output_of(statement: nodes.Node) -> Iterator[nodes.Node]:
+    if isinstance(statement, nodes.Output):
+        yield from statement.nodes
+    elif isinstance(statement, nodes.Include | nodes.CallBlock):
+        yield statement
+    elif isinstance(statement, nodes.If | nodes.For | nodes.With | nodes.FilterBlock):
+        for child in statement.iter_child_nodes():
+            yield from _output_of(child)
+
+
 def _literal(node: nodes.Expr) -> str | None:
     return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
 
 
-def _as_text(node: nodes.Expr) -> nodes.Filter:
-    return nodes.Filter(node, "string", [], [], None, None, lineno=node.lineno)
+def _filtered(node: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+def _with_slots_filled(uri: nodes.Expr) -> nodes.Expr:
+    if isinstance(uri, nodes.CondExpr):
+        uri.expr1, uri.expr2 = _with_slots_filled(uri.expr1), uri.expr2 and _with_slots_filled(uri.expr2)
+    elif (text := _literal(uri)) and (slots := parse_uri(text).variable_names):
+        values = nodes.Dict([nodes.Pair(nodes.Const(slot), nodes.Name(slot, "load")) for slot in slots])
+        return _call("fill_uri", [uri, values], [])
+    return uri
 
 
 def _call(method: str, arguments: list[Any], keywords: list[nodes.Keyword]) -> nodes.Call:

@@ -80,6 +80,9 @@ class Template:
             reason = str(error.message).replace("end of print statement", "}}").replace("end of statement block", "%}")
             problem = f"This is not template syntax: {reason.rstrip('.')}. {RAW_MEND}"
             raise DefinitionError(problem, self.place(error.lineno)) from None
+        except AssertionError:  # Jinja cannot compile {% set x | f(variable) %}.
+            mend = "Apply a filter that takes a variable after the {% endset %}."
+            raise DefinitionError(f"Jinja cannot compile this template. {mend}", self.place(1)) from None
         except (RecursionError, SyntaxError):
             raise DefinitionError("This template nests too deep. Split it into partials.", self.place(1)) from None
 
@@ -90,7 +93,7 @@ class Template:
         except MissingPartial as error:
             raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
         except jinja2.UndefinedError as error:
-            error.add_note("Check the spelling. For a value that may be absent, use | default(...).")
+            error.add_note("Check the spelling. For a key or an attribute that may be absent, use | default(...).")
             raise
         finally:
             RENDERING.reset(reset)

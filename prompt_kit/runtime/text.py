@@ -3,14 +3,14 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, KeysView, ValuesView
+from collections.abc import Iterable, Iterator, KeysView, ValuesView
 from collections.abc import Set as AbstractSet
 from datetime import date, time
 from enum import Enum
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from jinja2 import Undefined
 from pydantic_core import to_jsonable_python
 
 Json = dict[str, Any]
@@ -27,6 +27,8 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, list | tuple | AbstractSet | ValuesView | Iterator):
         return ", ".join(as_text(item) for item in in_order(value))
+    if type(value) is dict:
+        return _nested(value)
     if _is_from(value, "pandas", "DataFrame"):
         return _whole_table(value, header=True)
     if _is_from(value, "pandas", "Series"):
@@ -34,6 +36,15 @@ def as_text(value: Any) -> str:
     if hasattr(type(value), "tolist") and hasattr(type(value), "__len__"):
         return as_text(value.tolist())  # Arrays and indexes shorten themselves too.
     return str(value)
+
+
+def _nested(value: Any) -> str:
+    """As Python would write it, but whole and in a steady order."""
+    if type(value) is dict:
+        return "{" + ", ".join(f"{key!r}: {_nested(item)}" for key, item in value.items()) + "}"
+    if type(value) in (list, set) and value:
+        return ("[{}]" if type(value) is list else "{{{}}}").format(", ".join(map(_nested, in_order(value))))
+    return as_text(value) if isinstance(value, Undefined) or hasattr(type(value), "__array__") else repr(value)
 
 
 def _is_from(value: Any, module: str, kind: str) -> bool:
@@ -68,9 +79,18 @@ def as_typed(value: Any) -> str:
         return value.as_posix()
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, list | tuple | set | frozenset | dict | BaseModel):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes) and not _prints_itself(value):
         return to_json(value)
     return str(value)
+
+
+def _prints_itself(value: Any) -> bool:
+    """True of an IP network, say, which can be iterated but is typed as one word."""
+    return (
+        any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+        and not hasattr(value, "__len__")
+        and not hasattr(value, "model_dump")
+    )
 
 
 def as_arguments(values: dict[str, Any]) -> dict[str, str]:
@@ -78,14 +98,27 @@ def as_arguments(values: dict[str, Any]) -> dict[str, str]:
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent, default=_jsonable)
+    return json.dumps(_keyed(value), ensure_ascii=False, indent=indent, default=lambda other: _keyed(_jsonable(other)))
+
+
+def _keyed(value: Any) -> Any:
+    """With keys that JSON can hold."""
+    if isinstance(value, dict):
+        return {as_typed(key) if key is not None else None: _keyed(item) for key, item in value.items()}
+    return [_keyed(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _jsonable(value: Any) -> Any:
-    if isinstance(value, AbstractSet | ValuesView | Iterator):
+    if isinstance(value, Undefined):
+        return str(value)  # It raises.
+    if isinstance(value, AbstractSet | ValuesView | Iterator | range):
         return list(in_order(value))
-    if _is_from(value, "pandas", "DataFrame"):
-        return value.to_dict("records")
+    if (is_table := _is_from(value, "pandas", "DataFrame")) or _is_from(value, "pandas", "Series"):
+        has_labels = value.index.name is not None or value.index.dtype.kind != "i"
+        value = value.astype(object).where(value.notna(), None)
+        if is_table:
+            return (value.reset_index(allow_duplicates=True) if has_labels else value).to_dict("records")
+        return value.to_dict() if has_labels and value.index.is_unique else value.tolist()
     if hasattr(type(value), "tolist"):
         return value.tolist()
     return to_jsonable_python(value, fallback=str)

@@ -14,7 +14,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from .errors import DefinitionError, nearest, quoted, some_of
-from .sources import Source
+from .sources import Files, Source
 from .text import as_typed
 
 
@@ -82,11 +82,19 @@ class ValueType:
             return self._validated([self.item.convert(item, choices) for item in split_items(text)])
         if self.source and self.source.closed:
             text = _choose(text, choices())
-        if self.members is not None and text in self.members:
+        if self.members is not None:
+            text = _choose(text, list(self.members))
             return self._validated(self.members[text]) if self.rules else self.members[text]
         if self.base is str:
             return self._validated(text) if self.rules else text
         return self._validated(text.strip())
+
+    def read_default(self, text: str) -> Any:
+        """`"5"` as the default of an int means 5. One that does not fit stays as it is, and `check` reports it."""
+        try:
+            return text if self.base is str else self.convert(text, lambda: [text, *split_items(text)])
+        except Unfit:
+            return text
 
     def _validated(self, value: Any) -> Any:
         try:
@@ -127,8 +135,9 @@ def _choose(text: str, choices: list[str]) -> str:
 def split_items(text: str) -> list[str]:
     if text.lstrip().startswith("["):
         try:
-            # Numbers stay as they were typed.
-            return [as_typed(item) for item in json.loads(text, parse_int=str, parse_float=str) if item is not None]
+            # An item that is a number stays as it was typed.
+            items = zip(json.loads(text), json.loads(text, parse_int=str, parse_float=str), strict=True)
+            return [spelt if isinstance(spelt, str) else as_typed(item) for item, spelt in items if item is not None]
         except (ValueError, RecursionError):
             if re.match(r"""\s*\[\s*['"]""", text):
                 raise Unfit(f'{quoted(text)} is not a JSON array. Write ["a", "b"] or a, b.') from None
@@ -148,14 +157,28 @@ def read_type(annotation: Any) -> ValueType:
         found.item = read_type(parts[0] if parts else str)
         found.item.source, found.source = found.source or found.item.source, None
         base = _SEQUENCES[origin]
+    elif origin in (Union, UnionType):
+        return _union([read_type(part) for part in parts], base, found)
     elif base is bool:
         found.source = found.source or _BOOLEANS
     elif base is Any:
         base = str
+    elif isinstance(base, Files):
+        raise DefinitionError("files(...) is a source, not a type. Write one_of(files(...)) or suggest(files(...)).")
     elif not (isinstance(base, type) or get_origin(base) or hasattr(base, "__supertype__")):
         shown = getattr(base, "__name__", None) or f"{base!r:.60}"
         raise DefinitionError(f"{shown} is not a type. Use one such as str or int; for choices, one_of(...).")
     found.base = base
+    return found
+
+
+def _union(parts: list[ValueType], base: Any, found: ValueType) -> ValueType:
+    if any(part.source and part.members is None and part.base is not bool for part in parts):
+        raise DefinitionError("one_of() and suggest() cannot be joined with |. Give one source with all the values.")
+    members = {text: member for part in parts for text, member in (part.members or {}).items()}
+    is_closed = all(part.members is not None for part in parts)
+    found.base, found.members = (Any, members) if is_closed else (base, None)
+    found.source = found.source or (Source(list(members), closed=is_closed) if members else None)
     return found
 
 

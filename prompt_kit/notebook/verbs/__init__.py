@@ -1,7 +1,7 @@
 """The verbs, each written once for both `%prompt` and `prompt-kit`."""
 
 from ...authoring.magic_line import HelpAsked, UsageError, read_pairs
-from ...runtime.errors import hint
+from ...runtime.errors import hint, nearest
 from .looking import COMPLETE, LIST, REMOVE, SHOW, typed_and_others
 from .shipping import EXPORT
 from .verb import FileVerb, Options, SessionVerb
@@ -23,6 +23,8 @@ def read_verb(words: list[str], *, command: bool) -> tuple[SessionVerb | FileVer
         raise (HelpAsked if words else UsageError)("\n".join(usage))
     if words[0] not in verbs:
         mend = hint(words[0], verbs, "verbs")
+        if not command and not nearest(words[0], verbs):
+            mend += f" To define a prompt, start a cell with %%prompt {words[0]}."
         if words[0] in offered(command=not command):
             mend = (
                 f"Write `%prompt {words[0]}` in a cell." if command else f"Run `prompt-kit {words[0]}` in a terminal."
