@@ -21,8 +21,15 @@ def _wipe(folder):
     shell.compile.reset_compiler_flags()
     os.chdir(folder)
     sys.path_importer_cache.clear()
+    if session.live_server or session.remotes:
+        shell.run_line_magic("prompt", "stop")
     kit.__init__()
     session.__init__(kit, shell.user_ns, shell.user_ns_hidden)
+    magics = shell.prompt_kit_magics
+    for key in list(magics.stage._shown):
+        magics.stage._close(key)
+    magics.stage._memories.clear()
+    session.registry.watchers.append(magics.stage._note_change)
     session.registry.folder.path = pathlib.Path(folder)
 """
 

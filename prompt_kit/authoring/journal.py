@@ -19,6 +19,8 @@ class PythonRun:
     failed_line: int | None = None
     rebound: set[str] = field(default_factory=set)
     """The names that pointed at something else afterwards."""
+    redefines: bool = False
+    """One of those had a value before."""
     changes: list[tuple[int, Change]] = field(default_factory=list)
     """What it did to the collection, by the line of its top-level code that was running."""
     watched: bool = True

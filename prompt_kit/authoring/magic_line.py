@@ -46,9 +46,17 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def read(self, words: list[str]) -> argparse.Namespace:
+        if any(action.nargs == argparse.REMAINDER for action in self._actions):
+            return self.parse_args(words)
         # Intermixed parsing keeps the usage as a %-format, which a magic's name would break.
         self.usage = self.usage or self.format_usage().removeprefix("usage: ").replace("%", "%%")
         return self.parse_intermixed_args(words)
+
+    def choices_after(self, words: list[str]) -> list[str]:
+        """What the next word can be, where that is a closed set."""
+        positionals = [action for action in self._actions if not action.option_strings]
+        action = self._option_string_actions.get(words[-1]) if words else next(iter(positionals), None)
+        return list(map(str, action.choices or ())) if action else []
 
     def error(self, message: str) -> NoReturn:
         unknown = re.search(r"unrecognized arguments: (--[\w-]+)", message)

@@ -13,6 +13,9 @@ from ..runtime.registry import Change, Kind
 from .cells import Cell, read_cell
 from .defining import Definer
 from .journal import CellRun, Entry, PythonRun, Removal
+from .local import LocalPeer
+from .remote import RemotePeer
+from .serving import LiveServer
 
 Key = tuple[Kind, str]
 
@@ -30,6 +33,9 @@ class Session:
         self.kit, self.namespace = kit, namespace
         self.handlers = handlers_of(kit)
         self.registry = self.handlers.registry
+        self.peer = LocalPeer(self.handlers)
+        self.live_server: LiveServer | None = None
+        self.remotes: list[RemotePeer] = []
         self.journal: list[Entry] = []
         self.notebook_name: str | None = None
         self._definer = Definer(self.registry, namespace, hidden)
@@ -57,6 +63,7 @@ class Session:
         running = self._running.pop()
         run, after = running.run, self._identities()
         run.rebound = {name for name, identity in after.items() if running.identities.get(name) != identity}
+        run.redefines = any(name in running.identities and not name.startswith("_") for name in run.rebound)
         if self._running:
             self._running[-1].identities |= {name: after[name] for name in run.rebound}
         self.journal.append(run)

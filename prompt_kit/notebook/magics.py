@@ -15,7 +15,7 @@ from IPython.display import display
 
 from ..authoring.cells import PARSERS, PromptCell
 from ..authoring.magic_line import HelpAsked, split_words
-from ..authoring.preview import Preview
+from ..authoring.peer import Preview
 from ..authoring.session import Session
 from ..runtime.api import kit
 from ..runtime.errors import DefinitionError, KitError, Place
@@ -25,8 +25,10 @@ from ..runtime.text import mended
 from ..views.conversation import conversation
 from ..views.markup import page
 from .recorder import Recorder
+from .stage import Stage
+from .tab_completion import install_matcher
 from .verbs import read_verb
-from .verbs.verb import Answer, FileVerb
+from .verbs.verb import Answer, FileVerb, Live
 
 _CELL_MAGIC = re.compile(
     r"(?P<above>(?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?"
@@ -50,6 +52,9 @@ class Magics:
         self.unattended = False
         """True under `prompt-kit`, where nobody looks at previews and the command gives the verb."""
         self._recorder = Recorder(shell, self.session)
+        self.stage = Stage(shell, self.session)
+        self._has_front_end = hasattr(shell, "kernel")
+        install_matcher(shell, self.session)
         for kind in CELL_KINDS:
             self._register(shell, "cell", kind, self._cell_magic(kind), PARSERS[kind]().format_help())
             self._register(shell, "line", f"%{kind}", _misplaced(kind), f"%%{kind} must start its cell.")
@@ -92,8 +97,12 @@ class Magics:
 
     def _run_verb(self, words: list[str]) -> None:
         verb, options = read_verb(words, command=False)
+        options.live = self._has_front_end and not options.json
         answer = verb.run(options) if isinstance(verb, FileVerb) else verb.run(self.session, options)
-        _show(Answer(answer.printed(options)) if options.json else answer)
+        if isinstance(answer, Live):
+            self.stage.show(answer.subject, answer.build(self.stage.vacate(answer.subject)), answer.patience)
+        else:
+            _show(Answer(answer.printed(options)) if options.json else answer)
 
 
 def _show(answer: Answer) -> None:

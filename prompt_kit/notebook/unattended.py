@@ -9,7 +9,7 @@ from ..runtime.errors import KitError, RequestError
 from ..runtime.text import mended, to_json
 from .magics import install
 from .verbs import read_verb
-from .verbs.verb import SessionVerb
+from .verbs.verb import Answer, SessionVerb
 
 
 def begin(notebook_name: str) -> None:
@@ -26,6 +26,7 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
         options.file = Path(working_folder, options.file.expanduser())
     try:
         found = verb.run(install(get_ipython()).session, options)
+        assert isinstance(found, Answer)
         reply = {"status": int(found.failed), "stdout": found.printed(options)}
     except KitError as error:
         reply = {"status": 1, "stderr": error.explain()}

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from .errors import DefinitionError, InvalidArgument, hint, quoted, some_of
 from .ranking import completion, ranked
 from .sources import Source
-from .text import Json, present
+from .text import Json, as_typed, present
 from .value_types import Unfit, ValueType, read_type
 from .workers import settled
 
@@ -44,6 +44,11 @@ class Argument:
     @property
     def required(self) -> bool:
         return self.default is REQUIRED
+
+    @property
+    def default_text(self) -> str:
+        """The default as a client would type it. Empty where there is none, or it is computed for each request."""
+        return "" if self.required or isinstance(self.default, Later) else as_typed(self.default)
 
     def default_value(self) -> Any:
         if isinstance(self.default, str) and self.default:
@@ -100,6 +105,15 @@ class Signature:
                     f"{hint(parameter.name, others, 'other arguments')} "
                     "To get the typed text, use suggest(function, search=True)."
                 )
+
+    def dependencies_of(self, name: str) -> list[str]:
+        """The arguments that an argument's source depends on, directly or through another."""
+        found = [name]
+        for each in found:
+            source = self.arguments[each].type.completer
+            parameters = [parameter.name for parameter in source.dependencies] if source else []
+            found += [other for other in parameters if other in self.arguments and other not in found]
+        return found[1:]
 
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
         """Every argument's value for one request."""

@@ -13,6 +13,9 @@ from .registry import Registry, file_listing
 from .text import Json, byte_size, mended, present
 from .workers import Call
 
+LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
+"""Each method that lists, and the key of its entries."""
+
 
 class Handlers:
     def __init__(self, registry: Registry) -> None:
@@ -110,6 +113,11 @@ class Handlers:
 
     def _read_resource(self, params: Json) -> Json:
         return {"contents": [self.registry.read(params["uri"]).wire()]}
+
+
+def target_of(listing: Json) -> str:
+    """What a request calls a listed prompt or resource."""
+    return str(listing.get("uri") or listing.get("uriTemplate") or listing["name"])
 
 
 def reference(name_or_uri: str) -> Json:

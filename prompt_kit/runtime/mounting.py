@@ -12,11 +12,9 @@ from mcp.server.lowlevel.server import HandlerEntry
 
 from .announcing import Announcer
 from .errors import DefinitionError
-from .handlers import Handlers
+from .handlers import LISTS, Handlers, target_of
 from .server import METHODS, Context, as_reply, respond
 from .text import Json
-
-_LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
 
 REQUEST: ContextVar[Context | None] = ContextVar("request", default=None)
 
@@ -55,7 +53,7 @@ class _Router:
         method, params = context.method, dict(context.params or {})
         if method in self._methods and self._is_ours(method, params):
             ours = as_reply(method, await respond(self._handlers, context, method, params))
-            return _joined(_LISTS[method], ours, await hosts.handler(context, checked)) if method in _LISTS else ours
+            return _joined(LISTS[method], ours, await hosts.handler(context, checked)) if method in LISTS else ours
         reset = REQUEST.set(context)
         try:
             return await hosts.handler(context, checked)
@@ -64,7 +62,7 @@ class _Router:
 
     def _is_ours(self, method: str, params: Json) -> bool:
         registry = self._handlers.registry
-        if method in _LISTS:
+        if method in LISTS:
             return not params.get("cursor")
         if method == "resources/read":
             return registry.serves(params["uri"])
@@ -79,15 +77,11 @@ async def _no_completions(_context: Context, _params: Any) -> Json:
 
 def _joined(key: str, ours: Json, theirs: Any) -> Json:
     """Where both have a name, the kit's entry is listed, since the kit answers for it."""
-
-    def identity(entry: Json) -> Any:
-        return entry.get("uri") or entry.get("uriTemplate") or entry["name"]
-
     page: Json = (
         theirs if isinstance(theirs, dict) else theirs.model_dump(by_alias=True, mode="json", exclude_none=True)
     )
-    taken = set(map(identity, ours[key]))
-    return page | {key: [entry for entry in page[key] if identity(entry) not in taken] + ours[key]}
+    taken = set(map(target_of, ours[key]))
+    return page | {key: [entry for entry in page[key] if target_of(entry) not in taken] + ours[key]}
 
 
 def _announce_changes(announcer: Announcer, inner: Server[Any]) -> None:

@@ -102,12 +102,14 @@ class Prompt(ABC):
             signature = self._signature
         return list(signature.arguments.values()) if signature else []
 
-    def listing(self) -> Json:
+    def listing(self, signature: Signature | None = None) -> Json:
         try:
             icons = self._icons()
         except Fault:
             icons = None
-        arguments = [argument.listing() for argument in self.listed_arguments()]
+        arguments = [
+            each.listing() for each in (signature.arguments.values() if signature else self.listed_arguments())
+        ]
         return present(name=self.name, title=self.title, description=self.description, arguments=arguments, icons=icons)
 
     def _icons(self) -> list[Json] | None:

@@ -6,13 +6,13 @@ from itertools import groupby
 from typing import Literal
 from urllib.parse import quote
 
-from ..authoring.preview import Preview
+from ..authoring.peer import Preview
 from ..runtime.errors import RequestError, shorten
 from ..runtime.limits import MIB, size_text
 from ..runtime.results import content_size, kind_of, text_of
 from ..runtime.text import Json, to_json
 from .markup import MOST_CHARACTERS, Span, exact, markdown, marked, occurrences, small
-from .plain import stand_in_note
+from .plain import awaited_note, error_title, stand_in_note
 
 View = Literal["text", "markdown", "json"]
 
@@ -33,7 +33,8 @@ def conversation(preview: Preview, view: View = "text") -> str:
     note = small(stand_in_note(preview)) if preview.stood_in else ""
     if preview.error:
         return error_box(preview.error) + note
-    assert preview.result is not None
+    if preview.result is None:
+        return small(awaited_note(preview))
     messages = preview.result.get("messages")
     if view == "json":
         body = wire_card(preview.result)
@@ -47,9 +48,9 @@ def conversation(preview: Preview, view: View = "text") -> str:
 
 
 def error_box(error: RequestError) -> str:
-    detail = exact(error.detail) if error.detail else ""
-    message = escape(shorten(error.message, 2000))
-    return f'<div class="pk-error" role="alert"><b>Error {error.code}</b> {message}{detail}</div>'
+    message, _, more = error.explain().partition("\n")
+    body = f"<b>{error_title(error)}</b> {escape(shorten(message, 2000))}{exact(more) if more else ''}"
+    return f'<div class="pk-error" role="alert">{body}</div>'
 
 
 def wire_card(data: Json) -> str:

@@ -2,18 +2,20 @@
 
 from html import escape
 
+from ..authoring.peer import Completion, Entry
 from ..runtime.errors import shorten
 from ..runtime.text import Json
+from .conversation import error_box, wire_card
 from .markup import Span, marked, small
-from .plain import catalogue_rows, completion_summary
+from .plain import catalogue_rows, completion_summary, empty_note
 
 MOST_ROWS = 300
 
 
-def catalogue(listing: Json) -> str:
+def catalogue(listing: Json, is_local: bool) -> str:
     rows = catalogue_rows(listing)
     if not rows:
-        return small("Nothing is defined yet. Start a cell with %%prompt NAME.")
+        return small(empty_note(is_local))
     cells = "".join(
         f"<tr><td><code><b>{escape(name)}</b></code></td><td><code>{escape(usage)}</code></td>"
         f"<td>{escape(shorten(about, 200))}</td></tr>"
@@ -23,11 +25,37 @@ def catalogue(listing: Json) -> str:
     return f"<table><tr><th>Name</th><th>Arguments</th><th>Description</th></tr>{cells}</table>{notice}"
 
 
-def completions(completion: Json, typed: str, seconds: float | None = None) -> str:
-    shown = [shorten(value, 500) for value in completion["values"][:MOST_ROWS]]
-    items = "".join(f"<li><code>{marked(value, matched_letters(value, typed))}</code></li>" for value in shown)
-    took = "" if seconds is None else f" · {seconds * 1000:.1f} ms"
-    return f'<ol class="pk-values">{items}</ol>{small(completion_summary(completion) + took)}'
+def completion_report(asked: Completion, entry: Entry, *, live: bool = False) -> str:
+    """`live`: with the time taken and the exchange, which a saved notebook can do without."""
+    argument = asked.params["argument"]
+    if asked.error:
+        body, reply = error_box(asked.error), {"error": asked.error.error.model_dump(exclude_none=True)}
+    else:
+        assert asked.result is not None
+        typed = argument["value"]
+        shown = [shorten(value, 500) for value in asked.values[:MOST_ROWS]]
+        items = "".join(f"<li><code>{marked(value, matched_letters(value, typed))}</code></li>" for value in shown)
+        took = f" · {asked.seconds * 1000:.1f} ms" if live else ""
+        body = f'<ol class="pk-values">{items}</ol>' if items else _why_none(asked, entry)
+        body, reply = body + small(completion_summary(asked.result["completion"]) + took), {"result": asked.result}
+    if not live:
+        return small(f"{argument['name']}, with {argument['value']!r} typed:") + body
+    request = {"method": "completion/complete", "params": asked.params}
+    return f'{body}<div class="pk-exchange">{_titled("Request", request)}{_titled("Reply", reply)}</div>'
+
+
+def _titled(title: str, message: Json) -> str:
+    return f"<div>{small(title)}{wire_card(message)}</div>"
+
+
+def _why_none(asked: Completion, entry: Entry) -> str:
+    given = asked.params.get("context", {}).get("arguments", {})
+    field = next((each for each in entry.fields if each.name == asked.params["argument"]["name"]), None)
+    if field and not field.completes:
+        return "<div>No suggestions: this argument has no source.</div>"
+    lacking = [each.name for each in entry.fields if field and each.name in field.follows and each.name not in given]
+    reason = f" They may depend on {', '.join(lacking)}." if lacking else ""
+    return f"<div>No suggestions.{escape(reason)}</div>"
 
 
 def matched_letters(value: str, typed: str) -> list[Span]:

@@ -2,9 +2,11 @@
 
 import textwrap
 
-from ..authoring.preview import Preview
+from ..authoring.peer import Completion, Preview
+from ..authoring.remote import Disconnected
 from ..export.exporting import ExportReport
-from ..runtime.results import transcript
+from ..runtime.errors import RequestError
+from ..runtime.results import in_words, transcript
 from ..runtime.text import Json
 
 
@@ -16,11 +18,32 @@ def stand_in_note(preview: Preview) -> str:
     return f"With stand-in values for {', '.join(preview.stood_in)}. An example(...) in the header gives real ones."
 
 
+def awaited_note(preview: Preview) -> str:
+    return f"Fill in {', '.join(preview.awaited)} to see the result."
+
+
+def empty_note(is_local: bool) -> str:
+    return "Nothing is defined yet. Start a cell with %%prompt NAME." if is_local else "It lists no prompts."
+
+
+def error_title(error: RequestError) -> str:
+    return "Not connected" if isinstance(error, Disconnected) else f"Error {error.code}"
+
+
+def error_text(error: RequestError) -> str:
+    return f"{error_title(error)}: {error.explain()}"
+
+
 def preview_text(preview: Preview) -> str:
     note = f"\n\n({stand_in_note(preview)})" if preview.stood_in else ""
     if preview.error:
-        return f"Error {preview.error.code}: {preview.error.explain()}{note}"
-    assert preview.result is not None
+        return error_text(preview.error) + note
+    if preview.result is None:
+        return awaited_note(preview)
+    if "contents" in preview.result:
+        return (
+            "\n\n".join(in_words({"type": "resource", "resource": each}) for each in preview.result["contents"]) + note
+        )
     return transcript(preview.result["messages"]) + note
 
 
@@ -40,7 +63,7 @@ def catalogue_rows(listing: Json) -> list[tuple[str, str, str]]:
     ]
 
 
-def catalogue_text(listing: Json) -> str:
+def catalogue_text(listing: Json, is_local: bool = True) -> str:
     lines = [
         f"{name} {usage}".rstrip() + (f"\n    {about}" if about else "")
         for name, usage, about in catalogue_rows(listing)
@@ -51,7 +74,7 @@ def catalogue_text(listing: Json) -> str:
         for title, each in (("Prompts", prompts), ("Resources", resources))
         if each
     ]
-    return "\n\n".join(sections) or "Nothing is defined yet. Start a cell with %%prompt NAME."
+    return "\n\n".join(sections) or empty_note(is_local)
 
 
 def completion_summary(completion: Json) -> str:
@@ -59,8 +82,11 @@ def completion_summary(completion: Json) -> str:
     return f"{counted(len(completion['values']), 'value')} · total: {total} · hasMore: {has_more}"
 
 
-def completion_text(completion: Json) -> str:
-    return "\n".join([*completion["values"], f"({completion_summary(completion)})"])
+def completion_text(asked: Completion) -> str:
+    if asked.error:
+        return error_text(asked.error)
+    assert asked.result is not None
+    return "\n".join([*asked.values, f"({completion_summary(asked.result['completion'])})"])
 
 
 def export_text(report: ExportReport) -> str:

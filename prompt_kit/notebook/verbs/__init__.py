@@ -2,11 +2,12 @@
 
 from ...authoring.magic_line import HelpAsked, UsageError, read_pairs
 from ...runtime.errors import hint, nearest
+from .connecting import CONNECT, SERVE, STOP
 from .looking import COMPLETE, LIST, REMOVE, SHOW, typed_and_others
 from .shipping import EXPORT
 from .verb import FileVerb, Options, SessionVerb
 
-_VERBS: list[SessionVerb | FileVerb] = [LIST, SHOW, COMPLETE, EXPORT, REMOVE]
+_VERBS: list[SessionVerb | FileVerb] = [LIST, SHOW, COMPLETE, EXPORT, SERVE, STOP, CONNECT, REMOVE]
 
 
 def offered(*, command: bool) -> dict[str, SessionVerb | FileVerb]:

@@ -1,49 +1,48 @@
 """The verbs that question a collection, and `remove`."""
 
 from ...authoring.magic_line import Parser, read_pairs
-from ...authoring.preview import first_example, preview
 from ...authoring.session import Session
-from ...runtime.handlers import completion_params
-from ...runtime.text import Json
-from ...views import conversation, listings, plain
-from .verb import Answer, Options, SessionVerb, add_json
+from ...views import plain
+from ...views.widgets.browser import Browser
+from ...views.widgets.tester import Tester
+from ...views.widgets.workbench import Workbench
+from .verb import Answer, Live, Options, SessionVerb, add_json
 
 
-def _list(session: Session, options: Options) -> Answer:
-    listing: Json = {}
-    for method in ("prompts/list", "resources/list", "resources/templates/list"):
-        listing |= session.handlers.request(method)
-    return Answer(plain.catalogue_text(listing), listings.catalogue(listing), listing)
+def _list(session: Session, options: Options) -> Answer | Live:
+    if options.live:
+        return Live("list", lambda _: Browser(session.peer))
+    listing = session.peer.catalogue()
+    return Answer(plain.catalogue_text(listing), data=listing)
 
 
 def _declare_show(parser: Parser, command: bool) -> None:
-    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("name", metavar="NAME", help="a prompt, or a resource's URI")
     parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
     add_json(parser)
 
 
-def _show(session: Session, options: Options) -> Answer:
-    prompt = session.registry.prompt(options.name)
-    given = read_pairs(options.pairs) or first_example(session.handlers, options.name)
+def _show(session: Session, options: Options) -> Answer | Live:
+    name, given = options.name, read_pairs(options.pairs) or None
+    if ":" not in name:
+        session.registry.prompt(name)
+    if options.live:
+        subject = ("show", name, *options.pairs)
+        return Live(subject, lambda memory: Workbench(session.peer, name, given, memory))
+    entry = session.peer.entry(name)
     # Scripts get what a client would: made-up values and errors on display are for a person's eyes.
     for_a_person = not (options.command or options.json)
-    shown = preview(session.handlers, options.name, given, fill=for_a_person and not options.pairs)
+    shown = session.peer.preview(entry, given or next(iter(entry.examples), {}), fill=for_a_person and not given)
     if shown.error and not for_a_person:
         raise shown.error
-    html = conversation.heading(prompt.listing()) + conversation.conversation(shown)
-    return Answer(plain.preview_text(shown), html, shown.result)
+    return Answer(plain.preview_text(shown), data=shown.result)
 
 
 def _declare_complete(parser: Parser, command: bool) -> None:
     parser.add_argument("name", metavar="NAME", help="a prompt, or a resource template's URI")
     parser.add_argument("argument", metavar="ARG")
-    parser.add_argument(
-        "words",
-        metavar="[TYPED] [ARG=VALUE ...]",
-        nargs="*",
-        default=[],
-        help="the text so far, and the other arguments",
-    )
+    about = "the text so far, and the other arguments"
+    parser.add_argument("words", metavar="[TYPED] [ARG=VALUE ...]", nargs="*", default=[], help=about)
     add_json(parser)
 
 
@@ -53,22 +52,23 @@ def typed_and_others(words: list[str]) -> tuple[str, dict[str, str]]:
     return "", read_pairs(words)
 
 
-def _complete(session: Session, options: Options) -> Answer:
+def _complete(session: Session, options: Options) -> Answer | Live:
     typed, others = typed_and_others(options.words)
-    typed = others.pop(options.argument, typed)  # The way to type text that has an = in it.
+    values = {options.argument: typed} | others  # ARG=TYPED is the way to type text that has an = in it.
     signature = session.handlers.signature_of(options.name)
-    for name in others:
+    for name in values:
         signature.argument(name)
-    result = session.handlers.request(
-        "completion/complete", completion_params(options.name, options.argument, typed, others)
-    )
-    return Answer(
-        plain.completion_text(result["completion"]), listings.completions(result["completion"], typed), result
-    )
+    if options.live:
+        subject = ("complete", options.name, options.argument, *options.words)
+        return Live(subject, lambda _: Tester(session.peer, options.name, options.argument, values))
+    asked = session.peer.complete(session.peer.entry(options.name), options.argument, values[options.argument], values)
+    if asked.error:
+        raise asked.error
+    return Answer(plain.completion_text(asked), data=asked.result)
 
 
 def _declare_remove(parser: Parser, command: bool) -> None:
-    parser.add_argument("name", metavar="NAME", help="a prompt, a resource's URI or a partial")
+    parser.add_argument("name", metavar="NAME", help="a prompt, a resource's URI, a partial or a refresher")
 
 
 def _remove(session: Session, options: Options) -> Answer:

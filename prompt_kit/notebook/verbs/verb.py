@@ -1,14 +1,15 @@
 """What a verb is, and what it gives."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...authoring.magic_line import Parser
 from ...authoring.session import Session
 from ...runtime.text import Json, to_json
+from ...views.widgets.pane import Pane
+from ...views.widgets.workbench import Memory
 
 Options = argparse.Namespace
 
@@ -20,11 +21,20 @@ class Answer:
     data: Json | None = None
     """For --json."""
     failed: bool = False
-    widget: Callable[[], Any] | None = None
-    """Builds what a notebook shows in place of the HTML while its kernel lives."""
 
     def printed(self, options: Options) -> str:
         return to_json(self.data, indent=2) if options.json else self.text
+
+
+@dataclass
+class Live:
+    """A verb's answer where `options.live` says that widgets can be shown."""
+
+    subject: Hashable
+    """Running the same again replaces the pane."""
+    build: Callable[[Memory | None], Pane]
+    patience: float = 1
+    """How many seconds the cell waits for the pane to fill."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +48,7 @@ class Verb:
 
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
-        parser.set_defaults(command=command, json=False)
+        parser.set_defaults(command=command, json=False, live=False)
         if command and isinstance(self, SessionVerb):
             parser.add_argument("notebook", metavar="NOTEBOOK", type=Path, help="run first, in a fresh kernel")
         self.declare(parser, command)
@@ -49,7 +59,7 @@ class Verb:
 class SessionVerb(Verb):
     """Acts on a kernel: the live one, or one that has just run the command's notebook."""
 
-    run: Callable[[Session, Options], Answer]
+    run: Callable[[Session, Options], Answer | Live]
 
 
 @dataclass(frozen=True, kw_only=True)

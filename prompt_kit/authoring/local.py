@@ -1,0 +1,71 @@
+"""The notebook's own collection as a peer. Every answer comes from the handlers that serve clients."""
+
+from ..runtime.arguments import Argument, Signature
+from ..runtime.errors import shorten
+from ..runtime.handlers import Handlers
+from ..runtime.prompts import TemplatePrompt
+from ..runtime.sandbox import INSERTIONS
+from ..runtime.text import Json
+from .peer import Entry, Field, Peer, Preview
+from .stand_ins import stand_ins
+
+MOST_CHOICES = 30
+
+
+class LocalPeer(Peer):
+    is_local = True
+
+    def __init__(self, handlers: Handlers) -> None:
+        super().__init__()
+        self._handlers, self._registry = handlers, handlers.registry
+        self._registry.watchers.append(self._tell_watchers)
+
+    def request(self, method: str, params: Json | None = None) -> Json:
+        return self._handlers.request(method, params)
+
+    def entry(self, target: str) -> Entry:
+        if ":" in target and target not in self._registry.resources:
+            return Entry(target, self._registry.describe(target), [])
+        signature = self._handlers.signature_of(target)
+        fields = [_field(argument, signature) for argument in signature.arguments.values()]
+        if ":" in target:
+            resource = self._registry.resources[target]
+            in_uri = [each for each in fields if each.name in resource.pattern.variable_names]
+            return Entry(target, resource.listing(), in_uri)
+        prompt = self._registry.prompt(target)
+        return Entry(target, prompt.listing(signature), fields, prompt.examples)
+
+    def preview(self, entry: Entry, given: dict[str, str], *, fill: bool) -> Preview:
+        lacking = fill and any(each.required and each.name not in given for each in entry.fields)
+        made_up = stand_ins(self._handlers, entry.target, given) if lacking else {}
+        shown = Preview(entry.target, given | made_up, stood_in=list(made_up))
+        if isinstance(self._registry.prompts.get(entry.target), TemplatePrompt):
+            shown.insertions = []
+        reset = INSERTIONS.set(shown.insertions)
+        try:
+            return self._ask(entry, shown)
+        finally:
+            INSERTIONS.reset(reset)
+
+
+def _field(argument: Argument, signature: Signature) -> Field:
+    kind = argument.type
+    choices = ("true", "false") if kind.base is bool else tuple(kind.members or ())
+    return Field(
+        argument.name,
+        kind.description or "",
+        argument.required,
+        _hint(argument),
+        multiline=kind.multiline,
+        choices=choices if 0 < len(choices) <= MOST_CHOICES else None,
+        completes=kind.completer is not None,
+        follows=frozenset(signature.dependencies_of(argument.name)),
+    )
+
+
+def _hint(argument: Argument) -> str:
+    if default := argument.default_text:
+        return f"default: {shorten(default, 60)}"
+    if argument.type.item:
+        return "items, with commas between"
+    return "" if argument.type.base is str or argument.type.members else getattr(argument.type.base, "__name__", "")

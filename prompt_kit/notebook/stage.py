@@ -1,0 +1,129 @@
+"""Puts panes under cells, and keeps them in step with the notebook."""
+
+import secrets
+from collections.abc import Hashable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets
+from IPython.display import display, update_display
+
+from ..authoring.session import Session
+from ..runtime.registry import Change
+from ..runtime.text import mended
+from ..views.markup import page, small, stylesheet
+from ..views.widgets.background import Soon
+from ..views.widgets.pane import Pane, Still
+from ..views.widgets.workbench import Memory, Workbench
+
+MOST_FOLLOWERS = 8
+"""How many of the panes last used ask again after a Python, partial or resource cell is run again."""
+
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# With no kernel, the widget above a still is only a notice that its model is missing.
+_HIDE_DEAD_WIDGET = (
+    "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .pk-still):not(:has(.pk-live)) { display: none; }</style>"
+)
+
+
+@dataclass
+class _Shown:
+    pane: Pane
+    cell_id: str | None
+
+
+class Stage:
+    def __init__(self, shell: Any, session: Session) -> None:
+        self._shell, self._session = shell, session
+        self._shown: dict[Hashable, _Shown] = {}
+        self._memories: dict[Hashable, Memory] = {}
+        self._changed_prompts: set[str] = set()
+        self._all_may_have_changed = False
+        self._follow_soon = Soon(self._follow)
+        session.registry.watchers.append(self._note_change)
+        shell.events.register("pre_run_cell", self._before_cell)
+        shell.events.register("post_run_cell", self._after_cell)
+
+    def vacate(self, subject: Hashable) -> Memory | None:
+        """Closes the pane that this cell showed for the subject, and gives what was typed there."""
+        key = self._key(subject)
+        self._close(key)
+        return self._memories.pop(key, None)
+
+    def show(self, subject: Hashable, pane: Pane, patience: float) -> None:
+        """The live widget, then a still that is saved with the notebook and hidden while the widget lives."""
+        run = self._session.current_run
+        self._shown[self._key(subject)] = _Shown(pane, run.cell_id if run else None)
+        self._changed_prompts.discard(pane.target)
+        # Where nobody is at the keyboard, as under nbconvert, a late update would be lost.
+        is_attended = (self._shell.parent_header or {}).get("content", {}).get("allow_stdin")
+        wait([pane.still], patience if is_attended else None)
+        mark = f"pk-{secrets.token_hex(4)}"
+        hide_still = f"<style>.{mark}, .jp-OutputArea-child:has(.{mark}) {{ display: none !important; }}</style>"
+        styles = pane.parts.make(ipywidgets.HTML, "pk-styles", value=stylesheet("widgets.css") + hide_still)
+        view = {
+            "model_id": pane.parts.box("pk-live", styles, pane.root).model_id,
+            "version_major": 2,
+            "version_minor": 0,
+        }
+        display({"text/plain": "", _WIDGET_VIEW: view}, raw=True)
+
+        def update(late: "Future[Still]") -> None:
+            update_display(_bundle(late.result(), mark), raw=True, display_id=mark)
+
+        is_ready = pane.still.done()
+        still = pane.still.result() if is_ready else Still("Working…", small("Working…"))
+        display(_bundle(still, mark), raw=True, display_id=mark)
+        if not is_ready:
+            pane.still.add_done_callback(update)
+
+    def _key(self, subject: Hashable) -> Hashable:
+        run = self._session.current_run
+        return run.cell_id if run else None, subject
+
+    def _close(self, key: Hashable) -> None:
+        if shown := self._shown.pop(key, None):
+            shown.pane.close()
+            if isinstance(shown.pane, Workbench):
+                self._memories[key] = shown.pane.memory
+
+    def _before_cell(self, info: Any) -> None:
+        """A cell's output goes when it is run again or deleted."""
+        gone = {getattr(info, "cell_id", None), *(getattr(info, "cell_meta", None) or {}).get("deletedCells", ())}
+        for key, shown in list(self._shown.items()):
+            if shown.cell_id and shown.cell_id in gone:
+                self._close(key)
+
+    def _note_change(self, change: Change) -> None:
+        if change.kind == "prompt":
+            self._changed_prompts.add(change.name)
+        else:
+            self._all_may_have_changed = True
+
+    def _after_cell(self, result: Any) -> None:
+        run = self._session.journal[-1] if self._session.journal else None
+        if getattr(run, "cell_id", None) is None:  # A script is driving the kernel, and wants no surprises.
+            self._all_may_have_changed = False
+        elif getattr(run, "redefines", False):
+            self._all_may_have_changed = True
+        if self._changed_prompts or self._all_may_have_changed:
+            self._follow_soon()
+
+    def _follow(self) -> None:
+        if self._session.current_run:
+            return  # The end of that cell calls again.
+        names, self._changed_prompts = self._changed_prompts, set()
+        everything, self._all_may_have_changed = self._all_may_have_changed, False
+        panes = sorted(
+            (each.pane for each in list(self._shown.values()) if each.pane.peer.is_local),
+            key=lambda pane: -pane.last_used,
+        )
+        for rank, pane in enumerate(panes):
+            if (everything and rank < MOST_FOLLOWERS) or pane.target in names:
+                pane.reload()
+
+
+def _bundle(still: Still, mark: str) -> dict[str, str]:
+    html = f'<div class="pk-still {mark}">{page(still.html)}{_HIDE_DEAD_WIDGET}</div>'
+    return {"text/plain": mended(still.text), "text/html": html}

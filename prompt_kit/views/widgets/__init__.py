@@ -1,0 +1,1 @@
+"""The live views: ipywidgets controls around the HTML of the modules above."""

@@ -1,0 +1,76 @@
+"""Keeps slow work off the kernel's thread, and stale results off the page."""
+
+import contextvars
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MOST_AT_ONCE = 3
+"""So one slow request holds up no newer one, and a burst of typing does not start one for each key."""
+
+
+class Latest:
+    """Runs jobs on threads, and shows a result only if none that was asked for later has been shown."""
+
+    def __init__(self, lock: threading.RLock) -> None:
+        self._lock = lock
+        self._asked = self._shown = self._running = 0
+        self._waiting: tuple[int, Callable[[], Any], Callable[[Any], None]] | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._shown < self._asked
+
+    def submit(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
+        with self._lock:
+            self._asked += 1
+            self._waiting = self._asked, work, show
+            if self._running < MOST_AT_ONCE:
+                self._running += 1
+                # With the context, what the author's code prints goes to the cell that started it.
+                threading.Thread(target=contextvars.copy_context().run, args=[self._work], daemon=True).start()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._shown, self._waiting = self._asked, None
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                job, self._waiting = self._waiting, None
+                if job is None:
+                    self._running -= 1
+                    return
+            try:
+                self._do(*job)
+            except BaseException:
+                with self._lock:
+                    self._running -= 1
+                raise
+
+    def _do(self, number: int, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
+        result = work()
+        with self._lock:
+            if number > self._shown:
+                self._shown = number
+                show(result)
+
+
+class Soon:
+    """Calls a function once a burst of calls is over."""
+
+    def __init__(self, function: Callable[[], None], seconds: float = 0.2) -> None:
+        self._function, self._seconds = function, seconds
+        self._timer: threading.Timer | None = None
+
+    def __call__(self) -> None:
+        if self._timer is None:
+            self._timer = threading.Timer(self._seconds, self._fire)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _fire(self) -> None:
+        self._timer = None
+        self._function()

@@ -1,0 +1,75 @@
+"""What the workbench, the tester and the browser have in common."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ...authoring.peer import Peer
+from ...runtime.errors import RequestError
+from ..conversation import error_box
+from ..markup import small
+from ..plain import error_text
+from .background import Latest
+from .parts import Parts, fill
+
+T = TypeVar("T")
+
+
+@dataclass
+class Still:
+    """A view as it is saved with the notebook."""
+
+    text: str
+    html: str
+
+
+class Pane(ABC):
+    """It shows at once, and fills itself from a thread."""
+
+    target = ""
+    """The prompt or resource that it shows, if it shows one."""
+
+    def __init__(self, peer: Peer, parent: "Pane | None" = None) -> None:
+        self.peer = peer
+        self.lock: threading.RLock = parent.lock if parent else threading.RLock()
+        self.parts: Parts = Parts(parent.parts if parent else None)
+        self.still: Future[Still] = Future()
+        self.last_used = time.monotonic()
+        self.is_closed = False
+        self._loading = Latest(self.lock)
+        self._head = self.parts.html("pk-top", small("Working…"))
+        self.root = self.parts.box("pk-pane", self._head)
+
+    @abstractmethod
+    def reload(self) -> None:
+        """Asks the server afresh for all that is shown, and keeps what was typed."""
+
+    def close(self) -> None:
+        with self.lock:
+            self.is_closed = True
+            self._loading.cancel()
+            self._settle(lambda: Still("", small("Closed before it was ready.")))
+            self.parts.close()
+
+    def _load(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
+        def attempt() -> T | RequestError:
+            try:
+                return work()
+            except RequestError as error:
+                return error
+
+        if not self.is_closed:
+            self._loading.submit(attempt, lambda got: self._fail(got) if isinstance(got, RequestError) else show(got))
+
+    def _fail(self, error: RequestError) -> None:
+        fill(self._head, error_box(error))
+        self.root.children = [self._head]
+        self._settle(lambda: Still(error_text(error), error_box(error)))
+
+    def _settle(self, still: Callable[[], Still]) -> None:
+        if not self.still.done():
+            self.still.set_result(still())

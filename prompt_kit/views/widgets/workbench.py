@@ -1,0 +1,182 @@
+"""A prompt's form beside its conversation, which follows each key."""
+
+import time
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import ipywidgets
+
+from ...authoring.peer import Entry, Peer, Preview
+from ...authoring.stand_ins import placeholder
+from .. import snippets
+from ..conversation import conversation, heading
+from ..plain import preview_text
+from .background import Latest
+from .form import Form
+from .pane import Pane, Still
+from .parts import fill, label, on_value, set_class
+
+_VIEWS = [("Exact text", "text"), ("Markdown", "markdown"), ("JSON", "json")]
+
+
+@dataclass
+class Memory:
+    """What a person did to a form, for the one that replaces it."""
+
+    example: dict[str, str] = field(default_factory=dict)
+    """The prompt's first example at that time."""
+    values: dict[str, str] = field(default_factory=dict)
+    view: str = "text"
+
+    def values_for(self, entry: Entry) -> dict[str, str]:
+        """Where the author has since edited the example, that is the newer wish."""
+        example = entry.examples[0] if entry.examples else {}
+        kept = {name: text for name, text in self.values.items() if example.get(name) == self.example.get(name)}
+        names = {each.name for each in entry.fields}
+        return example | {name: text for name, text in kept.items() if name in names}
+
+
+class Workbench(Pane):
+    def __init__(
+        self,
+        peer: Peer,
+        target: str,
+        given: dict[str, str] | None = None,
+        memory: Memory | None = None,
+        parent: Pane | None = None,
+    ) -> None:
+        """`given` takes the place of the first example."""
+        super().__init__(peer, parent)
+        self.target = target
+        self._given, self._memory = given, memory or Memory()
+        self._entry: Entry | None = None
+        self._form: Form | None = None
+        self._preview: Preview | None = None
+        self._picked_example: dict[str, str] | None = None
+        self._rendering = Latest(self.lock)
+        self._view = self.parts.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._memory.view)
+        self._output, self._snippet = self.parts.html("pk-output"), self.parts.html("pk-copy")
+        again = self.parts.button("Refresh", "Ask the server again", self.reload)
+        self._examples: Any = None
+        self._left = self.parts.box("pk-form")
+        right = self.parts.box("pk-result", self.parts.box("pk-tools", self._view, again), self._output)
+        self._columns = self.parts.box("pk-columns", self._left, right)
+        on_value(self._view, self._draw)
+        self.reload()
+
+    @property
+    def memory(self) -> Memory:
+        with self.lock:
+            if not (self._form and self._entry):
+                return self._memory
+            first = self._entry.examples[0] if self._entry.examples else {}
+            typed = {name: self._form.values[name] for name in self._form.edited}
+            if self._picked_example is not None:
+                typed = dict.fromkeys(first, "") | self._picked_example | typed
+            return Memory(first, typed, self._view.value)
+
+    def reload(self) -> None:
+        self._load(partial(self._fetch, self.memory), self._build)
+
+    def close(self) -> None:
+        with self.lock:
+            self._memory = self.memory
+            self._rendering.cancel()
+            if self._form:
+                self._form.close()
+            super().close()
+
+    def _fetch(self, memory: Memory) -> tuple[Entry, Preview]:
+        entry = self.peer.entry(self.target)
+        values = memory.values_for(entry) if self._given is None else self._given | memory.values
+        return entry, self.peer.preview(entry, values, fill=self._given is None)
+
+    def _build(self, fetched: tuple[Entry, Preview]) -> None:
+        entry, preview = fetched
+        memory = self.memory
+        if self._form and self._entry == entry:  # Leave the controls alone: someone may be typing.
+            self._render()
+        else:
+            # A real value that stands in goes into its field, where the other fields' suggestions can follow it.
+            values = {name: text for name, text in preview.arguments.items() if text != placeholder(name)}
+            self._rendering.cancel()
+            self._new_form(entry, values, {name for name, text in memory.values.items() if values.get(name) == text})
+            self._show(preview)
+        assert self._form
+        fill(self._head, heading(entry.listing))
+        self.root.children = [self._head, self._columns]
+        self._settle(lambda: Still(preview_text(preview), heading(entry.listing) + conversation(preview)))
+        self._form.suggest()
+
+    def _new_form(self, entry: Entry, values: dict[str, str], edited: set[str]) -> None:
+        old, self._entry, self._picked_example = self._form, entry, None
+        self._form = Form(self.peer, entry, values, parts=self.parts, lock=self.lock, on_change=self._changed)
+        self._form.edited = edited
+        if self._examples:
+            self._examples.close()
+        self._examples = self._example_picker(entry, values) if entry.examples and entry.fields else None
+        self._left.children = [each for each in (self._examples, *self._form.widgets, self._snippet) if each]
+        set_class(self._left, "pk-empty", not entry.fields)
+        if old:
+            old.close()
+
+    def _example_picker(self, entry: Entry, values: dict[str, str]) -> Any:
+        options = [
+            (label(snippets.example_label(each, number)), number - 1) for number, each in enumerate(entry.examples, 1)
+        ]
+        picker = self.parts.make(
+            ipywidgets.Dropdown,
+            "pk-field pk-examples",
+            description="Example",
+            options=options,
+            value=_index(entry, values),
+        )
+
+        def pick() -> None:
+            with self.lock:
+                if self._form and picker.value not in (None, _index(entry, self._form.values)):
+                    self._picked_example = entry.examples[picker.value]
+                    self._form.set_values(self._picked_example)
+
+        on_value(picker, pick)
+        return picker
+
+    def _changed(self) -> None:
+        assert self._form and self._entry
+        self.last_used = time.monotonic()
+        self._render()
+        if self._examples:
+            self._examples.value = _index(self._entry, self._form.values)
+
+    def _render(self) -> None:
+        assert self._form and self._entry
+        asking = partial(self.peer.preview, self._entry, dict(self._form.values), fill=self._given is None)
+        self._rendering.submit(asking, self._show)
+        set_class(self._output, "pk-busy", True)
+
+    def _show(self, preview: Preview) -> None:
+        assert self._form and self._entry
+        self._preview = preview
+        self._draw()
+        set_class(self._output, "pk-busy", self._rendering.is_busy)
+        self._form.show_error(preview.error)
+        if self.peer.is_local and self._entry.is_prompt and self._entry.fields:
+            fill(
+                self._snippet,
+                snippets.copyable("Copy as example", snippets.example_line(self._entry, self._form.values)),
+            )
+
+    def _draw(self) -> None:
+        with self.lock:
+            if self._preview:
+                fill(self._output, conversation(self._preview, self._view.value))
+
+
+def _index(entry: Entry, values: dict[str, str]) -> int | None:
+    """Which example these values are, if any."""
+
+    def given(pairs: dict[str, str]) -> dict[str, str]:
+        return {name: text for name, text in pairs.items() if text}
+
+    return next((index for index, each in enumerate(entry.examples) if given(each) == given(values)), None)

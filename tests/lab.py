@@ -1,0 +1,159 @@
+"""Drives real JupyterLab in Chromium, for the tests, the benchmarks and the screenshot."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import nbformat
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
+
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "extensionmanager-extension/plugin": {"enabled": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "docmanager-extension/plugin": {"autosave": False},
+}
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+
+
+def chromium():
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process):
+    while process.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.1)
+    raise RuntimeError(f"{process.args} ended before it listened")
+
+
+@contextmanager
+def jupyterlab(home):
+    """A server with private settings, on the folder `home/work`, and a browser for it."""
+    root, port, token = home / "work", free_port(), secrets.token_hex(8)
+    root.mkdir(exist_ok=True)
+    for plugin, values in SETTINGS.items():
+        path = home / "settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    folders = {
+        "JUPYTER_CONFIG_DIR": "config",
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTERLAB_SETTINGS_DIR": "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+    }
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
+        *(f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None"),
+        *("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"),
+        *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+    environment = os.environ | {name: str(home / folder) for name, folder in folders.items()}
+    with (home / "lab.log").open("w") as log, sync_playwright() as playwright:
+        server = subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log)
+        try:
+            wait_for_port(port, server)
+            browser = playwright.chromium.launch(executable_path=chromium(), args=CHROMIUM_FLAGS)
+            yield Lab(browser, root, f"http://127.0.0.1:{port}", token)
+        finally:
+            for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+                process.kill()
+            server.wait()
+
+
+class Lab:
+    def __init__(self, browser, root, address, token):
+        self.browser, self.root, self.address, self._token = browser, root, address, token
+
+    def write(self, name, *cells):
+        kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        code = [nbformat.v4.new_code_cell(each) for each in cells]
+        nbformat.write(nbformat.v4.new_notebook(cells=code, metadata={"kernelspec": kernelspec}), self.root / name)
+        return name
+
+    def open(self, name, width=1280, height=900, scale=1):
+        context = self.browser.new_context(
+            viewport={"width": width, "height": height},
+            device_scale_factor=scale,
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        page = context.new_page()
+        page.set_default_timeout(120_000)
+        notebook = OpenNotebook(page, self.address)
+        page.goto(f"{self.address}/lab/workspaces/w{secrets.token_hex(4)}/tree/{quote(name)}?token={self._token}")
+        notebook.wait_until_idle()
+        page.evaluate("jupyterapp.shell.collapseLeft()")
+        return notebook
+
+
+class OpenNotebook:
+    def __init__(self, page, address):
+        self.page = page
+        self.outside_requests = []
+        own = (address, "data:", "blob:")
+
+        def note(route):
+            self.outside_requests.append(route.request.url)
+            route.abort()
+
+        page.route(lambda url: not url.startswith(own), note)
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
+        )
+
+    def wait_until_idle(self):
+        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'")
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        return self
+
+    def select(self, index):
+        self.page.evaluate("index => { jupyterapp.shell.currentWidget.content.activeCellIndex = index }", index)
+
+    def run(self, index, source=None):
+        self.select(index)
+        if source is not None:
+            self.set_source(source)
+        self.command("notebook:run-cell")
+
+    def set_source(self, source):
+        self.page.evaluate(
+            "text => jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel.setSource(text)", source
+        )
+
+    def cell(self, index):
+        return self.page.locator(".jp-Notebook .jp-Cell").nth(index)
+
+    def live(self, index):
+        return self.cell(index).locator(".pk-live")
+
+    def theme(self, name):
+        self.command("apputils:change-theme", theme=name)
+        self.page.wait_for_selector(f"body[data-jp-theme-name='{name}']")
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+    def close(self):
+        self.page.evaluate("jupyterapp.serviceManager.sessions.refreshRunning()")
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        self.page.context.close()
