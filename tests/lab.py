@@ -3,17 +3,13 @@
 import json
 import os
 import secrets
-import shutil
-import socket
-import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from urllib.parse import quote
 
 import nbformat
-import psutil
 from playwright.sync_api import expect, sync_playwright
+from programs import chromium, free_port, listening
 
 expect.set_options(timeout=60_000)
 
@@ -27,33 +23,15 @@ CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 
-def chromium():
-    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def wait_for_port(port, process):
-    while process.poll() is None:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    raise RuntimeError(f"{process.args} ended before it listened")
-
-
 @contextmanager
-def jupyterlab(home):
+def jupyterlab(home, **notebook_settings):
     """A server with private settings, on the folder `home/work`, and a browser for it."""
-    root, port, token = home / "work", free_port(), secrets.token_hex(8)
+    program, root, port, token = chromium(), home / "work", free_port(), secrets.token_hex(8)
     root.mkdir(exist_ok=True)
     for plugin, values in SETTINGS.items():
         path = home / "settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
+        path.write_text(json.dumps(values | (notebook_settings if plugin.startswith("notebook") else {})))
     folders = {
         "JUPYTER_CONFIG_DIR": "config",
         "JUPYTER_DATA_DIR": "data",
@@ -68,15 +46,9 @@ def jupyterlab(home):
     ]
     environment = os.environ | {name: str(home / folder) for name, folder in folders.items()}
     with (home / "lab.log").open("w") as log, sync_playwright() as playwright:
-        server = subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log)
-        try:
-            wait_for_port(port, server)
-            browser = playwright.chromium.launch(executable_path=chromium(), args=CHROMIUM_FLAGS)
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        with listening(command, port, cwd=root, env=environment, stdout=log, stderr=log):
             yield Lab(browser, root, f"http://127.0.0.1:{port}", token)
-        finally:
-            for process in [*psutil.Process(server.pid).children(recursive=True), server]:
-                process.kill()
-            server.wait()
 
 
 class Lab:
@@ -150,7 +122,7 @@ class OpenNotebook:
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=name)
-        self.page.wait_for_selector(f"body[data-jp-theme-name='{name}']")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='{name}']", state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def close(self):

@@ -39,7 +39,8 @@ def install_matcher(shell: Any, session: Session) -> None:
             return {"completions": []}
         fragment, words = found
         return {
-            "completions": [SimpleCompletion(word, type="keyword") for word in words],
+            # With nothing from here, IPython would offer Python's names in the midst of prose.
+            "completions": [SimpleCompletion(word, type="keyword") for word in words or [fragment]],
             "matched_fragment": fragment,
             "suppress": True,
             "ordered": True,

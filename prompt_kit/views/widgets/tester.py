@@ -1,6 +1,7 @@
 """The completion tester: type, and see what the server suggests and why."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 import ipywidgets
@@ -90,9 +91,10 @@ class Tester(Pane):
     def _new_form(self) -> None:
         assert self._entry and self._argument
         self._typed.value = self._values.get(self._argument, "")
+        follows = next(each.follows for each in self._entry.fields if each.name == self._argument)
         self._form = Form(
             self.peer,
-            self._entry,
+            replace(self._entry, fields=sorted(self._entry.fields, key=lambda each: each.name not in follows)),
             self._values,
             parts=self.parts,
             lock=self.lock,

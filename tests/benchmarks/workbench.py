@@ -1,0 +1,79 @@
+"""In real JupyterLab, with 200 prompts: how soon the preview follows a key, and how long a prompt cell runs."""
+
+import statistics
+import sys
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from lab import jupyterlab
+from playwright.sync_api import expect
+
+PROMPTS, KEYS, RERUNS = 200, 40, 20
+CELL = """%%prompt review-{number}
+"Review code."
+code: Text                      # The code
+language: one_of(CRITERIA)      # Its language
+focus: suggest(criteria) = ""   # What matters most
+global CRITERIA
+example(code="print({number})", language="python")
+---
+Review this {{{{ language }}}} code, above all for [{{{{ focus }}}}], then for {{{{ CRITERIA[language] }}}}:
+{{{{ code | fence(language) }}}}
+{{% assistant %}}
+I'll go through the points in order.
+"""
+SETUP = """%load_ext prompt_kit
+CRITERIA = {"python": ["type hints", "error handling"], "rust": ["ownership"]}
+def criteria(language):
+    return CRITERIA[language]
+"""
+# From the key's event to the frame after the preview holds the text.
+WATCH = """(pane, wanted) => { window.delay = new Promise(resolve => {
+    let pressed;
+    pane.addEventListener("keydown", event => { pressed = event.timeStamp }, {once: true, capture: true});
+    new MutationObserver((_, observer) => {
+        if (!pane.querySelector(".pk-output").textContent.includes(wanted)) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now() - pressed));
+    }).observe(pane, {childList: true, subtree: true});
+}) }"""
+TIMING = "jupyterapp.shell.currentWidget.content.widgets[%d].model.getMetadata('execution')"
+
+
+def key_delays(pane):
+    box = pane.get_by_label("focus")
+    box.focus()
+    for count in range(1, KEYS + 1):
+        pane.evaluate(WATCH, f"[{'e' * count}]")
+        pane.page.keyboard.press("e")
+        yield pane.page.evaluate("window.delay")
+        pane.page.wait_for_timeout(100)
+
+
+def cell_times(notebook):
+    """From the kernel's taking the cell to its reply, as JupyterLab records them."""
+    for _ in range(RERUNS):
+        notebook.run(PROMPTS)
+        stamps = notebook.page.evaluate(TIMING % PROMPTS)
+        start, end = (datetime.fromisoformat(stamps[f"shell.execute_reply{part}"]) for part in (".started", ""))
+        yield (end - start).total_seconds() * 1000
+        notebook.page.wait_for_timeout(500)
+
+
+def report(what, times, target):
+    times = sorted(times)
+    print(f"{what}: median {statistics.median(times):.0f} ms, slowest {times[-1]:.0f} ms (target {target} ms)")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home), recordTiming=True, windowingMode="full") as lab:
+        cells = [CELL.format(number=number) for number in range(PROMPTS)]
+        notebook = lab.open(lab.write("many.ipynb", SETUP, *cells)).run_all()
+        last = notebook.page.locator(".pk-live", has_text=f"/review-{PROMPTS - 1}")
+        expect(last.locator(".pk-turn").first).to_be_visible()
+        notebook.page.wait_for_timeout(3000)
+        report("Preview after a key", key_delays(last), 150)
+        report("Prompt cell", cell_times(notebook), 50)
