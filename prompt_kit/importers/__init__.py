@@ -1,0 +1,1 @@
+"""Turns the prompt files of other tools into a notebook."""

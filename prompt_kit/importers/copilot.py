@@ -1,0 +1,46 @@
+"""GitHub Copilot's prompt files."""
+
+import re
+
+from .front_matter import read_document
+from .records import Argument, Found, Source, Use, Variables, distinct, split, user_text
+
+# Copilot does not document `|default`, but authors write it.
+_PLACEHOLDER = re.compile(
+    r"\$\{(?:(?P<editor>selection|file)"
+    r"|input:[ \t]*+(?P<name>[^:|{}\n]+)(?::(?P<hint>[^{}\n]*)|\|(?P<default>[^{}\n]*))?)\}"
+)
+_DIRECTIVE = re.compile(
+    r"\$\{(?:workspaceFolder(?:Basename)?|selectedText|fileBasename(?:NoExtension)?|fileDirname)\}"
+    r"|(?<!\w)#(?:file|tool):[\w./~-]*\w"
+)
+
+
+def read(source: Source) -> list[Found]:
+    document = read_document(source.text)
+    variables = Variables()
+    editors = {
+        "file": Argument("file", "The file to work on", default=""),
+        "selection": user_text("selection", "The selected text"),
+    }
+    from_editor: dict[str, Argument] = {}
+
+    def use(match: re.Match[str]) -> Use:
+        if name := match["editor"]:
+            return Use([from_editor.setdefault(name, editors[name])])
+        default = match["default"] and match["default"].strip()
+        return variables.use(match["name"].strip(), hint=match["hint"] or "", default=default)
+
+    parts = split(document.body, _PLACEHOLDER, use)
+    inputs = variables.settled()
+    found = Found(
+        name=document.text("name") or source.name,
+        description=document.text("description"),
+        parts=parts,
+        arguments=[*inputs, *from_editor.values()],
+        changes=document.changes_using("name", "description", *([] if inputs else ["argument-hint"])),
+        left_as_text=distinct(_DIRECTIVE.findall(document.body)),
+    )
+    if not inputs:
+        found.append("\n\n", user_text("input", document.text("argument-hint")))
+    return [found]

@@ -1,0 +1,24 @@
+"""Fabric's patterns."""
+
+import re
+
+from .records import Found, Source, Use, Variables, distinct, split, user_text
+
+_PLACEHOLDER = re.compile(r"\{\{(\w[\w-]*)\}\}")
+_DIRECTIVE = re.compile(r"\{\{(?:plugin|ext):(?:[^{}\n]++|\{\{\w+\}\})++\}\}")
+
+
+def read(source: Source) -> list[Found]:
+    variables, given = Variables(), user_text("input")
+    parts = split(source.text, _PLACEHOLDER, lambda at: Use([given]) if at[1] == "input" else variables.use(at[1]))
+    found = Found(
+        name=source.name,
+        parts=parts,
+        arguments=variables.settled(),
+        left_as_text=distinct(_DIRECTIVE.findall(source.text)),
+    )
+    if "{{input}}" in source.text:
+        found.arguments.append(given)
+    else:
+        found.append("\n", given)
+    return [found]

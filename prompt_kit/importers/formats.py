@@ -1,0 +1,45 @@
+"""The formats, and how a file's name tells which it has."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import claude, copilot, fabric, gemini, prompts_chat
+from .records import BadRow, Found, Source
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    noun: str
+    read: Callable[[Source], Sequence[Found | BadRow]]
+    endings: tuple[str, ...]
+    file_name: str | None = None
+    """For a format whose files all have one name, and whose prompts are named after their folders."""
+
+    def knows(self, path: Path) -> bool:
+        return path.name.lower() == self.file_name if self.file_name else path.name.lower().endswith(self.endings)
+
+    def could_read(self, path: Path) -> bool:
+        return any(ending.endswith(path.suffix.lower() or "/") for ending in self.endings)
+
+    def prompt_name(self, path: Path) -> str:
+        if path.name.lower() == self.file_name:
+            return path.parent.name
+        ending = next((ending for ending in self.endings if path.name.lower().endswith(ending)), path.suffix)
+        return path.name[: len(path.name) - len(ending)]
+
+
+SKILL = Format("skill", "Agent Skill", claude.read_skill, (".md",), "skill.md")
+FABRIC = Format("fabric", "Fabric pattern", fabric.read, (".md",), "system.md")
+COPILOT = Format("copilot", "Copilot prompt", copilot.read, (".prompt.md",))
+GEMINI = Format("gemini", "Gemini CLI command", gemini.read, (".toml",))
+CSV = Format("csv", "prompts.chat row", prompts_chat.read, (".csv", ".tsv"))
+CLAUDE = Format("claude", "Markdown or text prompt", claude.read_command, (".md", ".markdown", ".txt"))
+
+FORMATS = {each.name: each for each in (SKILL, FABRIC, COPILOT, GEMINI, CSV, CLAUDE)}
+"""The most particular first."""
+
+
+def format_of(path: Path) -> Format | None:
+    return next((each for each in FORMATS.values() if each.knows(path)), None)

@@ -1,0 +1,74 @@
+"""From paths to a notebook on disk, and the record of what happened."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..authoring.progress import tracked
+from ..export.target import draft
+from ..runtime.errors import KitError, quoted
+from .cell_text import title_of
+from .finding import PromptFile, find
+from .formats import Format
+from .names import prompt_name, unique
+from .notebook_text import Imported, notebook_text
+from .records import BadRow, Found, Skip, Source, Unreadable, one_line
+
+
+class ImportRefused(KitError):
+    """The notebook may not, or cannot, be written."""
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    path: Path
+    prompts: list[Imported]
+    """With none, nothing was written."""
+    skips: list[Skip]
+    other_files: int
+
+
+def import_prompts(
+    paths: list[Path], target: Path, *, given_format: Format | None, positional: bool, force: bool
+) -> ImportReport:
+    try:
+        if target.is_dir():
+            raise ImportRefused(f"{target} is a folder. Choose another name.")
+        if target.exists() and not force:
+            raise ImportRefused(f"{target} exists. Choose another name, or replace it with --force.")
+        search = find(paths, given_format)
+        prompts, skips = _read_all(search.files, positional=positional)
+        if prompts:
+            with draft(target, notebook_text(prompts).encode()):
+                pass
+    except OSError as error:
+        raise ImportRefused(f"{target} was not written: {error.strerror}.") from None
+    skips = sorted({*search.skips, *skips}, key=lambda skip: (skip.path.parts, skip.line or 0))
+    return ImportReport(target, prompts, skips, search.other_files)
+
+
+def _read_all(files: list[PromptFile], *, positional: bool) -> tuple[list[Imported], list[Skip]]:
+    prompts: list[tuple[PromptFile, Found]] = []
+    skips = []
+    for file in tracked(files, "Importing"):
+        try:
+            results = file.format.read(Source(file.text(), file.prompt_name, positional))
+        except Unreadable as reason:
+            skips.append(Skip(file.path, str(reason)))
+            continue
+        prompts += [(file, each) for each in results if isinstance(each, Found)]
+        skips += [Skip(file.path, each.reason, each.line) for each in results if isinstance(each, BadRow)]
+    return _named(prompts), skips
+
+
+def _named(prompts: list[tuple[PromptFile, Found]]) -> list[Imported]:
+    wanted = [prompt_name(found.name) for _, found in prompts]
+    named = []
+    for (file, found), first_choice, name in zip(prompts, wanted, unique(wanted, "-"), strict=True):
+        if name != first_choice:
+            found.changes.append(f"Named {name}, since another prompt is {first_choice}.")
+        if title_of(found) != one_line(found.title or found.name):
+            found.changes.append(
+                f"Its title is now {quoted(title_of(found))}: a magic's line cannot hold the original."
+            )
+        named.append(Imported(name, file, found))
+    return named

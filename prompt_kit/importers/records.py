@@ -1,0 +1,152 @@
+"""What a format's reader is given, and what it gives."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..runtime.errors import shorten, some_of
+from ..runtime.text import mended, without_blank_edges
+
+CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
+"""For a character class: what an editor hides, or takes for the end of a line."""
+
+
+class Unreadable(Exception):
+    """Why a file gives no prompt, and the mend."""
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    name: str
+    """What the file's path calls the prompt."""
+    positional: bool = False
+
+
+@dataclass(eq=False)
+class Argument:
+    label: str
+    """Its name in the source, which need not be valid or unique."""
+    hint: str = ""
+    default: str | None = None
+    """None: it is required."""
+    multiline: bool = False
+
+
+@dataclass
+class Use:
+    """A placeholder. It gives the values of its arguments, with spaces between."""
+
+    arguments: list[Argument]
+    fallback: str = ""
+
+
+Part = str | Use
+
+
+@dataclass(kw_only=True)
+class Found:
+    """A prompt, in no format's syntax."""
+
+    name: str
+    title: str = ""
+    """Where it is not just the name."""
+    description: str = ""
+    parts: list[Part]
+    arguments: list[Argument]
+    appended: tuple[str, Argument] | None = None
+    """An argument that follows the text if it is given, and what stands between the two."""
+    line: int | None = None
+    """Where it starts, in a file that holds many."""
+    changes: list[str] = field(default_factory=list)
+    left_as_text: list[str] = field(default_factory=list)
+    """What the source tool would have run, read or filled in."""
+
+    def append(self, lead: str, argument: Argument) -> None:
+        self.arguments.append(argument)
+        self.appended = lead, argument
+
+
+@dataclass(frozen=True)
+class BadRow:
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Skip:
+    path: Path
+    reason: str
+    line: int | None = None
+
+
+def user_text(label: str, hint: str = "") -> Argument:
+    """Whatever the user types after a command's name."""
+    return Argument(label, hint, default="", multiline=True)
+
+
+def split(text: str, placeholder: re.Pattern[str], read: Callable[[re.Match[str]], Part]) -> list[Part]:
+    """The text less its blank edges, as stretches of text and uses in turn. `read` may give text too."""
+    start, end = without_blank_edges(text)
+    if not end:
+        raise Unreadable("It has no prompt text.")
+    text = text[start:end].rstrip("\r")
+    parts: list[Part] = []
+    stretch, position = [], 0
+    for match in placeholder.finditer(text):
+        stretch.append(text[position : match.start()])
+        position = match.end()
+        if isinstance(part := read(match), str):
+            stretch.append(part)
+        else:
+            parts += ["".join(stretch), part]
+            stretch = []
+    return [*parts, "".join(stretch) + text[position:]]
+
+
+class Variables:
+    """The named placeholders of one prompt, which may each repeat with other hints and defaults."""
+
+    def __init__(self) -> None:
+        self._arguments: dict[str, Argument] = {}
+        self._uses: dict[str, list[tuple[Use, str | None]]] = {}
+
+    def use(self, label: str, *, hint: str = "", default: str | None = None) -> Use:
+        argument = self._arguments.setdefault(label, Argument(label))
+        argument.hint = argument.hint or hint
+        use = Use([argument])
+        self._uses.setdefault(label, []).append((use, default))
+        return use
+
+    def settled(self) -> list[Argument]:
+        """In order of first use. Where the defaults of one name differ, each place keeps its own."""
+        for label, uses in self._uses.items():
+            defaults = distinct(default for _, default in uses if default is not None)
+            if len(defaults) == 1:
+                self._arguments[label].default = defaults[0]
+            elif defaults:
+                self._arguments[label].default = ""
+                for use, default in uses:
+                    use.fallback = defaults[0] if default is None else default
+        return list(self._arguments.values())
+
+
+def distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub(f"[{CONTROLS}]", " ", mended(text)).split())
+
+
+def first_paragraph(text: str) -> str:
+    paragraph = re.split(r"\n[ \t]*\n|\n(?=#)", text.lstrip()[:2000], maxsplit=1)[0]
+    if heading := re.match(r"#{1,6}[ \t]+(.+)", paragraph):
+        paragraph = heading[1]
+    return shorten(one_line(paragraph), 200)
+
+
+def unused_settings(settings: Iterable[str], used: Iterable[str]) -> list[str]:
+    unused = sorted(set(settings) - set(used))
+    return [f"Settings left out, having no equivalent: {some_of(unused)}."] if unused else []
