@@ -17,7 +17,7 @@ _LONGEST = 58
 def prompt_name(original: str) -> str:
     if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]*", original) and len(original) <= _LONGEST:
         return original
-    folded = unicodedata.normalize("NFKD", one_line(original).casefold())
+    folded = unicodedata.normalize("NFKD", one_line(original)).casefold()
     unaccented = "".join(each for each in folded if not unicodedata.combining(each) and each not in "'\u2019")
     name = "-".join(re.findall("[a-z0-9_]+", unaccented))[:_LONGEST].rstrip("-")
     # A digest, not a count, so that the name does not depend on what else is imported.

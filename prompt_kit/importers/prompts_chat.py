@@ -61,11 +61,15 @@ def _rows(lines: list[str], header: _Header) -> Iterator[Found | BadRow]:
         except Unreadable as reason:
             yield BadRow(line, str(reason))
         except csv.Error:
-            if header.line + reader.line_num == line and lines[line - 1].count('"') % 2 == 0:
+            if header.line + reader.line_num == line and _closes_its_quotes(lines[line - 1], header.delimiter):
                 yield BadRow(line, f"A quote is out of place. {_QUOTING}")
             else:  # Reading on could take the lines of one prompt for rows.
                 yield BadRow(line, f"A quote is out of place or never closed, so the rest was not read. {_QUOTING}")
                 return
+
+
+def _closes_its_quotes(line: str, delimiter: str) -> bool:
+    return line.count('"') % 2 == 0 and line.rpartition('"')[2].strip(" \n")[:1] in ("", delimiter)
 
 
 def _prompt(cells: list[str], header: _Header, line: int) -> Found:

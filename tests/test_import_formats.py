@@ -1,0 +1,173 @@
+import pytest
+from imports import import_files
+
+FIX = """\
+---
+description: Fix an issue
+argument-hint: [number]
+allowed-tools: Bash(git:*)
+---
+
+Fix issue $ARGUMENTS in ${{ github.repository }}.
+"""
+
+
+def test_a_command_becomes_a_cell_that_reads_as_if_written_by_hand():
+    result = import_files({"Fix issue.md": FIX})
+    assert result.cells == [
+        '%%prompt fix-issue --title "Fix issue"\n'
+        '"Fix an issue"\n'
+        'arguments: Text = ""  # [number]\n'
+        "---\n"
+        "Fix issue {{ arguments }} in ${% raw %}{{ github.repository }}{% endraw %}."
+    ]
+    assert result.notes == ["## `fix-issue`\n\nMarkdown or text prompt from `in/Fix issue.md`."]
+    assert result.text("fix-issue", arguments="7") == "Fix issue 7 in ${{ github.repository }}."
+    assert "'allowed-tools'" in result.report
+
+
+@pytest.mark.parametrize(
+    ("path", "contents", "argument", "lead"),
+    [
+        ("p.md", "Do it.\n", "arguments", "\n\nARGUMENTS: "),
+        ("p.txt", "Do it.", "arguments", "\n\nARGUMENTS: "),
+        ("p/SKILL.md", "Do it.\n", "arguments", "\n\nARGUMENTS: "),
+        ("p.prompt.md", "Do it.\n", "input", "\n\n"),
+        ("p.toml", 'prompt = "Do it."', "args", "\n\n"),
+        ("p/system.md", "Do it.\n", "input", "\n"),
+    ],
+)
+def test_the_users_text_is_appended_as_the_source_tool_does(path, contents, argument, lead):
+    result = import_files({path: contents})
+    assert result.arguments("p") == [f"{argument}?"]
+    assert result.text("p") == "Do it."
+    assert result.text("p", **{argument: "now"}) == f"Do it.{lead}now"
+
+
+@pytest.mark.parametrize(
+    ("settings", "description", "hint"),
+    [
+        ("description: Ship it\nargument-hint: [a] [b]", "Ship it", "[a] [b]"),
+        ("description: Use when: it breaks\nargument-hint: <a> | --b", "Use when: it breaks", "<a> | --b"),
+        ("argument-hint: [a] [b]\ndescription: >\n  Two\n  lines", "Two lines", "[a] [b]"),
+        ("description: 'It's fine'\nargument-hint: [a, b]", "It's fine", "[a, b]"),
+        ('description: |\n  One \\ "1"\n  Two\nargument-hint: {a}', 'One \\ "1"\nTwo', "{a}"),
+        ("Description: 1.10\nargument-hint: no", "1.10", "no"),
+        ('description: "\\ud83d\\ude00 \\ud83d"\nargument-hint:\n  - a\n  - b', "😀 \ufffd", "a b"),
+        ('description: "\\UFFFFFFFF"', "\\UFFFFFFFF", None),
+        ("description:Tight", "Tight", None),
+        ("description: null\nargument-hint:", "Body", None),
+        ("description: Deep\nx: " + "[" * 5000, "Deep", None),
+        ("", "Body", None),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_front_matter_comes_through_whether_or_not_it_is_yaml(settings, description, hint):
+    result = import_files({"p.md": f"---\n{settings}\n---\n# Body\nText"})
+    assert result.prompts["p"]["description"] == description
+    assert result.hints("p") == [hint]
+    assert result.text("p") == "# Body\nText"
+
+
+@pytest.mark.parametrize(
+    "text", ["---\nProse.\n---\nMore", "---\n# Title\n---\nMore", "---\nNote: a\nb\n---", "---\nA"]
+)
+def test_prose_between_rules_is_not_front_matter(text):
+    assert import_files({"p.md": text}).text("p") == text
+
+
+def test_a_skill_is_named_by_its_front_matter_else_its_folder():
+    broken = "---\nname: PDF tools\ndescription: Use when: asked\n---\nA"
+    result = import_files({"a/SKILL.md": broken, "b/SKILL.md": "B"})
+    assert list(result.prompts) == ["b", "pdf-tools"]
+    assert result.prompts["pdf-tools"]["title"] == "PDF tools"
+    assert "not valid YAML" in result.report
+
+
+NUMBERED = "---\nargument-hint: <from> [via] <to>\n---\nMove $3 from $1 for $20 or $1.50, not \\$2."
+
+
+def test_numbers_stay_text_unless_asked():
+    result = import_files({"p.md": NUMBERED})
+    assert result.text("p") == "Move $3 from $1 for $20 or $1.50, not \\$2."
+    assert "'$1', '$3'. If these are arguments, use --positional" in result.report
+
+
+def test_positional_arguments_keep_their_places_and_hints():
+    result = import_files({"p.md": NUMBERED}, "--positional")
+    assert result.arguments("p") == ["arg1?", "arg2?", "arg3?"]
+    assert result.hints("p") == ["<from>", "[via]", "<to>"]
+    assert result.text("p", arg1="a", arg3="c") == "Move c from a for $20 or $1.50, not $2."
+
+
+def test_named_indexed_and_whole_arguments_agree():
+    text = "$pr-id $pr $prs $ARGUMENTS[0] $ARGUMENTS[2] ($ARGUMENTS) \\$ARGUMENTS $ARGUMENTS_FILE"
+    result = import_files({"p.md": f"---\narguments: [pr, pr-id]\n---\n{text}"})
+    assert result.arguments("p") == ["pr?", "pr_id?", "arg2?", "arguments?"]
+    served = result.text("p", pr="a", pr_id="b", arg2="c", arguments="d e")
+    assert served == "b a $prs a c (a b c d e) $ARGUMENTS $ARGUMENTS_FILE"
+
+
+def test_copilot_inputs():
+    text = "${selection} ${input:tier|Pro} ${input:file} ${file} ${input:file:Which: one} ${other}"
+    result = import_files({"x.prompt.md": f"---\nname: plan\n---\n{text}"})
+    assert result.arguments("plan") == ["file", "tier?", "selection?", "file_2?"]
+    assert result.hints("plan")[0] == "Which: one"
+    assert result.text("plan", file="f", selection="s", file_2="g") == "s Pro f g f ${other}"
+
+
+def test_gemini_fills_only_args():
+    result = import_files({"p.toml": "description = 'D'\nprompt = '{{{args}}} {{ args }} {{x}}'"})
+    assert result.prompts["p"]["description"] == "D"
+    assert result.text("p", args="a") == "{a} {{ args }} {{x}}"
+
+
+def test_fabric_variables_are_required():
+    result = import_files({"p/system.md": "{{input}} by {{author}}, {{ x }}", "q/system.md": "As {{author}}:"})
+    assert result.arguments("p") == result.arguments("q") == ["author", "input?"]
+    assert result.text("p", author="A", input="I") == "I by A, {{ x }}"
+    assert result.text("q", author="A", input="I") == "As A:\nI"
+
+
+def test_csv_variables():
+    text = "${Tone:warm} ${Your name} ${Your_name} ${2nd} ${self} ${主题} ${Tone} ${} ${-}"
+    result = import_files({"p.csv": f"act,prompt\nPoet,{text}"})
+    assert result.arguments("poet") == ["Your_name", "Your_name_2", "arg_2nd", "self_", "主题", "Tone?"]
+    assert result.hints("poet") == ["Your name", "Your_name", "2nd", "self", None, None]
+    given = {"Your_name": "a", "Your_name_2": "b", "arg_2nd": "c", "self_": "d", "主题": "e"}
+    assert result.text("poet", **given) == "warm a b c d e warm ${} ${-}"
+
+
+def test_each_place_keeps_its_own_default():
+    result = import_files({"p.csv": "act,prompt\nP,${size:big} ${size:small} ${size}"})
+    assert result.text("p") == "big small big"
+    assert result.text("p", size="x") == "x x x"
+
+
+def test_braces_with_no_arguments_make_a_raw_cell():
+    result = import_files({"p.csv": "act,prompt\nplain,Hello\nbraces,{{ a }} {% b %}"})
+    assert result.cells == [
+        '%%prompt plain\n"plain"\n---\nHello',
+        '%%prompt braces --raw\n"braces"\n---\n{{ a }} {% b %}',
+    ]
+
+
+def test_a_csv_cell_may_be_long():
+    assert import_files({"p.csv": f"act,prompt\nP,{'x' * 200_000}"}).text("p") == "x" * 200_000
+
+
+@pytest.mark.parametrize(
+    ("path", "layout", "directives"),
+    [
+        ("p.md", "{}", ["!`touch ran`", "@secret.env", "${CLAUDE_SKILL_DIR}"]),
+        ("p.prompt.md", "{}", ["#file:secret.env", "${workspaceFolder}"]),
+        ("p.toml", "prompt = '{}'", ["!{touch {ran}}", "@{secret.env}"]),
+        ("p/system.md", "{}", ["{{plugin:file:read:secret.env}}", "{{ext:run:it}}"]),
+    ],
+)
+def test_directives_stay_text_and_are_listed(path, layout, directives):
+    text = f"Ask pat@example.com: {' '.join(directives)}"
+    result = import_files({path: layout.format(text), "secret.env": "hunter2"})
+    assert result.text("p") == text
+    listed = result.report.partition("not run or read:\n")[2].partition("\n\n")[0]
+    assert [line.strip() for line in listed.split("\n")[1:]] == directives
