@@ -137,7 +137,8 @@ def sources(path):
         return {f"{path}, line {line}": pieces for line, pieces in csv_rows(text).items()}
     readers = {".toml": gemini, ".prompt.md": copilot}
     read = next((readers[ending] for ending in readers if name.endswith(ending)), claude)
-    return {str(path): (fabric if name == "system.md" else read)(text)}
+    is_pattern = name == "system.md" and path.parent.name != "commands"
+    return {str(path): (fabric if is_pattern else read)(text)}
 
 
 def difference(pieces, filled, bare):

@@ -202,3 +202,18 @@ def test_the_comparison_sees_a_change():
     assert difference(pieces, f"a {mark}", "a d") is None
     for filled, bare in [(f"b {mark}", "a d"), ("a ${x}", "a d"), (f"a {mark}.", "a d"), (f"a {mark}", "a ")]:
         assert difference(pieces, filled, bare)
+
+
+def test_names_that_differ_only_in_case_are_repeats():
+    result = import_files({"a/Review.md": "A", "b/review.md": "B"})
+    assert {name: result.text(name) for name in result.prompts} == {"Review": "A", "review-2": "B"}
+
+
+def test_a_command_may_be_called_system_or_skill():
+    result = import_files(dict.fromkeys(["commands/system.md", "commands/skill.md"], "Check $ARGUMENTS"))
+    assert [result.text(name, arguments="it") for name in ("system", "skill")] == ["Check it"] * 2
+
+
+def test_the_commands_of_a_repository_that_is_a_skill_are_imported():
+    paths = ["SKILL.md", "commands/a.md", ".claude/commands/git/b.md", "references/commands/c.md"]
+    assert list(import_files(dict.fromkeys(paths, "Text")).prompts) == ["a", "b", "in"]

@@ -9,12 +9,16 @@ from pathlib import Path
 
 from ..runtime.errors import some_of
 from ..runtime.limits import MIB, size_text
-from .formats import COPILOT, FABRIC, SKILL, Format, format_of
+from .formats import COMMANDS, COPILOT, FABRIC, SKILL, Format, format_of
 from .records import Skip, Unreadable
 
 LIMIT = 16 * MIB
 
-_NOT_ENTERED = {".git", ".hg", ".svn", ".venv", ".ipynb_checkpoints", "node_modules", "__pycache__", "__MACOSX"}
+_NOT_ENTERED = {
+    *(".git", ".hg", ".svn"),
+    *(".venv", "site-packages", "node_modules"),
+    *(".ipynb_checkpoints", ".pytest_cache", "__pycache__", "__MACOSX"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class PromptFile:
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise Unreadable(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-        if re.search(r"(?:\0[^\0]){3}|\0{3}", text):
+        if "\0" in text and re.search(r"(?:\0[^\0]){3}|\0{3}", text):
             raise Unreadable("It is full of NUL bytes, as UTF-16 and binary files are. Save the file as UTF-8.")
         return text
 
@@ -65,7 +69,7 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
     patterns = {path.parent for path in inside if FABRIC.knows(path)}
     attachments: dict[Path, list[str]] = {}
     for absolute, path in sorted((inside | named).items(), key=lambda pair: pair[0].parts):
-        known = given_format or format_of(path)
+        known = given_format or format_of(absolute)
         if absolute not in named:
             if depth := _depth_in_owner(absolute, skills, patterns):
                 attachments.setdefault(path.parents[depth - 1], []).append("/".join(path.parts[-depth:]))
@@ -94,7 +98,10 @@ def _depth_in_owner(path: Path, skills: set[Path], patterns: set[Path]) -> int:
         return 1
     if format_of(path) in (SKILL, COPILOT):
         return 0
-    return next((depth for depth, folder in enumerate(path.parents, start=1) if folder in skills), 0)
+    depth = next((depth for depth, folder in enumerate(path.parents, start=1) if folder in skills), 0)
+    # A repository may be a skill and have commands too.
+    outermost = next((part for part in path.parts[-depth:] if not part.startswith(".")), "")
+    return 0 if outermost == COMMANDS else depth
 
 
 def _walk(top: Path, named: dict[Path, Path], skips: list[Skip]) -> Iterator[Path]:

@@ -7,6 +7,9 @@ from pathlib import Path
 from . import claude, copilot, fabric, gemini, prompts_chat
 from .records import BadRow, Found, Source
 
+COMMANDS = "commands"
+"""The folder in which Claude Code and Gemini CLI look."""
+
 
 @dataclass(frozen=True)
 class Format:
@@ -18,7 +21,10 @@ class Format:
     """For a format whose files all have one name, and whose prompts are named after their folders."""
 
     def knows(self, path: Path) -> bool:
-        return path.name.lower() == self.file_name if self.file_name else path.name.lower().endswith(self.endings)
+        if not self.file_name:
+            return path.name.lower().endswith(self.endings)
+        # People do name commands /system and /skill.
+        return path.name.lower() == self.file_name and (path.parent.name != COMMANDS or path.stem == "SKILL")
 
     def could_read(self, path: Path) -> bool:
         return any(ending.endswith(path.suffix.lower() or "/") for ending in self.endings)

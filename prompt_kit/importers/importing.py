@@ -62,8 +62,9 @@ def _read_all(files: list[PromptFile], *, positional: bool) -> tuple[list[Import
 
 def _named(prompts: list[tuple[PromptFile, Found]]) -> list[Imported]:
     wanted = [prompt_name(found.name) for _, found in prompts]
+    names = unique(wanted, "-", str.lower)  # Nobody could tell /Review from /review in a menu.
     named = []
-    for (file, found), first_choice, name in zip(prompts, wanted, unique(wanted, "-"), strict=True):
+    for (file, found), first_choice, name in zip(prompts, wanted, names, strict=True):
         if name != first_choice:
             found.changes.append(f"Named {name}, since another prompt is {first_choice}.")
         if title_of(found) != one_line(found.title or found.name):

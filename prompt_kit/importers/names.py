@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 
 from jinja2.lexer import name_re  # type: ignore[attr-defined]
 
@@ -39,16 +40,16 @@ def _fits_a_name(character: str) -> bool:
     return f"_{character}".isidentifier() and bool(name_re.match(character))
 
 
-def unique(names: list[str], separator: str) -> list[str]:
+def unique(names: list[str], separator: str, key: Callable[[str], str] = str) -> list[str]:
     """The first of a name keeps it. A repeat gets a number, but never a name that another has by right."""
-    taken, numbers, results = set(names), Counter[str](), []
+    taken, numbers, results = set(map(key, names)), Counter[str](), []
     for name in names:
-        result = name
-        numbers[name] += 1
-        if numbers[name] > 1:
-            while (result := f"{name}{separator}{numbers[name]}") in taken:
-                numbers[name] += 1
-            taken.add(result)
+        result, kind = name, key(name)
+        numbers[kind] += 1
+        if numbers[kind] > 1:
+            while key(result := f"{name}{separator}{numbers[kind]}") in taken:
+                numbers[kind] += 1
+            taken.add(key(result))
         results.append(result)
     return results
 
