@@ -74,10 +74,18 @@ def variable(inside, separator):
     return None
 
 
+def listed_names(listing):
+    if ":" not in listing:
+        return re.findall(r"[^\W\d][\w-]*", listing)
+    entries = re.findall(r"^([ -]*)([\w-]+): *[\"']?([\w-]*)", listing, re.MULTILINE)
+    outermost = [key for indent, key, _ in entries if indent == entries[0][0]]
+    return [value for _, key, value in entries if key == "name"] or outermost
+
+
 def claude(text):
     body, settings = without_front_matter(text)
     listed = re.search(r"^arguments:(.*(?:\n[ -].*)*)", settings, re.MULTILINE)
-    names = re.findall(r"[^\W\d][\w-]*", listed[1]) if listed and ":" not in listed[1] else []
+    names = listed_names(listed[1]) if listed else []
     first, *chunks = trimmed(body).split("$")
     pieces = [first]
     for chunk in chunks:
@@ -144,6 +152,7 @@ def sources(path):
 def difference(pieces, filled, bare):
     """`filled` was served with a mark for each argument, and `bare` with marks for the required ones only."""
     marks, position = {}, 0
+    every_mark = " ".join(MARK.format(index) for index in range(len(set(re.findall(ANY_MARK, filled)))))
     for piece in pieces:
         text = piece if isinstance(piece, str) else piece.lead
         if not filled.startswith(text, position):
@@ -151,8 +160,7 @@ def difference(pieces, filled, bare):
             return f"expected {text[at : at + 60]!r}, served {filled[position + at : position + at + 60]!r}"
         position += len(text)
         if isinstance(piece, Gap):
-            several = f"(?: {ANY_MARK})*" if piece.key == "ARGUMENTS" and len(keys(pieces)) > 1 else ""
-            mark = re.compile(ANY_MARK + several).match(filled, position)
+            mark = re.compile(every_mark if piece.key == "ARGUMENTS" else ANY_MARK).match(filled, position)
             if not mark or marks.setdefault(piece.key, mark[0]) != mark[0]:
                 return f"{piece.key} is not filled by one argument"
             position = mark.end()
@@ -167,6 +175,16 @@ def difference(pieces, filled, bare):
     return None if bare == trimmed(expected) else "it differs when only the required arguments are given"
 
 
+def listing_faults(prompt):
+    optional = [not each.required for each in prompt.arguments or []]
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", prompt.name):
+        yield "some clients would rewrite its name"
+    if not prompt.description:
+        yield "it has no description"
+    if optional != sorted(optional):
+        yield "an optional argument comes before a required one"
+
+
 async def served(server):
     async def text(name, arguments):
         try:
@@ -174,14 +192,15 @@ async def served(server):
         except MCPError as error:
             return f"error: {error.message}"
 
-    texts = {}
+    texts, faults = {}, []
     async with connected(server) as client:
-        for prompt in tqdm((await client.list_prompts()).prompts, "Fetching", leave=False):
+        for prompt in tqdm((await client.list_prompts()).prompts, "Fetching", leave=False, disable=None):
             arguments = prompt.arguments or []
             marks = {each.name: MARK.format(index) for index, each in enumerate(arguments)}
             required = {each.name: marks[each.name] for each in arguments if each.required}
             texts[prompt.name] = await text(prompt.name, marks), await text(prompt.name, required)
-    return texts
+            faults += [f"{prompt.name}: {fault}" for fault in listing_faults(prompt)]
+    return texts, faults
 
 
 def prompt_kit(*words):
@@ -201,11 +220,11 @@ def main(paths):
         notebook, server = Path(scratch, "imported.ipynb"), Path(scratch, "server.py")
         report = prompt_kit("import", *paths, "-o", notebook)
         prompt_kit("export", notebook, "-o", server)
-        texts = anyio.run(served, server)
+        texts, faults = anyio.run(served, server)
     names = {place: name for name, place in re.findall(r"^  (\S+) from (.+)", section(report, "Imported"), re.M)}
     skipped = set(re.findall(r"^  (\S.*)", section(report, "Skipped"), re.M))
     files = {file for path in paths for file in ([path] if path.is_file() else path.rglob("*")) if file.is_file()}
-    intact, faults = 0, []
+    intact = 0
     for file in sorted(file for file in files if file.suffix.lower() in SUFFIXES):
         if str(file) not in names and skipped & {str(file), *map(str, file.parents)}:
             continue

@@ -55,6 +55,7 @@ def test_the_users_text_is_appended_as_the_source_tool_does(path, contents, argu
         ("Description: 1.10\nargument-hint: no", "1.10", "no"),
         ('description: "\\ud83d\\ude00 \\ud83d"\nargument-hint:\n  - a\n  - b', "😀 \ufffd", "a b"),
         ('description: "\\UFFFFFFFF"', "\\UFFFFFFFF", None),
+        ('description: "Say "hi" now"\nargument-hint: "<a>" "<b>"', 'Say "hi" now', '"<a>" "<b>"'),
         ("description:Tight", "Tight", None),
         ("description: null\nargument-hint:", "Body", None),
         ("description: Deep\nx: " + "[" * 5000, "Deep", None),
@@ -65,7 +66,7 @@ def test_the_users_text_is_appended_as_the_source_tool_does(path, contents, argu
 def test_front_matter_comes_through_whether_or_not_it_is_yaml(settings, description, hint):
     result = import_files({"p.md": f"---\n{settings}\n---\n# Body\nText"})
     assert result.prompts["p"]["description"] == description
-    assert result.hints("p") == [hint]
+    assert result.hints("p") == [hint or "Your text for the prompt"]
     assert result.text("p") == "# Body\nText"
 
 
@@ -160,14 +161,44 @@ def test_a_csv_cell_may_be_long():
     ("path", "layout", "directives"),
     [
         ("p.md", "{}", ["!`touch ran`", "@secret.env", "${CLAUDE_SKILL_DIR}"]),
+        ("p.md", "{}", ["@src/", "@Makefile", "@README", "@$1/plan.md"]),
         ("p.prompt.md", "{}", ["#file:secret.env", "${workspaceFolder}"]),
         ("p.toml", "prompt = '{}'", ["!{touch {ran}}", "@{secret.env}"]),
         ("p/system.md", "{}", ["{{plugin:file:read:secret.env}}", "{{ext:run:it}}"]),
     ],
 )
 def test_directives_stay_text_and_are_listed(path, layout, directives):
-    text = f"Ask pat@example.com: {' '.join(directives)}"
+    text = f"Ask @pat, pat@example.com: {' '.join(directives)}"
     result = import_files({path: layout.format(text), "secret.env": "hunter2"})
     assert result.text("p") == text
     listed = result.report.partition("not run or read:\n")[2].partition("\n\n")[0]
     assert [line.strip() for line in listed.split("\n")[1:]] == directives
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "- name: branch\n  description: The branch\n  required: false\n- name: env\n  description: Where to",
+        "- branch: The branch\n- env: Where to",
+        "  branch: The branch\n  env:\n    description: Where to",
+    ],
+)
+def test_listed_arguments_keep_their_descriptions(listing):
+    settings = f"---\narguments:\n{listing}\n---\n"
+    result = import_files({"p.md": f"{settings}$branch to $env, $The $false", "q.md": f"{settings}Ship"})
+    assert result.text("p", branch="a", env="b") == "a to b, $The $false"
+    assert result.hints("p") == ["The branch", "Where to"]
+    assert result.hints("q") == ["branch: The branch; env: Where to"]
+
+
+def test_front_matter_in_a_code_fence_stays_text_and_gives_the_description():
+    text = "````prompt\n---\nmode: agent\ndescription: Ship it\n---\nText\n````"
+    result = import_files({"p.prompt.md": text})
+    assert (result.text("p"), result.prompts["p"]["description"]) == (text, "Ship it")
+    assert "inside a code fence" in result.report
+
+
+def test_a_prompt_with_no_description_gets_its_first_prose():
+    text = "# IDENTITY\n<role>\nYou sum up\nbills.\n\nMore"
+    result = import_files({"a/system.md": text, "b.prompt.md": text, "c.toml": f"prompt = '''{text}'''"})
+    assert [each["description"] for each in result.prompts.values()] == ["You sum up bills."] * 3

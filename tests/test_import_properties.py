@@ -69,7 +69,7 @@ def test_any_title_and_description_make_a_valid_cell(title, description):
 
     if visible(title) and "Its title is now" not in result.report:
         assert visible(listed["A"].get("title", listed["A"]["name"])) == visible(title)
-    assert visible(listed["B"]["description"]) == visible(description.strip() or "b")
+    assert visible(listed["B"]["description"]) == visible(description.strip() or "B")
 
 
 @given(st.lists(st.tuples(labels, st.none() | texts), min_size=1, max_size=4, unique_by=lambda pair: pair[0].strip()))

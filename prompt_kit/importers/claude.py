@@ -9,10 +9,11 @@ from .records import Argument, Found, Part, Source, Use, distinct, first_paragra
 _WORD_END = "(?![A-Za-z0-9_])"
 _NUMBERED = rf"(?P<digit>[0-9]){_WORD_END}(?![.,][0-9])"  # $20 and $1.50 are prices.
 _HINT_PART = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
+# After an @, only what looks like a path: @param and @someone are no files.
 _DIRECTIVE = re.compile(
     r"(?<![\w`])!`[^`\n]+`"
     r"|^```!(?=\s)[^`]*"
-    r"|(?<!\S)@[\w~-]*[./][\w./~-]*\w"
+    r"|(?<![^\s(])@(?:[\w~-]*(?:[./][\w./~-]*[\w/]|/)|\$[\w/.-]*\w|(?:\w*file|[A-Z]{4,})\b)"
     r"|\$\{CLAUDE_\w+\}",
     re.MULTILINE,
 )
@@ -49,18 +50,22 @@ def _read(source: Source, document: Document, name: str) -> Found:
 
 class _Placeholders:
     def __init__(self, document: Document, *, numbered: bool) -> None:
-        self._names = [name for name in document.words("arguments") if re.fullmatch(r"[^\W\d][\w-]*", name)]
+        self._listed = document.items("arguments")
+        self._names = [name for name in self._listed if re.fullmatch(r"[^\W\d][\w-]*", name)]
         self._hint = document.text("argument-hint")
         self._positions: dict[int, Argument] = {}
         self._first_position = 0 if self._names else 1  # Older commands start at $1.
         self._whole = Use([])
-        self.everything = user_text("arguments", self._hint)
+        self.everything = user_text("arguments", self._hint or self._summary())
         forms = [r"ARGUMENTS\[(?P<index>[0-9]{1,4})\]", f"ARGUMENTS{_WORD_END}"]
         if self._names:
             forms.append(f"(?P<name>{'|'.join(sorted(self._names, key=len, reverse=True))}){_WORD_END}")
         if numbered:
             forms.append(_NUMBERED)
         self.pattern = re.compile(rf"(?P<escape>(?<!\\)\\)?\$(?:{'|'.join(forms)})")
+
+    def _summary(self) -> str:
+        return "; ".join(f"{name}: {about}" for name, about in self._listed.items() if about)
 
     def read(self, match: re.Match[str]) -> Part:
         groups = match.groupdict()
@@ -77,7 +82,7 @@ class _Placeholders:
 
     def _at(self, position: int) -> Argument:
         label = self._names[position] if position < len(self._names) else f"arg{position}"
-        return self._positions.setdefault(position, Argument(label, default=""))
+        return self._positions.setdefault(position, Argument(label, self._listed.get(label, ""), default=""))
 
     def settled(self) -> list[Argument]:
         """A client may fill arguments by position, so one that the text passes over still holds its place."""
@@ -87,7 +92,7 @@ class _Placeholders:
         if arguments:
             hints = [self._hint] if _HINT_PART.sub("", self._hint).strip() else _HINT_PART.findall(self._hint)
             for argument, hint in zip(arguments, hints, strict=False):
-                argument.hint = hint
+                argument.hint = argument.hint or hint
             self.everything.hint = "Any further text"
         if self._whole.arguments:
             arguments.append(self.everything)

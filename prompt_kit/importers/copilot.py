@@ -3,7 +3,7 @@
 import re
 
 from .front_matter import read_document
-from .records import Argument, Found, Source, Use, Variables, distinct, split, user_text
+from .records import Argument, Found, Source, Use, Variables, distinct, first_prose, split, user_text
 
 # Copilot does not document `|default`, but authors write it.
 _PLACEHOLDER = re.compile(
@@ -35,7 +35,7 @@ def read(source: Source) -> list[Found]:
     inputs = variables.settled()
     found = Found(
         name=document.text("name") or source.name,
-        description=document.text("description"),
+        description=document.text("description") or first_prose(document.body),
         parts=parts,
         arguments=[*inputs, *from_editor.values()],
         changes=document.changes_using("name", "description", *([] if inputs else ["argument-hint"])),

@@ -2,7 +2,7 @@
 
 import re
 
-from .records import Found, Source, Use, Variables, distinct, split, user_text
+from .records import Found, Source, Use, Variables, distinct, first_prose, split, user_text
 
 _PLACEHOLDER = re.compile(r"\{\{(\w[\w-]*)\}\}")
 _DIRECTIVE = re.compile(r"\{\{(?:plugin|ext):(?:[^{}\n]++|\{\{\w+\}\})++\}\}")
@@ -13,6 +13,7 @@ def read(source: Source) -> list[Found]:
     parts = split(source.text, _PLACEHOLDER, lambda at: Use([given]) if at[1] == "input" else variables.use(at[1]))
     found = Found(
         name=source.name,
+        description=first_prose(source.text),
         parts=parts,
         arguments=variables.settled(),
         left_as_text=distinct(_DIRECTIVE.findall(source.text)),

@@ -13,13 +13,30 @@ LIMIT = 64 * 1024
 
 _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_FENCE = re.compile(r"\s*`{3,}[\w-]*[ \t]*\n")
 _KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class _Value:
-    text: str
-    items: list[str] | None = None
+    """Read only when asked for, and each node once: aliases can make a small block stand for a huge one."""
+
+    written: str
+    node: yaml.Node | None = None
+
+    def text(self) -> str:
+        if isinstance(self.node, yaml.ScalarNode):
+            return _scalar(self.node)
+        if isinstance(self.node, yaml.SequenceNode) and not self.written.startswith("["):
+            return " ".join(map(_scalar, dict.fromkeys(self.node.value))).strip() or self.written
+        return self.written
+
+    def items(self) -> dict[str, str]:
+        """Each item's name, and its description if it has one."""
+        if not isinstance(self.node, yaml.CollectionNode):
+            return dict.fromkeys(re.findall(r"[^\s,]+", self.text()), "")
+        nodes = dict.fromkeys(self.node.value) if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        return {name: about for node in nodes for name, about in _described(node).items()}
 
 
 @dataclass
@@ -29,17 +46,30 @@ class Document:
     changes: list[str] = field(default_factory=list)
 
     def text(self, key: str) -> str:
-        return self.settings[key].text.strip() if key in self.settings else ""
+        return self.settings[key].text().strip() if key in self.settings else ""
 
-    def words(self, key: str) -> list[str]:
-        items = self.settings[key].items if key in self.settings else None
-        return items or re.findall(r"[^\s,]+", self.text(key))
+    def items(self, key: str) -> dict[str, str]:
+        return self.settings[key].items() if key in self.settings else {}
 
     def changes_using(self, *keys: str) -> list[str]:
         return self.changes + unused_settings(self.settings, keys)
 
 
 def read_document(text: str) -> Document:
+    if not (fence := _FENCE.match(text)):
+        return _split(text)
+    # Assistants often save a file inside a code fence. Its tool then sends it all, but the description is still good.
+    try:
+        settings = _split(text[fence.end() :]).settings
+    except Unreadable:
+        settings = {}
+    if "description" not in settings:
+        return Document(text)
+    change = "Its front matter is inside a code fence, so it stays in the text. Only its description was used."
+    return Document(text, {"description": settings["description"]}, [change])
+
+
+def _split(text: str) -> Document:
     opening = _OPENING.match(text)
     if not opening:
         return Document(text)
@@ -67,16 +97,31 @@ def _as_yaml(block: str) -> dict[str, _Value]:
         root = yaml.compose(block, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # The last two: an escape beyond Unicode.
         return {}
-    pairs = root.value if isinstance(root, yaml.MappingNode) else []
-    return {key.value.lower(): _value(node, block) for key, node in pairs if isinstance(key, yaml.ScalarNode)}
+    return {
+        key.lower(): _Value(block[node.start_mark.index : node.end_mark.index], node)
+        for key, node in _entries(root).items()
+    }
 
 
-def _value(node: yaml.Node, block: str) -> _Value:
+def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
+
+
+def _scalar(node: yaml.Node | None) -> str:
+    if not isinstance(node, yaml.ScalarNode) or (not node.style and node.value in ("~", "null")):
+        return ""
+    return str(node.value)
+
+
+def _described(node: yaml.Node) -> dict[str, str]:
+    """Authors write `x`, `x: Text`, `x: {description: Text}` and `{name: x, description: Text}`."""
     if isinstance(node, yaml.ScalarNode):
-        return _Value("" if not node.style and node.value in ("~", "null") else node.value)
-    written = block[node.start_mark.index : node.end_mark.index]
-    items = [item.value for item in node.value if isinstance(item, yaml.ScalarNode)]
-    return _Value(" ".join(items) if items and not written.startswith("[") else written, items)
+        return {node.value: ""}
+    entries = _entries(node)
+    if (name := _scalar(entries.get("name"))) and " " not in name:
+        return {name: _scalar(entries.get("description"))}
+    return {key: _scalar(_entries(value).get("description", value)) for key, value in entries.items()}
 
 
 def _entry_by_entry(block: str) -> dict[str, _Value]:
@@ -88,6 +133,15 @@ def _entry_by_entry(block: str) -> dict[str, _Value]:
         return {}
     settings = {}
     for key, rest in zip(keys, rests, strict=True):
-        as_written = re.sub(r"""^(["'])(.*)\1$""", r"\2", " ".join(rest.split()))
+        as_written = _unquoted(" ".join(rest.split()))
         settings[key.lower()] = _as_yaml(f"{key}:{rest}").get(key.lower(), _Value(as_written))
     return settings
+
+
+def _unquoted(text: str) -> str:
+    """Less the quotes around the whole, as in 'It's fine'. Those of "a" "b" are part of the text."""
+    quote, inside = text[:1], text[1:-1]
+    if quote not in ("'", '"') or not text.endswith(quote):
+        return text
+    closes_early = re.match(rf"[^{quote}]*[^\s{quote}]{quote}\s", inside) and inside.count(quote) % 2 == 0
+    return text if closes_early else inside

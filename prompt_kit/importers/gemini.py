@@ -4,7 +4,7 @@ import re
 import tomllib
 
 from ..runtime.errors import hint
-from .records import Found, Source, Unreadable, Use, distinct, split, unused_settings, user_text
+from .records import Found, Source, Unreadable, Use, distinct, first_prose, split, unused_settings, user_text
 
 _PLACEHOLDER = re.compile(r"\{\{args\}\}")
 _DIRECTIVE = re.compile(r"[!@]\{(?:[^{}]++|\{\{[^{}]*+\}\}|\{[^{}]*+\})++\}")
@@ -24,7 +24,7 @@ def read(source: Source) -> list[Found]:
     args = user_text("args")
     found = Found(
         name=source.name,
-        description=description,
+        description=description.strip() or first_prose(text),
         parts=split(text, _PLACEHOLDER, lambda _: Use([args])),
         arguments=[args] if _PLACEHOLDER.search(text) else [],
         changes=unused_settings(settings, ["prompt", "description"]),

@@ -83,7 +83,7 @@ class Skip:
 
 def user_text(label: str, hint: str = "") -> Argument:
     """Whatever the user types after a command's name."""
-    return Argument(label, hint, default="", multiline=True)
+    return Argument(label, hint or "Your text for the prompt", default="", multiline=True)
 
 
 def split(text: str, placeholder: re.Pattern[str], read: Callable[[re.Match[str]], Part]) -> list[Part]:
@@ -145,6 +145,12 @@ def first_paragraph(text: str) -> str:
     if heading := re.match(r"#{1,6}[ \t]+(.+)", paragraph):
         paragraph = heading[1]
     return shorten(one_line(paragraph), 200)
+
+
+def first_prose(text: str) -> str:
+    """The first paragraph that says something: a pattern opens with a heading or a tag that hundreds share."""
+    start = re.search(r"^[ \t]*[^\W\d]", text, re.MULTILINE)
+    return first_paragraph(text[start.start() :]) if start else ""
 
 
 def unused_settings(settings: Iterable[str], used: Iterable[str]) -> list[str]:
