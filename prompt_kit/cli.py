@@ -5,7 +5,6 @@ import io
 import sys
 
 from .authoring.magic_line import HelpAsked, UsageError
-from .notebook.runner import run_verb
 from .notebook.verbs import read_verb
 from .notebook.verbs.verb import FileVerb
 from .runtime.errors import KitError
@@ -38,6 +37,8 @@ def _run(words: list[str]) -> int:
         return int(answer.failed)
     if not options.notebook.is_file():
         raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
+    from .notebook.runner import run_verb  # Seconds of imports, which the other verbs can do without.
+
     reply = run_verb(options.notebook, words)
     for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
         if name in reply:

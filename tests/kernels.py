@@ -71,7 +71,7 @@ class Kernel:
 
     def wipe(self, folder):
         self.folder = folder
-        assert self.attempt(f"{_WIPE}\n_wipe({str(folder)!r})", silent=True).error is None
+        self.run(f"{_WIPE}\n_wipe({str(folder)!r})", silent=True)
 
     def attempt(self, source, cell_id=None, deleted=(), silent=False):
         content = {"code": source, "silent": silent, "store_history": not silent, "stop_on_error": False}
@@ -92,9 +92,15 @@ class Kernel:
                 output.error = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(body["traceback"]))
             elif kind == "status" and body["execution_state"] == "idle":
                 break
-        if self._client.get_shell_msg(timeout=120)["content"]["status"] != "ok":
+        if self._reply(request["header"]["msg_id"])["status"] != "ok":
             output.error = output.error or output.stderr
         return output
+
+    def _reply(self, request_id):
+        """A kernel that starts slowly is greeted more than once, and answers each."""
+        while (reply := self._client.get_shell_msg(timeout=120))["parent_header"]["msg_id"] != request_id:
+            pass
+        return reply["content"]
 
     def run(self, *sources, **options):
         """Runs cells that must not fail, and gives the last one's output."""
@@ -117,8 +123,7 @@ class Kernel:
         return self.value(f"kit.get({name!r}, **{arguments!r}).text")
 
     def completions(self, code):
-        self._client.complete(code, len(code))
-        reply = self._client.get_shell_msg(timeout=120)["content"]
+        reply = self._reply(self._client.complete(code, len(code)))
         return [code[: reply["cursor_start"]].rpartition("\n")[2] + match for match in reply["matches"]]
 
     def export(self, flags=""):

@@ -18,6 +18,8 @@ class LocalPeer(Peer):
     def __init__(self, handlers: Handlers) -> None:
         super().__init__()
         self._handlers, self._registry = handlers, handlers.registry
+        self.last_shown: dict[str, dict[str, str]] = {}
+        """The values of each target's latest preview."""
         self._registry.watchers.append(self._tell_watchers)
 
     def request(self, method: str, params: Json | None = None) -> Json:
@@ -39,6 +41,7 @@ class LocalPeer(Peer):
         lacking = fill and any(each.required and each.name not in given for each in entry.fields)
         made_up = stand_ins(self._handlers, entry.target, given) if lacking else {}
         shown = Preview(entry.target, given | made_up, stood_in=list(made_up))
+        self.last_shown[entry.target] = shown.arguments
         if isinstance(self._registry.prompts.get(entry.target), TemplatePrompt):
             shown.insertions = []
         reset = INSERTIONS.set(shown.insertions)

@@ -3,13 +3,14 @@
 import inspect
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..runtime.collection import Collection, handlers_of
-from ..runtime.errors import DefinitionError
+from ..runtime.errors import DefinitionError, RequestError
 from ..runtime.registry import Change, Kind
+from .asked import Asked
 from .cells import Cell, read_cell
 from .defining import Definer
 from .journal import CellRun, Entry, PythonRun, Removal
@@ -34,6 +35,8 @@ class Session:
         self.handlers = handlers_of(kit)
         self.registry = self.handlers.registry
         self.peer = LocalPeer(self.handlers)
+        self.asked = Asked()
+        self.handlers.on_author_request = self.asked.note
         self.live_server: LiveServer | None = None
         self.remotes: list[RemotePeer] = []
         self.journal: list[Entry] = []
@@ -150,6 +153,12 @@ class Session:
         else:
             self.journal.append(Removal(self._label, Change(removed, name, removed=True)))
         return removed
+
+    def refresh(self) -> None:
+        """Runs each `@kit.refresh` function now, as a server's start would."""
+        for refresher in list(self.registry.refreshers.values()):
+            with self._acting_itself(), suppress(RequestError):
+                refresher.begin()
 
     @property
     def _label(self) -> str:

@@ -1,6 +1,7 @@
 """What a top-level statement does besides binding names, as far as its syntax and the kernel's values tell."""
 
 import ast
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -27,6 +28,8 @@ class Effects:
     assigns_into: set[str] = field(default_factory=set)
     method_calls: dict[str, str] = field(default_factory=dict)
     """For each name, a call on it that may change it."""
+    alters: set[str] = field(default_factory=set)
+    """The names whose objects it changes in place, and to no other effect."""
     bare_calls: list[str] = field(default_factory=list)
     """Calls of a function or on a module, made for their effect alone."""
     calls_author_code: bool = False
@@ -70,6 +73,8 @@ class EffectReader:
             match node:
                 case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
                     effects.assigns_into.update(filter(None, [root_name(node)]))
+                case ast.AugAssign(target=ast.Name(id=name)) if self._is_container(name):
+                    effects.alters.add(name)
                 case ast.Expr(value=ast.Call() as call) if self._is_bare(call):
                     effects.bare_calls.append(ast.unparse(call))
                 case ast.Call():
@@ -79,7 +84,11 @@ class EffectReader:
                         self._note_call(decorator, decorator, effects)
                 case ast.Await() | ast.AsyncFor() | ast.AsyncWith() | ast.comprehension(is_async=1):
                     effects.obstacle = "top-level await. Move it into an async function, which a prompt can call"
+        effects.alters |= effects.assigns_into | set(filter(self._is_container, effects.method_calls))
         return effects
+
+    def _is_container(self, name: str) -> bool:
+        return isinstance(self._namespace.get(name), list | dict | set | deque)
 
     def _running_now(self, node: ast.AST, whole: bool) -> Iterator[ast.AST]:
         pending = [node]

@@ -2,6 +2,9 @@
 
 import ast
 import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,12 +15,15 @@ from ..runtime.errors import DefinitionError, shorten
 from ..runtime.prompts import TemplatePrompt
 from ..runtime.registry import KINDS
 from . import target
-from .module import Layout
+from .module import SERVING, Layout
 from .packing import files_to_pack
 from .refusal import KEEP_MEND, ExportRefused
 from .requirements import requirements_of
 from .selection import Selection, select
 from .statements import Code, Definition, key, statements_of
+from .verification import explaining
+from .verification.comparing import Comparer, Comparison
+from .verification.fresh_process import Draft, ProcessFailed
 
 
 @dataclass
@@ -26,24 +32,53 @@ class ExportReport:
     prompts: int
     resources: int
     statements: int
+    compared: Counter[str]
+    written: bool
     method_calls: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def export(session: Session, path: Path, *, thin: bool = False, force: bool = False) -> ExportReport:
+def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool) -> ExportReport:
+    """`check`: write nothing, and refuse unless the file is as it would be written."""
     path = path.resolve()
     if path.suffix != ".py" or path.is_dir():
         raise ExportRefused(f"{path.name} cannot be a server. Give a file name that ends in .py, such as server.py.")
-    layout = _plan(session, path, thin)
+    with Comparer(session) as comparer:
+        session.refresh()
+        layout = _plan(session, path, thin)
+        source = layout.source()
+        contents = target.stamped(source + SERVING)
+        with _reaching(path):
+            if check:
+                target.refuse_stale(path, contents)
+            elif not force:
+                target.refuse_foreign(path)
+        comparison = _verified(comparer, Draft(path, source, thin), layout)
+    if not check:
+        with _reaching(path):
+            target.write_whole(path, contents)
+    return _report(layout, path, comparison, written=not check)
+
+
+@contextmanager
+def _reaching(path: Path) -> Iterator[None]:
     try:
-        if not force:
-            target.refuse_foreign(path)
-        with target.draft(path, target.stamped(layout.source())):
-            return _report(layout, path)
+        yield
     except OSError as error:
         raise ExportRefused(f"{path} cannot be written: {error.strerror}. Choose another place.") from None
+
+
+def _verified(comparer: Comparer, draft: Draft, layout: Layout) -> Comparison:
+    selection, variables = layout.selection, layout.requirements.variables
+    try:
+        comparison = comparer.compare(draft, selection)
+    except ProcessFailed as failure:
+        raise explaining.refusal_for_failure(failure, selection, variables) from None
+    if comparison.differences:
+        raise explaining.refusal_for(comparison, selection, variables)
+    return comparison
 
 
 def _plan(session: Session, path: Path, thin: bool) -> Layout:
@@ -87,16 +122,17 @@ def _seen_from(start: Path, folder: Path) -> str:
         return folder.as_posix()
 
 
-def _report(layout: Layout, path: Path) -> ExportReport:
+def _report(layout: Layout, path: Path, comparison: Comparison, *, written: bool) -> ExportReport:
     selection, registry = layout.selection, layout.session.registry
-    report = ExportReport(path, len(registry.prompts), len(registry.resources), len(selection.code))
+    sizes = len(registry.prompts), len(registry.resources), len(selection.code)
+    report = ExportReport(path, *sizes, comparison.compared, written)
     report.files = [file.name for file in layout.files]
     report.variables = layout.requirements.variables
     for statement in selection.code:
         calls = statement.effects.method_calls
         needed = selection.needed_for[statement] - statement.names.binds
         report.method_calls += [_call_at(statement, calls[name]) for name in sorted(needed & calls.keys())]
-    left_out = [each for each in selection.left_out if isinstance(each, Code) and not each.run.stale]
+    left_out = [each for each in selection.bare_calls_left_out if not each.run.stale]
     if calls_left := [_call_at(each, call) for each in left_out for call in each.effects.bare_calls]:
         listed = "".join(f"\n  {call}" for call in dict.fromkeys(calls_left))
         report.warnings.append(f"These calls were left out. If the server needs one, {KEEP_MEND}.{listed}")
@@ -105,6 +141,9 @@ def _report(layout: Layout, path: Path) -> ExportReport:
         report.warnings.append(f"The collection still needs code from cells that were since edited or deleted.{listed}")
     if modules := layout.requirements.local_modules:
         report.warnings.append(f"Local modules are not packed. Ship them in the root folder: {', '.join(modules)}.")
+    if any("create_app" in each.names.binds for each in selection.code):
+        report.warnings.append("Your create_app takes the place of the kit's. Rename it to serve under uvicorn.")
+    report.warnings += explaining.warnings_of(comparison)
     return report
 
 

@@ -22,6 +22,7 @@ from .statements import Code, Definition, Forgetting, Statement
 
 RUNTIME_BEGINS = "# ======== prompt_kit's runtime: begins"
 RUNTIME_ENDS = "# ======== prompt_kit's runtime: ends"
+SERVING = f'\n\nif __name__ == "__main__":\n    {PACKAGE}.main()\n'
 _FROM_TYPING = {"Annotated", "Literal"}
 _STANDS_APART = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -37,6 +38,7 @@ class Layout:
     thin: bool
 
     def source(self) -> str:
+        """All but the lines that serve."""
         writer = _AuthorPart(self.session, self.selection)
         body = writer.source()
         setup = [
@@ -52,7 +54,6 @@ class Layout:
             *(file.source() for file in self.files),
             body,
             *([] if "create_app" in writer.taken else [f"create_app = {PACKAGE}.create_app"]),
-            f'if __name__ == "__main__":\n    {PACKAGE}.main()',
         ]
         return "\n\n\n".join(filter(None, sections)) + "\n"
 

@@ -1,11 +1,13 @@
 """Chooses the statements that the collection needs, by walking back from the end of the record."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from .refusal import ExportRefused
 from .statements import Code, Statement
+
+_DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @dataclass
@@ -15,10 +17,28 @@ class Selection:
     needed_for: dict[Statement, set[str]] = field(default_factory=dict)
     """The names that each kept statement is there for."""
     used_by_requests: set[str] = field(default_factory=set)
+    lasting: set[str] = field(default_factory=set)
+    """The variables among those that the export should end with as the kernel has them."""
 
     @property
     def code(self) -> list[Code]:
         return [each for each in self.kept if isinstance(each, Code)]
+
+    @property
+    def bare_calls_left_out(self) -> list[Code]:
+        return [each for each in self.left_out if isinstance(each, Code) and each.effects.bare_calls]
+
+    def suspects(self, names: set[str]) -> list[Code]:
+        """The statements left out that could have changed what is behind these names."""
+        behind = _reach(names, _uses(self.kept)) & _uses(self.kept).keys()
+        uses = _uses([*self.kept, *self.left_out])
+        return [
+            each
+            for each in self.left_out
+            if isinstance(each, Code)
+            and (each.effects.alters or each.effects.method_calls or each.effects.bare_calls or _calls_own(each, uses))
+            and behind & _reach(each.names.reads, uses)
+        ]
 
 
 def select(statements: list[Statement], definitions: set[str]) -> Selection:
@@ -30,6 +50,9 @@ def select(statements: list[Statement], definitions: set[str]) -> Selection:
     selection = Selection(needed_for=wider, used_by_requests=_reach(definitions, _uses(wider)))
     for statement in statements:
         (selection.kept if statement in wider else selection.left_out).append(statement)
+    last_to_touch = {name: statement for statement in statements for name in _touched(statement)}
+    settled = {name for name in selection.used_by_requests if name not in last_to_touch or last_to_touch[name] in wider}
+    selection.lasting = set(filter(str.isidentifier, settled))
     _refuse_obstacles(selection)
     return selection
 
@@ -40,9 +63,10 @@ def _walk_back(
     uses = _uses(known)
     defined = {name for statement in known for name in statement.names.binds if not name.isidentifier()}
     live = definitions | defined | {name for statement in known for name in statement.names.reads_later}
+    altering = _alterations_of_held(statements, known)
     kept: dict[Statement, set[str]] = {}
     for statement in reversed(statements):
-        reasons = live & _touched(statement)
+        reasons = (live & _touched(statement)) | altering.get(statement, set())
         if not (reasons or statement.kept_anyway or statement in known):
             continue
         kept[statement] = reasons
@@ -51,9 +75,27 @@ def _walk_back(
         if statement.effects.calls_author_code:
             asked = definitions | defined if statement.effects.asks_kit else set()
             live |= asked | _reach(statement.names.reads | asked, uses, later_only=True)
-            if not isinstance(getattr(statement, "node", None), ast.FunctionDef | ast.AsyncFunctionDef):
+            if not isinstance(getattr(statement, "node", None), _DEFS):
                 live |= statement.names.reads_later  # As in sorted(rows, key=lambda row: RANK[row]).
     return kept
+
+
+def _alterations_of_held(statements: list[Statement], kept: Container[Statement]) -> dict[Statement, set[str]]:
+    """After `one_of(TAGS)` or `ALL = [TAGS]`, a change to that very list matters, though nothing reads its name."""
+    held: set[str] = set()
+    found = {}
+    for statement in statements:
+        if altered := held & statement.effects.alters:
+            found[statement] = altered
+        if statement in kept:
+            held |= statement.names.reads
+        held -= statement.replaces
+    return found
+
+
+def _calls_own(statement: Statement, uses: dict[str, list[Statement]]) -> bool:
+    functions = (each for name in statement.names.reads for each in uses.get(name, ()))
+    return statement.effects.calls_author_code and any(isinstance(getattr(f, "node", None), _DEFS) for f in functions)
 
 
 def _touched(statement: Statement) -> set[str]:
@@ -76,7 +118,7 @@ def _reach(names: set[str], uses: dict[str, list[Statement]], *, later_only: boo
     while pending:
         for statement in uses.get(pending.pop(), ()):
             read_later |= statement.names.reads_later
-            fresh = (statement.names.reads | statement.names.reads_later) - seen
+            fresh = (statement.names.reads | statement.names.reads_later | statement.names.binds_later) - seen
             seen |= fresh
             pending += fresh
     return read_later if later_only else seen

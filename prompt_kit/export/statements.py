@@ -63,6 +63,10 @@ class Code(Statement):
         return min(each.lineno for each in [self.node, *getattr(self.node, "decorator_list", [])])
 
     @property
+    def lines(self) -> list[str]:
+        return [line.strip() for line in self.run.code.split("\n")[self.first_line - 1 : self.node.end_lineno]]
+
+    @property
     def where(self) -> str:
         # IPython drops a cell's leading blank lines, so the author's numbers are that much higher.
         typed = self.run.typed.split("\n")

@@ -1,11 +1,10 @@
 """The exported file on disk: whose it is, and replacing it whole or not at all."""
 
 import hashlib
+import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from .refusal import ExportRefused
@@ -43,16 +42,22 @@ def refuse_foreign(path: Path) -> None:
         raise ExportRefused(f"{path.name} was edited after it was exported. {mend}")
 
 
-@contextmanager
-def draft(path: Path, contents: bytes) -> Iterator[Path]:
-    """A file beside `path` that takes its place if the block ends well. There, it finds the same root."""
+def refuse_stale(path: Path, contents: bytes) -> None:
+    if not path.is_file() or contents_of(path) != contents:
+        state = "is not what this notebook gives now" if path.is_file() else "does not exist"
+        raise ExportRefused(f"{path.name} is stale: it {state}. Export it again, without --check.")
+
+
+def write_whole(path: Path, contents: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.stem}-{secrets.token_hex(4)}.tmp")
     try:
-        temporary.write_bytes(contents)
+        with temporary.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, temporary)
-        yield temporary
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

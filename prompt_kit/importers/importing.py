@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..authoring.progress import tracked
-from ..export.target import draft
+from ..export.target import write_whole
 from ..runtime.errors import KitError, quoted
 from .cell_text import title_of
 from .finding import PromptFile, find
@@ -38,8 +38,7 @@ def import_prompts(
         search = find(paths, given_format)
         prompts, skips = _read_all(search.files, positional=positional)
         if prompts:
-            with draft(target, notebook_text(prompts).encode()):
-                pass
+            write_whole(target, notebook_text(prompts).encode())
     except OSError as error:
         raise ImportRefused(f"{target} was not written: {error.strerror}.") from None
     skips = sorted({*search.skips, *skips}, key=lambda skip: (skip.path.parts, skip.line or 0))

@@ -14,6 +14,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from ..authoring.progress import tracked
 from ..runtime.errors import KitError, shorten
 from ..runtime.text import Json
 
@@ -25,20 +26,32 @@ class NotebookFailed(KitError):
     """The file is no notebook, or one of its cells raised."""
 
 
+class _Client(NotebookClient):
+    relays_stderr = False
+    """A verb's progress bars are written there."""
+
+    def output(self, outs: list[Any], msg: dict[str, Any], display_id: str | None, cell_index: int) -> Any:
+        if self.relays_stderr and msg["content"].get("name") == "stderr":
+            print(msg["content"]["text"], end="", file=sys.stderr, flush=True)
+        return super().output(outs, msg, display_id, cell_index)
+
+
 def run_verb(path: Path, words: list[str]) -> Json:
     """Gives the exit `status`, and any `stdout` and `stderr`."""
     cells = _code_cells(path)
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for _, source in cells])
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
     with tempfile.TemporaryDirectory(prefix="prompt-kit-") as scratch:
-        client = NotebookClient(notebook, km=_kernel_manager(Path(scratch)), timeout=None)
+        client = _Client(notebook, km=_kernel_manager(Path(scratch)), timeout=None)
         reply_file = Path(scratch, "reply.json")
         # Nothing of the kernel's may reach stdout, which can be a pipe to a JSON reader.
         settings = {"cwd": str(path.resolve().parent), "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with client.setup_kernel(cleanup_kc=True, **settings):
-            _call(client, f"{_KERNEL_SIDE}.begin({path.name!r})")
-            for index, (position, _) in enumerate(cells):
-                _run_cell(client, index, f"{path.name}, cell {position}")
-            _call(client, f"{_KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})")
+            _run_cell(client, f"{_KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
+            for position, source in tracked(cells, "Running cells"):
+                _run_cell(client, source, f"{path.name}, cell {position}")
+            client.relays_stderr = True
+            verb = f"{_KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
+            _run_cell(client, verb, f"prompt-kit {words[0]}", is_authors=False)
         reply: Json = json.loads(reply_file.read_text(encoding="utf-8"))
         return reply
 
@@ -65,16 +78,17 @@ def _kernel_manager(scratch: Path) -> AsyncKernelManager:
     )
 
 
-def _run_cell(client: Any, index: int, where: str) -> None:
-    cell = client.nb.cells[index]
+def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) -> None:
+    cell = client.nb.cells[0]
+    cell.source = source
     try:
-        client.execute_cell(cell, index)
+        client.execute_cell(cell, 0, store_history=is_authors)
     except CellExecutionError as error:
         shown = [each for each in cell.outputs if each.output_type == "error"]
         raise NotebookFailed(f"{where} failed.\n{_error_text(shown[-1]) if shown else error.evalue}") from None
     except DeadKernelError:
         raise NotebookFailed(f"{where} ended the kernel.") from None
-    for output in cell.outputs:
+    for output in cell.outputs if is_authors else ():
         if output.get("name") == "stderr" and output.text.startswith("Warning: "):
             print(f"{where}: {output.text.rstrip()}", file=sys.stderr)
 
@@ -84,13 +98,3 @@ def _error_text(error: Any) -> str:
         return str(error["evalue"])
     lines = (_COLOUR.sub("", line) for line in error["traceback"])
     return "\n".join(line for line in lines if line.strip("-") and "Traceback (most recent call last)" not in line)
-
-
-def _call(client: Any, code: str) -> None:
-    """Silent, so that it leaves no mark in the history or the namespace."""
-    try:
-        reply = client.wait_for_reply(client.kc.execute(code, silent=True))["content"]
-    except DeadKernelError:
-        raise NotebookFailed("The notebook's code ended the kernel.") from None
-    if reply["status"] != "ok":
-        raise NotebookFailed(_error_text(reply))

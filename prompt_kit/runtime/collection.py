@@ -13,7 +13,7 @@ from .registry import Registry
 from .resources import Resource
 from .results import CompletionResult, PromptResult
 from .templates import Template
-from .text import as_arguments, as_typed
+from .text import Json, as_arguments, as_typed
 from .workers import settled
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -162,13 +162,18 @@ class Collection:
     def get(self, name: str, /, **arguments: Any) -> PromptResult:
         """The result that a client gets for these arguments."""
         typed = as_arguments(arguments)
-        return PromptResult(name, typed, self._handlers.request("prompts/get", {"name": name, "arguments": typed}))
+        return PromptResult(name, typed, self._ask("prompts/get", {"name": name, "arguments": typed}))
 
     def complete(self, name: str, argument: str, typed: str = "", /, **others: Any) -> CompletionResult:
         """The suggestions that a client gets, for a prompt's argument or a resource template's variable."""
         params = completion_params(name, argument, as_typed(typed), as_arguments(others))
-        found = self._handlers.request("completion/complete", params)["completion"]
+        found = self._ask("completion/complete", params)["completion"]
         return CompletionResult(found["values"], found["total"], found["hasMore"])
+
+    def _ask(self, method: str, params: Json) -> Json:
+        if self._handlers.on_author_request:
+            self._handlers.on_author_request(method, params)
+        return self._handlers.request(method, params)
 
 
 def handlers_of(collection: Collection) -> Handlers:

@@ -16,7 +16,7 @@ _ARGS_ENTRY = re.compile(r"^(\w+)(?: *\(.*?\))?:(.*(?:\n[ \t].*|\n$)*)", re.MULT
 
 class AuthorFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self.function = function
         self.name: str = getattr(function, "__name__", "")
         try:
             self._parameters = list(inspect.signature(function, eval_str=True).parameters.values())
@@ -26,7 +26,7 @@ class AuthorFunction:
         self.declarations = {each.name: self._declaration(each, described.get(each.name)) for each in self._parameters}
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        return call_by_name(self._function, self._parameters, dict(values), [])
+        return call_by_name(self.function, self._parameters, dict(values), [])
 
     def _declaration(self, parameter: inspect.Parameter, description: str | None) -> Any:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):

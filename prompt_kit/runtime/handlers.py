@@ -20,6 +20,8 @@ LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/te
 class Handlers:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
+        self.on_author_request: Callable[[str, Json], None] | None = None
+        """Told of each `kit.get` and `kit.complete`."""
         self._methods: dict[str, Callable[[Json], Json]] = {
             "prompts/list": self._list_prompts,
             "prompts/get": self._get_prompt,

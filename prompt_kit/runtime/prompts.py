@@ -69,6 +69,10 @@ class Prompt(ABC):
     @abstractmethod
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]: ...
 
+    @abstractmethod
+    def ingredients(self) -> Any:
+        """The author's text or function, for comparing it with an export's."""
+
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
         return self.signature().bind(given)
 
@@ -144,6 +148,9 @@ class FunctionPrompt(Prompt):
 
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]:
         return list(composer.messages(self.function(values)))
+
+    def ingredients(self) -> Any:
+        return self.function.function
 
 
 def _declare_it(name: str) -> str | None:
@@ -223,6 +230,9 @@ class TemplatePrompt(Prompt):
         variables = {name: now(value) for name, value in self.globals.items()}
         variables.update((name, _plain(value)) for name, value in values.items())
         return self.template.render(variables, composer)
+
+    def ingredients(self) -> Any:
+        return self.template.ingredients()
 
 
 def _plain(value: Any) -> Any:

@@ -81,6 +81,9 @@ class Resource:
         mime = self.mime or (mime_for(self.uri) if isinstance(self._content, str) else None)
         return address | present(name=self.name, description=self.description, mimeType=mime)
 
+    def ingredients(self) -> Any:
+        return self._content if isinstance(self._content, str) else self._content.function
+
     def values(self, uri: str) -> dict[str, Any]:
         """The checked variables of a URI that this resource matches."""
         return self.signature.bind({name: as_typed(text) for name, text in (self.pattern.match(uri) or {}).items()})

@@ -36,6 +36,9 @@ class Template:
         if not isinstance(self.text, str):
             raise DefinitionError(f"The template of {self.owner} is {type(self.text).__name__}. Give a string.")
 
+    def ingredients(self) -> Any:
+        return self.text, self.raw
+
     @cached_property
     def _lines(self) -> list[str]:
         return self.text.split("\n")

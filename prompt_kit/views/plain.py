@@ -91,7 +91,12 @@ def completion_text(asked: Completion) -> str:
 
 def export_text(report: ExportReport) -> str:
     contents = [counted(report.prompts, "prompt"), counted(report.resources, "resource")]
-    lines = [f"Wrote {report.path}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."]
+    outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
+    compared = [counted(number, sort) for sort, number in sorted(report.compared.items()) if sort != "setting"]
+    lines = [
+        f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}.",
+        f"Compared with the kernel, in a fresh process: {', '.join(compared)}. What no call reaches is not proven.",
+    ]
     if report.files:
         lines.append(f"Packed files: {', '.join(report.files)}")
     if report.variables:

@@ -16,11 +16,12 @@ def _declare_export(parser: Parser, command: bool) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)
     parser.add_argument("--thin", action="store_true", help="import the runtime from prompt_kit")
     parser.add_argument("--force", action="store_true", help="replace a file that is foreign or was edited")
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if FILE is stale")
 
 
 def _export(session: Session, options: Options) -> Answer:
-    path = options.file.expanduser()
-    return Answer(plain.export_text(export(session, path, thin=options.thin, force=options.force)))
+    report = export(session, options.file.expanduser(), thin=options.thin, force=options.force, check=options.check)
+    return Answer(plain.export_text(report))
 
 
 EXPORT = SessionVerb(

@@ -1,0 +1,1 @@
+"""Compares an export, started in a fresh process, with the kernel that it came from."""

@@ -1,0 +1,84 @@
+"""Puts what a comparison found into words, with the cells to look at."""
+
+import os
+from collections.abc import Iterable
+
+from mcp.types import INTERNAL_ERROR
+
+from ...runtime.errors import shorten
+from ..refusal import KEEP_MEND, ExportRefused
+from ..selection import Selection
+from ..statements import Code
+from .comparing import Comparison
+from .fresh_process import ProcessFailed, starting_environment
+from .questions import DEFINITION, VARIABLE, Question
+from .witness import ABSENT, Answer
+
+MOST_LISTED = 8
+_AFRESH = "restart the kernel and run all the cells"
+_ONLY_IN_A_KERNEL = {"In", "Out", "_", "__", "___", "display", "get_ipython"}
+
+
+def warnings_of(found: Comparison) -> list[str]:
+    failing = [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing_examples]
+    folder = "These depend on the working folder, and a client starts a server from any. Write paths as here(...)."
+    headed = [
+        ("These vary by themselves, as the clock or chance does, so they are not proven.", _labels(found.varying)),
+        ("These examples fail, in the kernel too.", failing),
+        (folder, found.needs_folder),
+    ]
+    return [heading + listed(entries) for heading, entries in headed if entries]
+
+
+def refusal_for(found: Comparison, selection: Selection, variables: list[str]) -> ExportRefused:
+    """`variables` names the environment variables that the export reads."""
+    lines = [f"{question.label} {_how(question, kernel, export)}" for question, kernel, export in found.differences]
+    names = {question.about for question, _, _ in found.differences}
+    problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
+    if only_here := sorted(names & _ONLY_IN_A_KERNEL):
+        return ExportRefused(f"{problem}\nOnly a notebook has {', '.join(only_here)}. Write that code without it.")
+    return ExportRefused(f"{problem}\n{_mend(names, selection, variables)}")
+
+
+def refusal_for_failure(failure: ProcessFailed, selection: Selection, variables: list[str]) -> ExportRefused:
+    failed = [each for each in selection.code if failure.lines and failure.lines[0] in each.lines][-1:]
+    places = [each.where for each in failed] + [f"in: {shorten(line, 80)}" for line in failure.lines[len(failed) :]]
+    names = {name for each in failed for name in each.names.reads} or selection.used_by_requests
+    problem = f"Nothing was written: in a fresh process, the export {failure.what}.{listed(places)}"
+    return ExportRefused(f"{problem}\n{_mend(names, selection, variables, selection.bare_calls_left_out)}")
+
+
+def listed(entries: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(entries))
+    more = [f"and {len(unique) - MOST_LISTED:,} more"] * (len(unique) > MOST_LISTED)
+    return "".join(f"\n  {entry}" for entry in unique[:MOST_LISTED] + more)
+
+
+def _labels(questions: list[Question]) -> list[str]:
+    return [each.label for each in questions]
+
+
+def _how(question: Question, kernel: Answer, export: Answer) -> str:
+    if ABSENT in (kernel.digest, export.digest):
+        return "is missing from the export" if export.digest == ABSENT else "is only in the export"
+    for answer, side in ((export, "the export"), (kernel, "the kernel")):
+        if answer.code:  # The words of an invalid argument's error hold values.
+            return f"fails in {side}" + (f": {shorten(answer.message, 200)}" if answer.code == INTERNAL_ERROR else "")
+    return {VARIABLE: "holds other data", DEFINITION: "is defined differently"}.get(question.sort, "differs")
+
+
+def _mend(names: set[str], selection: Selection, variables: list[str], others: Iterable[Code] = ()) -> str:
+    at_start = starting_environment()
+    changed = [name for name in variables if os.environ.get(name) != at_start.get(name)]
+    parts = [f"The notebook has set {', '.join(changed)}, which a server's environment lacks."] * bool(changed)
+    suspects = selection.suspects(names) or list(others) or selection.bare_calls_left_out
+    if suspects:
+        parts.append("These statements were left out, and may be the cause:" + listed(s.where for s in suspects[::-1]))
+        parts.append(f"If the server needs one, {KEEP_MEND}; if not, delete it. Then {_AFRESH}.")
+    else:
+        parts.append(
+            f"If a cell failed halfway, or a file that it read has changed since, {_AFRESH}. "
+            f"If a print, an assert or a magic makes a change that the server needs, write it as a plain statement "
+            f"and {KEEP_MEND}."
+        )
+    return "\n".join(parts)

@@ -1,0 +1,200 @@
+"""An export is right or loud."""
+
+import pytest
+from kernels import Kernel, command, write_notebook
+from servers import imported
+
+USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
+UNREACHED_X = "%%prompt p\nshow: bool = False\nglobal X\n---\nText {% if show %}{{ X }}{% endif %}"
+KIT = "from prompt_kit import here, kit, one_of\n"
+SECRET = "'hunter' + '2'"
+
+
+def refusal(notebook, *cells):
+    notebook.run(*cells)
+    error = notebook.fails("%prompt export server.py")
+    assert not (notebook.folder / "server.py").exists()
+    return error
+
+
+def lacking(words, text):
+    return [each for each in words if each not in text]
+
+
+@pytest.mark.parametrize(
+    ("cells", "suspect"),
+    [
+        (["X = ['a']", "other = X", "other.append(S)"], "other.append(S)"),
+        (["X = {}\ndef fill(table):\n    table['key'] = S", "fill(X)"], "fill(X)"),
+        (["X = 1\ndef reset():\n    global X\n    X = S", "done = reset()"], "done = reset()"),
+        (["class C:\n    __slots__ = ('v',)\nX = [C()]", "first = X[0]\nfirst.v = S"], "first.v = S"),
+        (["T = []\ndef X(table=T):\n    return table", "for t in [T]:\n    t.append(S)"], "for t in [T]:"),
+        (["import pandas\nX = pandas.DataFrame({'a': ['b']})", "view = X\nview['c'] = S"], "view['c'] = S"),
+    ],
+)
+def test_a_hidden_change_to_data_is_named_and_its_value_is_not(notebook, cells, suspect):
+    error = refusal(notebook, f"S = {SECRET}", *cells, UNREACHED_X)
+    assert lacking(["the variable X holds other data", suspect, "#| keep"], error) == []
+    assert "hunter2" not in error
+
+
+def test_the_mend_works(notebook):
+    notebook.run("X = ['a']", "#| keep\nother = X\nother.append('b')", USES_X)
+    assert "1 variable" in notebook.export()[0]
+    assert imported(notebook.folder / "server.py").kit.get("p").text == "a, b"
+
+
+def test_a_change_to_a_list_that_a_prompt_holds_is_kept(notebook):
+    define = "kit.add_template('p', '{{ t }} {{ T }}', arguments={'t': one_of(T)}, globals={'T': T})"
+    notebook.run(f"{KIT}T = ['a']\n{define}", "T.append('b')\nT += ['c']\nT[0] = 'z'", "T = []\nT.append('scratch')")
+    assert "scratch" not in notebook.export()[1]
+    assert imported(notebook.folder / "server.py").kit.get("p", t="c").text == "c z, b, c"
+
+
+SETS_TONE = "import os\ndef configure():\n    os.environ['TONE'] = 'warm'\n"
+TONE = f"{SETS_TONE}def tone(asked=True):\n    return os.environ.get('TONE', 'flat') if asked else 'flat'"
+ASKS_TONE = "%%prompt p --quiet\nasked: bool = False\nglobal tone\n{}\n---\n{{{{ tone(asked) }}}}"
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ([ASKS_TONE.format("example()\nexample(asked=True)")], "prompt 'p' (example 2) differs"),
+        ([ASKS_TONE.format(""), "assert kit.get('p', asked=True)"], "prompt 'p' (a kit.get call in the notebook)"),
+        ([ASKS_TONE.format(""), "%prompt show p asked=yes --json"], "prompt 'p' (the last preview)"),
+        (["%%prompt p\nt: suggest(lambda: ['a', tone()])\n---\nA"], "prompt 'p' (the suggestions for t)"),
+        (["@kit.resource('a://b')\ndef b():\n    return tone()"], "resource 'a://b' (its result)"),
+        (["kit.add_template('p', '{% if false %}' + tone() + '{% endif %}')"], "prompt 'p' is defined differently"),
+        (["kit.add_template(tone(), 'A')"], "prompt 'flat' is only in the export"),
+        (["kit.add_template('p', 'A')\nkit.instructions = tone()"], "kit.instructions differs"),
+        (["kit.add_template('p', 'A', globals={'T': tone()})"], "the global T of prompt 'p' holds other data"),
+    ],
+)
+def test_each_way_in_is_compared(notebook, cells, words):
+    error = refusal(notebook, KIT + TONE, "configure()", *cells)
+    assert lacking([words, "has set TONE", "line 1: configure()", "#| keep"], error) == []
+
+
+def test_an_export_that_does_not_start_names_the_line(notebook):
+    cells = ["import os\nos.environ.update(A='1', B='hunter' + '2')", "X = int(os.environ.get('A', 'hunter' + '2'))"]
+    error = refusal(notebook, *cells, USES_X)
+    assert lacking(["raised ValueError", "line 1: X = int(", "os.environ.update(", "#| keep"], error) == []
+    assert "hunter2" not in error
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("def X():\n    display(1)", "Only a notebook has display"),
+        ("X = [1, 2]\nprint(X.pop())", "a print"),
+        ("#| keep\nimport os, sys\nX = 'ipykernel' in sys.modules or os._exit(7)", "exit status 7"),
+    ],
+)
+def test_other_causes_get_their_own_words(notebook, cell, words):
+    assert words in refusal(notebook, cell, UNREACHED_X)
+
+
+def test_a_file_that_changed_since_its_cell_ran(notebook, folder):
+    (folder / "a.txt").write_text("old")
+    notebook.run(f"{KIT}X = here('a.txt').read_text()")
+    (folder / "a.txt").write_text("new")
+    assert "has changed since" in refusal(notebook, USES_X)
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["from uuid import uuid4\nX = uuid4()", USES_X], ["vary by themselves", "the variable X"]),
+        (["import random", "%%prompt p\nglobal random\n---\n{{ random.random() }}"], ["vary", "prompt 'p'"]),
+        (["%%prompt p n=x\nn: int\n---\n{{ n }}"], ["fail, in the kernel too", "example 1", "'n'"]),
+        (["X = open('a.txt').read()", USES_X], ["working folder", "its start", "here("]),
+        (["def f():\n    return open('a.txt').read()", "%%prompt p\nglobal f\n---\n{{ f() }}"], ["working folder"]),
+        (["from beside import X", USES_X], ["Local modules", "beside"]),
+        (["def create_app():\n    return 1\nX = create_app()", USES_X], ["create_app", "Rename"]),
+    ],
+)
+def test_what_only_warns(notebook, folder, cells, words):
+    (folder / "a.txt").write_text("A")
+    (folder / "beside.py").write_text("X = 1")
+    notebook.run(*cells)
+    assert lacking(words, notebook.export()[0].partition("Warning: ")[2]) == []
+
+
+def test_caches_sets_and_the_authors_classes_give_no_warning(notebook):
+    notebook.run(
+        f"{KIT}import enum, functools, re, dataclasses, pydantic\nCACHE = {{}}\nWORDS = {{'a', 'b', 'c', 'd'}}\n"
+        "class Tone(enum.Flag):\n    A = 1\n    B = 2\nclass M(pydantic.BaseModel):\n    n: int = 1\n"
+        "@dataclasses.dataclass\nclass D:\n    m: M\n"
+        "    @functools.cached_property\n    def n(self):\n        return 1\n"
+        "LOOP = [D(M()), Tone, re.compile('a'), object(), here()]\nLOOP.append(LOOP)\n"
+        "def f(word):\n    return CACHE.setdefault(word, len(LOOP) + len(WORDS))\nprint(LOOP[0].n, Tone.A | Tone.B)",
+        "%%prompt p word=a\nword: str\nglobal f\n---\n{{ f(word) }}",
+        "kit.get('p', word='b')\nprint(f('c'))",
+    )
+    report = notebook.export()[0]
+    assert "Warning" not in report
+    assert lacking(["1 definition", "1 example", "1 kit.get call", "not proven"], report) == []
+
+
+def test_refreshed_prompts_are_compared_as_they_stand_now(notebook, folder):
+    body = "    found = Collection()\n    found.add_template(here('name').read_text(), 'A')\n    return found"
+    (folder / "name").write_text("old")
+    notebook.run(f"{KIT}from prompt_kit import Collection\n@kit.refresh\ndef follow():\n{body}")
+    (folder / "name").write_text("new")
+    notebook.export()
+    assert imported(folder / "server.py").kit.get("new").text == "A"
+
+
+def test_the_environment_is_the_one_that_the_kernel_started_with(folder, monkeypatch):
+    monkeypatch.setenv("TEAM_KEY", "hunter2")
+    with Kernel(folder) as kernel:
+        kernel.run("import os\nX = os.environ['TEAM_KEY']", "%load_ext prompt_kit", USES_X)
+        report, source = kernel.export()
+    assert "TEAM_KEY" in report and "hunter2" not in report + source
+
+
+def test_an_old_file_outlives_a_refusal(notebook, folder):
+    notebook.run("X = ['a']", USES_X, "%prompt export server.py", "other = X\nother.clear()")
+    before = (folder / "server.py").read_bytes()
+    notebook.fails("%prompt export server.py")
+    assert [(each.name, each.read_bytes()) for each in folder.iterdir()] == [("server.py", before)]
+
+
+def test_only_force_replaces_a_foreign_or_edited_file(notebook, folder):
+    server = folder / "server.py"
+    server.write_text("mine = 1\n")
+    notebook.run("%%prompt p\nA")
+    assert "was not written by prompt_kit" in notebook.fails("%prompt export server.py")
+    notebook.export("--force")
+    server.write_bytes(b"\xef\xbb\xbf" + server.read_bytes().replace(b"\n", b"\r\n"))
+    notebook.export()
+    server.write_bytes(edited := server.read_bytes() + b"mine = 1\n")
+    assert "was edited" in notebook.fails("%prompt export server.py")
+    assert server.read_bytes() == edited
+
+
+def test_a_thin_export_imports_the_runtime(notebook, folder):
+    notebook.run("%%prompt p\nA {{ x }}")
+    source = notebook.export("--thin")[1]
+    assert len(source.splitlines()) < 50 and '#     "prompt-kit' in source
+    assert imported(folder / "server.py").kit.get("p", x="b").text == "A b"
+
+
+def test_a_changed_prompt_changes_its_line_and_the_stamp(notebook, folder):
+    versions = []
+    for word in ("Old", "New"):
+        notebook.run(f"%%prompt a\nOne\n{word}", "%%prompt b\nTwo", "%prompt export server.py")
+        versions.append((folder / "server.py").read_text("utf-8").splitlines())
+    assert [new[:12] for old, new in zip(*versions, strict=True) if old != new] == ["# Written by", 'New""",']
+
+
+def test_check_writes_nothing_and_fails_for_a_stale_file(capsys, folder):
+    path, server = write_notebook(folder / "n.ipynb", "%%prompt p\nA"), folder / "build/server.py"
+    status, _, error = command(capsys, "export", path, "-o", server, "--check")
+    assert (status, "does not exist" in error, server.parent.exists()) == (1, True, False)
+    command(capsys, "export", path, "-o", server)
+    status, report, _ = command(capsys, "export", path, "-o", server, "--check")
+    assert (status, "is up to date" in report) == (0, True)
+    before = server.read_bytes()
+    status, _, error = command(capsys, "export", write_notebook(path, "%%prompt p\nB"), "-o", server, "--check")
+    assert (status, "stale" in error, server.read_bytes()) == (1, True, before)
