@@ -47,7 +47,7 @@ def without_front_matter(text):
     if len(rules) < 2 or rules[0]:
         return text, ""
     settings = [line for line in lines[1 : rules[1]] if line.strip() and not line.startswith("#")]
-    if settings and not re.match(r"\s*[\w-]+\s*:", settings[0]):
+    if settings and not re.match(r"""\s*["']?[\w-]+["']?\s*:(?!//)""", settings[0]):
         return text, ""
     return "\n".join(lines[rules[1] + 1 :]), "\n".join(settings)
 

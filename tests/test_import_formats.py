@@ -57,6 +57,8 @@ def test_the_users_text_is_appended_as_the_source_tool_does(path, contents, argu
         ('description: "\\UFFFFFFFF"', "\\UFFFFFFFF", None),
         ('description: "Say "hi" now"\nargument-hint: "<a>" "<b>"', 'Say "hi" now', '"<a>" "<b>"'),
         ("description:Tight", "Tight", None),
+        ('"description": Use when: asked', "Use when: asked", None),
+        ("description: See: this\nhttps://example.com", "See: this https://example.com", None),
         ("description: null\nargument-hint:", "Body", None),
         ("description: Deep\nx: " + "[" * 5000, "Deep", None),
         ("", "Body", None),
@@ -71,7 +73,15 @@ def test_front_matter_comes_through_whether_or_not_it_is_yaml(settings, descript
 
 
 @pytest.mark.parametrize(
-    "text", ["---\nProse.\n---\nMore", "---\n# Title\n---\nMore", "---\nNote: a\nb\n---", "---\nA"]
+    "text",
+    [
+        "---\nProse.\n---\nMore",
+        "---\n# Title\n---\nMore",
+        "---\nNote: a\nb\n---",
+        "---\nA",
+        "---\nFollow these rules:\n- Be brief\n---\nMore",
+        "---\nhttps://example.com is the site.\nRead it.\n---\nMore",
+    ],
 )
 def test_prose_between_rules_is_not_front_matter(text):
     assert import_files({"p.md": text}).text("p") == text
@@ -191,11 +201,32 @@ def test_listed_arguments_keep_their_descriptions(listing):
     assert result.hints("q") == ["branch: The branch; env: Where to"]
 
 
-def test_front_matter_in_a_code_fence_stays_text_and_gives_the_description():
-    text = "````prompt\n---\nmode: agent\ndescription: Ship it\n---\nText\n````"
+@pytest.mark.parametrize("above", ["````prompt\n", "<!-- a\nb -->\n<!-- c -->\n\n", "# Title\n\n", " "])
+def test_front_matter_below_something_else_stays_text_and_gives_the_description(above):
+    text = f"{above}---\nmode: agent\ndescription: Ship it\n---\nText"
     result = import_files({"p.prompt.md": text})
     assert (result.text("p"), result.prompts["p"]["description"]) == (text, "Ship it")
-    assert "inside a code fence" in result.report
+    assert "does not start the file" in result.report
+
+
+def test_any_space_may_follow_the_rules_of_front_matter():
+    result = import_files({"p.md": "---\xa0\ndescription: Ship it\n---\xa0\nText"})
+    assert (result.text("p"), result.prompts["p"]["description"]) == ("Text", "Ship it")
+
+
+@pytest.mark.parametrize(("below", "named"), [("\n# Task\nDo it.", "Do it."), ("--\nDo it.", "--"), ("...\nA", "...")])
+def test_text_that_unclosed_front_matter_takes_in_is_reported(below, named):
+    result = import_files({"p.md": f"---\ndescription: D\n{below}\n\n---\nMore"})
+    assert f"'{named}' was taken for front matter" in result.report
+
+
+def test_a_list_in_invalid_front_matter_is_not_reported_as_text():
+    result = import_files({"p.md": "---\nargument-hint: [a] [b]\n# Why\ntools:\n- a\nx: [\n  b\n]\n---\nText"})
+    assert "taken for front matter" not in result.report
+
+
+def test_a_rule_ends_the_paragraph_that_describes_a_prompt():
+    assert import_files({"p.md": "Sum it up.\n---\nMore"}).prompts["p"]["description"] == "Sum it up."
 
 
 def test_a_prompt_with_no_description_gets_its_first_prose():

@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from ..runtime.errors import quoted
 from ..runtime.limits import size_text
 from .records import Unreadable, unused_settings
 
 LIMIT = 64 * 1024
 
-_OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
-_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_FENCE = re.compile(r"\s*`{3,}[\w-]*[ \t]*\n")
-_KEY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:", re.MULTILINE)
+_OPENING = re.compile(r"\s*^---[^\S\n]*\n", re.MULTILINE)
+_CLOSING = re.compile(r"^---[^\S\n]*$", re.MULTILINE)
+_PREAMBLE = re.compile(r"[\s\ufeff]*+(?:`{3,}[\w-]*[ \t]*\n|(?:<!--(?s:.*?)-->\s*+)++|#.*\n)?")
+_KEY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
+_LOOSE_LINE = re.compile(r"\n(?![\s#\]}]|- )(.+)")
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,16 @@ class Document:
 
 
 def read_document(text: str) -> Document:
-    if not (fence := _FENCE.match(text)):
-        return _split(text)
-    # Assistants often save a file inside a code fence. Its tool then sends it all, but the description is still good.
+    if (document := _split(text)).body != text:
+        return document
+    # Below a code fence, a comment or a heading, the file's tool sends it as text. The description is still good.
     try:
-        settings = _split(text[fence.end() :]).settings
+        settings = _split(_PREAMBLE.sub("", text, count=1)).settings
     except Unreadable:
         settings = {}
     if "description" not in settings:
-        return Document(text)
-    change = "Its front matter is inside a code fence, so it stays in the text. Only its description was used."
+        return document
+    change = "Its front matter does not start the file, so it stays in the text. Only its description was used."
     return Document(text, {"description": settings["description"]}, [change])
 
 
@@ -84,11 +86,21 @@ def _split(text: str) -> Document:
             raise Unreadable(f"Its front matter is over the limit of {size_text(LIMIT)}. Shorten it.")
         return Document(text)
     body = text[closing.end() :]
-    if (settings := _as_yaml(block)) or not block.strip():
+    settings = _as_yaml(block)
+    if any(" " not in key for key in settings) or not block.strip():  # To YAML, "Follow these rules:" is a key too.
         return Document(body, settings)
-    if settings := _entry_by_entry(textwrap.dedent(block)):
-        return Document(body, settings, ["Its front matter is not valid YAML, so each setting was read by itself."])
+    block = textwrap.dedent(block)
+    if settings := _entry_by_entry(block):
+        return Document(body, settings, _leniencies(block))
     return Document(text)  # Prose between two rules.
+
+
+def _leniencies(block: str) -> list[str]:
+    changes = ["Its front matter is not valid YAML, so each setting was read by itself."]
+    # Without its closing ---, front matter runs on to the first rule of the text.
+    if loose := next(filter(None, map(_LOOSE_LINE.search, _KEY.split(block)[2::2])), None):
+        changes.append(f"{quoted(loose[1])} was taken for front matter. If it is prompt text, put a --- line above it.")
+    return changes
 
 
 def _as_yaml(block: str) -> dict[str, _Value]:

@@ -141,7 +141,7 @@ def one_line(text: str) -> str:
 
 
 def first_paragraph(text: str) -> str:
-    paragraph = re.split(r"\n[ \t]*\n|\n(?=#)", text.lstrip()[:2000], maxsplit=1)[0]
+    paragraph = re.split(r"\n[ \t]*\n|\n(?=#|[-=]{3})", text.lstrip()[:2000], maxsplit=1)[0]
     if heading := re.match(r"#{1,6}[ \t]+(.+)", paragraph):
         paragraph = heading[1]
     return shorten(one_line(paragraph), 200)
