@@ -52,14 +52,14 @@ def without_front_matter(text):
     return "\n".join(lines[rules[1] + 1 :]), "\n".join(settings)
 
 
-def between(text, opening, closing, gap_for):
+def between(text, gap_for):
     """Text and gaps. `gap_for` gives None for what only looks like a placeholder."""
-    first, *chunks = trimmed(text).split(opening)
+    first, *chunks = trimmed(text).split("${")
     pieces = [first]
     for chunk in chunks:
-        inside, closed, rest = chunk.partition(closing)
-        gap = closed and "{" not in inside and "}" not in inside and gap_for(inside)
-        pieces += [gap, rest] if gap else [opening + chunk]
+        closed = re.match(r"((?:[^{}]|\{[^{}]*\})*+)\}", chunk)
+        gap = closed and gap_for(closed[1])
+        pieces += [gap, chunk[closed.end() :]] if gap else ["${" + chunk]
     return pieces
 
 
@@ -105,12 +105,12 @@ def copilot(text):
         if inside in ("file", "selection"):
             return Gap(inside)
         kind, _, rest = inside.partition(":")
-        if kind != "input" or "\n" in rest:
+        if kind != "input" or "\n" in rest or re.match(r"\s*([-=+?]|\d+(:|$))|[^:|]*\{", rest):
             return None
         name = rest.partition(":")[0]
         return variable(rest if "|" in name else name, "|")
 
-    pieces = between(without_front_matter(text)[0], "${", "}", gap_for)
+    pieces = between(without_front_matter(text)[0], gap_for)
     return pieces if keys(pieces) - {"file", "selection"} else [*pieces, Gap("typed", lead="\n\n")]
 
 
@@ -133,7 +133,8 @@ def csv_rows(text):
     rows, line = {}, reader.line_num + 1
     for cells in reader:
         if "".join(cells).strip():
-            rows[line] = between("".join(cells[column : column + 1]), "${", "}", lambda inside: variable(inside, ":"))
+            prompt = "".join(cells[column : column + 1])
+            rows[line] = between(prompt, lambda inside: "{" not in inside and variable(inside, ":"))
         line = reader.line_num + 1
     return rows
 

@@ -127,6 +127,19 @@ def test_copilot_inputs():
     assert result.text("plan", file="f", selection="s", file_2="g") == "s Pro f g f ${other}"
 
 
+def test_a_copilot_hint_or_default_may_hold_braces():
+    result = import_files({"p.prompt.md": "${input:route:As in /users/{id}} ${input:body|{}}"})
+    assert result.hints("p") == ["As in /users/{id}", None]
+    assert result.text("p", route="/a") == "/a {}"
+
+
+def test_a_shell_variable_called_input_is_no_copilot_input():
+    text = "${input:-$fallback} ${input:=a} ${input:?} ${input:0:2} ${input:2} ${input: -1} [a](https://example.com)"
+    result = import_files({"p.prompt.md": text})
+    assert result.text("p") == text
+    assert "not run or read" not in result.report
+
+
 def test_gemini_fills_only_args():
     result = import_files({"p.toml": "description = 'D'\nprompt = '{{{args}}} {{ args }} {{x}}'"})
     assert result.prompts["p"]["description"] == "D"
@@ -172,7 +185,7 @@ def test_a_csv_cell_may_be_long():
     [
         ("p.md", "{}", ["!`touch ran`", "@secret.env", "${CLAUDE_SKILL_DIR}"]),
         ("p.md", "{}", ["@src/", "@Makefile", "@README", "@$1/plan.md"]),
-        ("p.prompt.md", "{}", ["#file:secret.env", "${workspaceFolder}"]),
+        ("p.prompt.md", "{}", ["#file:secret.env", "${workspaceFolder}", "[rules](../rules.md#tone)"]),
         ("p.toml", "prompt = '{}'", ["!{touch {ran}}", "@{secret.env}"]),
         ("p/system.md", "{}", ["{{plugin:file:read:secret.env}}", "{{ext:run:it}}"]),
     ],

@@ -5,14 +5,17 @@ import re
 from .front_matter import read_document
 from .records import Argument, Found, Source, Use, Variables, distinct, first_prose, split, user_text
 
+_SHELL = r"[-=+?]|[0-9]+[:}]"  # ${input:-none} and ${input:0:2} belong to a script.
+_WORDS = r"(?:[^{}\n]|\{[^{}\n]*+\})*+"  # A hint may hold braces: /users/{id}.
 # Copilot does not document `|default`, but authors write it.
 _PLACEHOLDER = re.compile(
     r"\$\{(?:(?P<editor>selection|file)"
-    r"|input:[ \t]*+(?P<name>[^:|{}\n]+)(?::(?P<hint>[^{}\n]*)|\|(?P<default>[^{}\n]*))?)\}"
+    rf"|input:[ \t]*+(?!{_SHELL})(?P<name>[^:|{{}}\n]+)(?::(?P<hint>{_WORDS})|\|(?P<default>{_WORDS}))?)\}}"
 )
 _DIRECTIVE = re.compile(
     r"\$\{(?:workspaceFolder(?:Basename)?|selectedText|fileBasename(?:NoExtension)?|fileDirname)\}"
     r"|(?<!\w)#(?:file|tool):[\w./~-]*\w"
+    r"|\[[^\[\]\n]*+\]\([\w./~%-]+\.\w+(?:#[\w-]*)?\)"  # Copilot attaches a linked file.
 )
 
 
