@@ -146,7 +146,9 @@ def sources(path):
         return {f"{path}, line {line}": pieces for line, pieces in csv_rows(text).items()}
     readers = {".toml": gemini, ".prompt.md": copilot}
     read = next((readers[ending] for ending in readers if name.endswith(ending)), claude)
-    is_pattern = name == "system.md" and path.parent.name != "commands"
+    is_pattern = name == "system.md" and not re.search(
+        r"/commands/([^/]+/)?[^/]+$|/\.claude/commands/", path.absolute().as_posix()
+    )
     return {str(path): (fabric if is_pattern else read)(text)}
 
 

@@ -214,6 +214,12 @@ def test_a_command_may_be_called_system_or_skill():
     assert [result.text(name, arguments="it") for name in ("system", "skill")] == ["Check it"] * 2
 
 
+@pytest.mark.parametrize("group", ["commands/git", ".claude/commands/tools/git"])
+def test_a_command_called_system_may_be_in_a_group(group):
+    result = import_files(dict.fromkeys([f"{group}/system.md", f"{group}/user.md"], "Check $ARGUMENTS"))
+    assert [result.text(name, arguments="it") for name in ("system", "user")] == ["Check it"] * 2
+
+
 def test_the_commands_of_a_repository_that_is_a_skill_are_imported():
     paths = ["SKILL.md", "commands/a.md", ".claude/commands/git/b.md", "references/commands/c.md"]
     assert list(import_files(dict.fromkeys(paths, "Text")).prompts) == ["a", "b", "in"]

@@ -23,8 +23,7 @@ class Format:
     def knows(self, path: Path) -> bool:
         if not self.file_name:
             return path.name.lower().endswith(self.endings)
-        # People do name commands /system and /skill.
-        return path.name.lower() == self.file_name and (path.parent.name != COMMANDS or path.stem == "SKILL")
+        return path.name.lower() == self.file_name and not _is_command(path)
 
     def could_read(self, path: Path) -> bool:
         return any(ending.endswith(path.suffix.lower() or "/") for ending in self.endings)
@@ -49,3 +48,10 @@ FORMATS = {each.name: each for each in (SKILL, FABRIC, COPILOT, GEMINI, CSV, CLA
 
 def format_of(path: Path) -> Format | None:
     return next((each for each in FORMATS.values() if each.knows(path)), None)
+
+
+def _is_command(path: Path) -> bool:
+    """People do name commands /system, /git:system and /skill."""
+    if path.stem.lower() == "skill":
+        return path.parent.name == COMMANDS and path.stem != "SKILL"
+    return COMMANDS in path.parts[-3:-1] or f"/.claude/{COMMANDS}/" in path.as_posix()
