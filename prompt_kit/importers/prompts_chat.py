@@ -56,7 +56,7 @@ def _rows(lines: list[str], header: _Header) -> Iterator[Found | BadRow]:
     while (line := header.line + reader.line_num + 1) <= len(lines):
         try:
             cells = next(reader)
-            if any(_columns(cells)) and _columns(cells) != header.columns:
+            if not _is_layout(cells, header):
                 yield _prompt(cells, header, line)
         except Unreadable as reason:
             yield BadRow(line, str(reason))
@@ -66,6 +66,12 @@ def _rows(lines: list[str], header: _Header) -> Iterator[Found | BadRow]:
             else:  # Reading on could take the lines of one prompt for rows.
                 yield BadRow(line, f"A quote is out of place or never closed, so the rest was not read. {_QUOTING}")
                 return
+
+
+def _is_layout(cells: list[str], header: _Header) -> bool:
+    """An empty row, a rule, a code fence's end, or the header again where two files were joined."""
+    names = [name.strip('\ufeff"') for name in _columns(cells)]
+    return names == header.columns or not "".join(names).strip("-=:`")
 
 
 def _closes_its_quotes(line: str, delimiter: str) -> bool:
