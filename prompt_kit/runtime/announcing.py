@@ -29,6 +29,8 @@ class Announcer:
         """The bus reaches only the clients of 2026-07-28."""
         self._changed: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._lifespans = 0
+        """A host can enter its lifespan once for each connection."""
 
     async def greet(self, context: ServerRequestContext[Any, Any], _params: Any = None) -> None:
         self._sessions.add(context.session)
@@ -37,17 +39,21 @@ class Announcer:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        watcher = partial(self._from_any_thread, asyncio.get_running_loop())
-        self._registry.watchers.append(watcher)
-        for refresher in list(self._registry.refreshers.values()):
-            self._start(refresher.keep_fresh())
+        self._lifespans += 1
+        if self._lifespans == 1:
+            self._watcher = partial(self._from_any_thread, asyncio.get_running_loop())
+            self._registry.watchers.append(self._watcher)
+            for refresher in list(self._registry.refreshers.values()):
+                self._start(refresher.keep_fresh())
         try:
             yield
         finally:
-            self._registry.watchers.remove(watcher)
-            self._changed.clear()
-            for task in self._tasks:
-                task.cancel()
+            self._lifespans -= 1
+            if not self._lifespans:
+                self._registry.watchers.remove(self._watcher)
+                self._changed.clear()
+                for task in self._tasks:
+                    task.cancel()
 
     def _from_any_thread(self, loop: asyncio.AbstractEventLoop, change: Change) -> None:
         with suppress(RuntimeError):  # The server has just stopped.

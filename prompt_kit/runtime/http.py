@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from .errors import KitError
 from .limits import MIB, size_text
 from .server import KitServer
+from .stopping import also_on_stop_signals
 
 LOOPBACK = "127.0.0.1"
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
@@ -70,7 +71,7 @@ class App:
     """The ASGI application."""
 
     def __init__(self, server: KitServer, access: Access, host: str = LOOPBACK) -> None:
-        self._access, self._limits = access, server.handlers.registry.limits
+        self._server, self._access, self._limits = server, access, server.handlers.registry.limits
         # JSON can take six bytes for one.
         self._most_bytes = 6 * self._limits.argument_bytes + MIB
         names = [*_LOOPBACK_NAMES, *map(_in_url, [*access.allowed_hosts, *[host] * bool(_is_loopback(host))])]
@@ -84,8 +85,17 @@ class App:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" and self._server.stateless:
+            loop = asyncio.get_running_loop()
+            with also_on_stop_signals(lambda: loop.call_soon_threadsafe(self._end_streams)):
+                return await self._inner(scope, receive, send)
         refusal = self._refusal(scope) if scope["type"] == "http" else None
-        await (refusal or self._inner)(scope, receive, send)
+        return await (refusal or self._inner)(scope, receive, send)
+
+    def _end_streams(self) -> None:
+        """Uvicorn waits for every stream before it tells an app that it is stopping. A client may listen anew."""
+        self._server.listeners.close()
+        asyncio.get_running_loop().call_later(0.1, self._end_streams)
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = dict(scope["headers"])
@@ -135,10 +145,8 @@ class HttpServer(uvicorn.Server):
         """Gives open requests a second, then hangs up: uvicorn would wait on streams that never end."""
         closing = asyncio.create_task(super().shutdown(sockets))
         self._server.listeners.close()
-        for _ in range(20):
-            await asyncio.sleep(0.05)
-            if not self._server.requests_open:
-                break
+        await self._server.finish_requests()
+        await asyncio.wait([closing], timeout=0.2)  # For the last replies to go out.
         for connection in list(self.server_state.connections):
             connection.transport.close()
         self.force_exit = not (await asyncio.wait([closing], timeout=0.5))[0]

@@ -1,13 +1,14 @@
 """How much one request may take."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields
 
-from .errors import Fault
+from .errors import DefinitionError, Fault, hint
 
 MIB = 1024 * 1024
 
 
-@dataclass(slots=True)
+@dataclass
 class Limits:
     argument_bytes: int = 4 * MIB
     file_bytes: int = 32 * MIB
@@ -15,6 +16,13 @@ class Limits:
     render_seconds: float = 30
     completion_seconds: float = 5
     partial_depth: int = 50
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in (names := [each.name for each in fields(self)]):
+            raise DefinitionError(f"There is no limit {name!r}. {hint(name, names, 'limits')}")
+        if not (isinstance(value, int | float) and 0 < value < math.inf):
+            raise DefinitionError(f"kit.limits.{name} takes a number above 0, not {value!r}. To lift it, set it high.")
+        super().__setattr__(name, value)
 
     def check_result(self, size: int) -> None:
         if size > self.result_bytes:

@@ -29,6 +29,7 @@ def mount(handlers: Handlers, host: Any) -> None:
         from .fastmcp_provider import KitProvider
 
         host.add_provider(KitProvider(handlers))  # So that its middleware and its checks on access apply.
+        host.providers.insert(0, host.providers.pop())  # The first wins a shared name, and the kit completes it.
     _Router(handlers, inner, {"completion/complete"} if is_fastmcp else set(METHODS))
     _announce_changes(Announcer(handlers.registry, inner.subscriptions if is_fastmcp else host._subscriptions), inner)  # type: ignore[attr-defined]
 

@@ -22,6 +22,8 @@ class Refresher:
         self._registry, self._name, self._produce, self._every = registry, name, produce, every
         earlier = registry.refreshers.get(name)
         self._made: Made = earlier._made if earlier else {}
+        self._hidden: dict[Key, Any] = earlier._hidden if earlier else {}
+        """The written definitions whose names it has taken, until it lets go of them."""
         self._is_polled = False
 
     def begin(self) -> None:
@@ -85,10 +87,26 @@ class Refresher:
             if outward == outward_before and table.get(name) is earlier:
                 table[name] = definition  # Its globals and functions may be newer.
             else:
+                if (other := table.get(name)) is not earlier and not self._is_refreshed((kind, name), other):
+                    self._hidden[kind, name] = other
                 self._registry.put(kind, name, definition)
         for (kind, name), (definition, _) in before.items():
-            if (kind, name) not in made and self._registry.table(kind).get(name) is definition:
-                self._registry.remove(name, kind)
+            if (kind, name) not in made:
+                self._let_go(kind, name, definition)
+
+    def _is_refreshed(self, key: Key, definition: Any) -> bool:
+        """Another refresher's definition must not come back: that one may have dropped it by then."""
+        others = list(self._registry.refreshers.values())
+        return any(key in each._made and each._made[key][0] is definition for each in others)
+
+    def _let_go(self, kind: Kind, name: str, definition: Any) -> None:
+        hidden = self._hidden.pop((kind, name), None)
+        if self._registry.table(kind).get(name) is not definition:
+            return
+        if hidden:
+            self._registry.put(kind, name, hidden)
+        else:
+            self._registry.remove(name, kind)
 
 
 def _outward(definition: Prompt | Resource | Template) -> Any:

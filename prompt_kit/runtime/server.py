@@ -1,10 +1,12 @@
 """A collection as the SDK's low-level server."""
 
+import json
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
+import anyio
 from mcp import MCPError, types
 from mcp.server import InitializationOptions, NotificationOptions, Server, ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
@@ -16,7 +18,7 @@ from .eliciting import can_elicit, question_for, with_answers
 from .errors import InvalidArgument, RequestError
 from .flattening import flattened
 from .handlers import Handlers
-from .text import Json, mended
+from .text import Json, as_text, mended, to_json
 from .versions import for_version
 
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ METHODS: dict[str, type[BaseModel]] = {
     "resources/templates/list": types.PaginatedRequestParams,
     "resources/read": types.ReadResourceRequestParams,
 }
+LAST_REPLIES_SECONDS = 1.0
+"""How long open requests get once the server is stopping. Clients wait about two seconds before they kill."""
 _UNCACHED = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 
 
@@ -41,8 +45,16 @@ async def respond(handlers: Handlers, context: Context | None, method: str, para
         result = await _answer_or_question(handlers, context, method, params)
     except RequestError as error:
         error.log()
-        raise MCPError(error.code, mended(error.message), mended(error.data)) from None
+        raise MCPError(error.code, mended(error.message), _sendable(error.data)) from None
     return for_version(result, context.protocol_version) if context else result
+
+
+def _sendable(data: Any) -> Any:
+    """An author's error can hold anything, and what the SDK cannot encode ends the server."""
+    try:
+        return json.loads(mended(to_json(data)))
+    except Exception:
+        return None
 
 
 async def _answer_or_question(handlers: Handlers, context: Context | None, method: str, params: Json) -> Json:
@@ -54,7 +66,7 @@ async def _answer_or_question(handlers: Handlers, context: Context | None, metho
         return await handlers.answer(method, params)
     except InvalidArgument as error:
         if question := await question_for(handlers, params, error):
-            return question
+            return mended(question)
         raise
 
 
@@ -76,9 +88,9 @@ class KitServer(Server[Any]):
         bus = InMemorySubscriptionBus()
         self.listeners = ListenHandler(bus)
         super().__init__(
-            collection.name or "prompt-kit",
-            version=str(collection.version),
-            instructions=collection.instructions,
+            mended(str(collection.name or "prompt-kit")),
+            version=mended(str(collection.version)),
+            instructions=mended(as_text(collection.instructions)) or None,
             lifespan=self._living,
             on_subscriptions_listen=self.listeners,
         )
@@ -86,7 +98,7 @@ class KitServer(Server[Any]):
             self.middleware.clear()  # Spans that nothing collects are a good part of a request's cost.
         self.handlers = handlers_of(collection)
         self.stateless = stateless
-        self.requests_open = 0
+        self._open_requests: set[anyio.CancelScope] = set()
         self._flatten = flatten
         self._tools = self._offer_tools(tools) if tools is not None else None
         self._announcer = Announcer(self.handlers.registry, bus, tools=tools is not None)
@@ -99,7 +111,7 @@ class KitServer(Server[Any]):
 
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._answer)
-        return Tools(self.handlers, names)
+        return Tools(self.handlers, names, flatten=self._flatten)
 
     @asynccontextmanager
     async def _living(self, _server: Server[Any]) -> AsyncIterator[None]:
@@ -110,16 +122,28 @@ class KitServer(Server[Any]):
         tells = not self.stateless  # With no session, an older client cannot be reached.
         return super().create_initialization_options(NotificationOptions(tells, tells, tells))
 
+    async def finish_requests(self) -> None:
+        """Gives the open requests a moment, then answers those that are left with an error."""
+        with anyio.move_on_after(LAST_REPLIES_SECONDS):
+            while self._open_requests:
+                await anyio.sleep(0.01)
+        for request in self._open_requests:
+            request.cancel()
+
     async def _answer(self, context: Context, _checked: Any) -> Json:
+        with anyio.CancelScope() as request:
+            self._open_requests.add(request)
+            try:
+                return as_reply(context.method, await self._result(context))
+            finally:
+                self._open_requests.remove(request)
+        raise MCPError(types.INTERNAL_ERROR, "The server is stopping.")
+
+    async def _result(self, context: Context) -> Json:
         method, params = context.method, dict(context.params or {})
-        self.requests_open += 1
-        try:
-            if self._tools and method.startswith("tools/"):
-                result = for_version(await self._tools.answer(method, params), context.protocol_version)
-            else:
-                result = await respond(self.handlers, context, method, params)
-        finally:
-            self.requests_open -= 1
+        if self._tools and method.startswith("tools/"):
+            return for_version(await self._tools.answer(method, params), context.protocol_version)
+        result = await respond(self.handlers, context, method, params)
         if self._flatten and "messages" in result:
-            result = result | {"messages": flattened(result["messages"])}
-        return as_reply(method, result)
+            return result | {"messages": flattened(result["messages"])}
+        return result

@@ -11,18 +11,14 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import anyio
 from mcp.server.stdio import stdio_server
 
-from .stopping import on_stop_signals
+from .server import LAST_REPLIES_SECONDS, KitServer
+from .stopping import exit_soon, on_stop_signals
 
-if TYPE_CHECKING:
-    from .server import KitServer
-
-LAST_REPLIES_SECONDS = 1.0
-"""How long open requests get once the input has ended. Clients wait about two seconds before they kill."""
 MOST_UNREAD_BYTES = 1024 * 1024
 
 
@@ -38,7 +34,7 @@ def claim_wire() -> tuple[BinaryIO, BinaryIO]:
     return reader, writer
 
 
-def serve_stdio(server: "KitServer", reader: BinaryIO, writer: BinaryIO) -> None:
+def serve_stdio(server: KitServer, reader: BinaryIO, writer: BinaryIO) -> None:
     async def serve() -> None:
         loop = asyncio.get_running_loop()
         lines: Any = _lines(reader, server)
@@ -52,7 +48,7 @@ def serve_stdio(server: "KitServer", reader: BinaryIO, writer: BinaryIO) -> None
     asyncio.run(serve())
 
 
-async def _lines(reader: BinaryIO, server: "KitServer") -> AsyncIterator[str]:
+async def _lines(reader: BinaryIO, server: KitServer) -> AsyncIterator[str]:
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[bytes] = asyncio.Queue()
 
@@ -66,11 +62,10 @@ async def _lines(reader: BinaryIO, server: "KitServer") -> AsyncIterator[str]:
     threading.Thread(target=read, name="prompt-kit stdin", daemon=True).start()
     while line := await lines.get():
         yield line.decode(errors="replace")
-    with anyio.move_on_after(LAST_REPLIES_SECONDS):
-        await anyio.wait_all_tasks_blocked()
-        while server.requests_open:
-            await anyio.sleep(0.01)
-        await anyio.wait_all_tasks_blocked()
+    exit_soon()  # A client that has stopped reading would hold the last reply up for ever.
+    await anyio.wait_all_tasks_blocked()
+    await server.finish_requests()
+    await anyio.wait_all_tasks_blocked()
 
 
 class _Output:

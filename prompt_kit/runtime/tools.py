@@ -1,14 +1,17 @@
 """Prompts offered as tools, for clients that have no prompts."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import Enum
+from typing import Any
 
 from mcp import MCPError
 from pydantic import PydanticUserError
 
 from .arguments import Argument
 from .errors import InvalidArgument, RequestError, hint, quoted
-from .flattening import labelled
+from .flattening import flattened, labelled
 from .handlers import Handlers
 from .prompts import Prompt
 from .ranking import MOST_VALUES
@@ -16,9 +19,12 @@ from .text import Json, as_arguments, as_typed, mended, present
 from .value_types import ValueType
 from .workers import Call
 
+_JSON_TYPES = {str: ["string"], int: ["integer", "number"], float: ["number"], bool: ["boolean"]}
+
 
 class Tools:
-    def __init__(self, handlers: Handlers, names: Sequence[str]) -> None:
+    def __init__(self, handlers: Handlers, names: Sequence[str], *, flatten: bool = False) -> None:
+        self._flatten = flatten
         self._handlers, self._registry, self._names = handlers, handlers.registry, set(names)
         if not self._registry.refreshers:  # Else the prompt may yet come.
             for name in names:
@@ -48,7 +54,8 @@ class Tools:
         except RequestError as error:  # As a result, so that the model reads it and can try again.
             error.log()
             return {"content": [{"type": "text", "text": mended(error.message)}], "isError": True}
-        return {"content": list(labelled(result["messages"])), "isError": False}
+        messages = flattened(result["messages"]) if self._flatten else result["messages"]
+        return {"content": list(labelled(messages)), "isError": False}
 
 
 def _listing(prompt: Prompt) -> Json:
@@ -63,8 +70,18 @@ def _listing(prompt: Prompt) -> Json:
 
 
 def _property(argument: Argument) -> Json:
-    default = argument.default if type(argument.default) in (str, int, float, bool) else None
-    return _schema(argument.type) | present(description=argument.type.description, default=default)
+    schema = _schema(argument.type)
+    return schema | present(description=argument.type.description, default=_default(argument, schema))
+
+
+def _default(argument: Argument, schema: Json) -> Any:
+    """Only one that fits the schema, since a model may send it back."""
+    default = argument.default.value if isinstance(argument.default, Enum) else argument.default
+    if type(default) not in (str, int, float, bool) or (type(default) is float and not math.isfinite(default)):
+        return None
+    default = as_typed(default) if schema["type"] == "string" else default
+    fits = schema["type"] in _JSON_TYPES[type(default)] and default in schema.get("enum", [default])
+    return default if fits else None
 
 
 def _schema(value_type: ValueType) -> Json:
@@ -77,7 +94,9 @@ def _schema(value_type: ValueType) -> Json:
         schema = {"type": "string"}  # Every argument can be given so.
     source = value_type.source
     if source and source.closed and source.is_fixed and 0 < len(choices := source.values({})) <= MOST_VALUES:
-        if schema["type"] == "integer" and all(choice.lstrip("-").isdecimal() for choice in choices):
-            return schema | {"enum": list(map(int, choices))}
+        members = (value_type.members or {}).values()
+        is_integer = all(type(each) is int for each in members) if members else schema["type"] == "integer"
+        if is_integer and all(choice.lstrip("-").isdecimal() for choice in choices):
+            return {"type": "integer", "enum": list(map(int, choices))}
         return {"type": "string", "enum": list(map(as_typed, choices))}
     return schema

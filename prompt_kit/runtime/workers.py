@@ -12,7 +12,7 @@ import os
 import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -20,10 +20,13 @@ from typing import Any, Generic, TypeVar
 from .errors import Fault, reply_for
 
 T = TypeVar("T")
+Outcome = tuple[Any, BaseException | None]
 
 MOST_IDLE_THREADS = 32
 MOST_STUCK_CALLS = 256
 """For each prompt or resource: beyond this it is refused, so that its threads cannot fill the process."""
+LOOP_PATIENCE_SECONDS = 1.0
+"""How long a coroutine waits for the shared loop, which another may be blocking."""
 
 _idle: list["SimpleQueue[Call[Any]]"] = []
 _stuck: Counter[str] = Counter()
@@ -44,7 +47,8 @@ class Call(Generic[T]):
         self._future.set_running_or_notify_cancel()
         self._thread: int | None = None
         self._ended = self._abandoned = False
-        self.awaiting: Future[Any] | None = None
+        self.task: asyncio.Task[Any] | None = None
+        """The author's coroutine, while the work waits for it."""
         try:
             inbox = _idle.pop()
         except IndexError:
@@ -99,9 +103,10 @@ class Call(Generic[T]):
             self._abandoned = True
             _stuck[self._subject] += 1
             _interrupt(self._thread)
-        if self.awaiting:
-            self.awaiting.cancel()
-            _author_loop.replace_if_blocked()
+        if task := self.task:
+            _author_loop.interrupt_if_held_by(task)
+            with suppress(RuntimeError):  # It had a loop of its own, which has just closed.
+                task.get_loop().call_soon_threadsafe(task.cancel)
         overrun = Fault(f"{self._subject} failed: timeout, at the limit of {self._seconds:g} s.")
         self._future.set_exception(overrun)
 
@@ -122,35 +127,61 @@ class _AuthorLoop:
 
     def __init__(self) -> None:
         self.loop: asyncio.AbstractEventLoop | None = None
+        self._thread: int | None = None
+        self.is_blocked = False
 
-    def submit(self, awaitable: Awaitable[Any]) -> "Future[tuple[Any, BaseException | None]]":
+    def run(self, awaitable: Awaitable[Any]) -> Outcome | None:
+        """None if the loop is blocked, and the awaitable is untouched."""
+        if self.is_blocked:
+            return None
+        turn: Future[None] = Future()
+
+        async def unless_withdrawn() -> Outcome | None:
+            if not turn.set_running_or_notify_cancel():
+                return None
+            turn.set_result(None)
+            return await _caught(awaitable)
+
+        loop = self._started()
+        outcome = asyncio.run_coroutine_threadsafe(unless_withdrawn(), loop)
+        if not wait([turn], LOOP_PATIENCE_SECONDS).done and turn.cancel():
+            self.is_blocked = True
+            loop.call_soon_threadsafe(setattr, self, "is_blocked", False)
+            return None
+        return outcome.result()
+
+    def interrupt_if_held_by(self, task: "asyncio.Task[Any]") -> None:
+        if self.loop and asyncio.current_task(self.loop) is task:
+            _interrupt(self._thread)
+
+    def _started(self) -> asyncio.AbstractEventLoop:
         with _lock:
             if self.loop is None:
                 self.loop = asyncio.new_event_loop()
-                threading.Thread(target=self.loop.run_forever, name="prompt-kit async", daemon=True).start()
-            return asyncio.run_coroutine_threadsafe(_caught(awaitable), self.loop)
+                threading.Thread(target=self._turn, args=(self.loop,), name="prompt-kit async", daemon=True).start()
+            return self.loop
 
-    def replace_if_blocked(self) -> None:
-        """Leaves a loop behind when a coroutine blocks it, and takes it back if it still turns."""
-        with _lock:
-            suspect, self.loop = self.loop, None
-        if suspect:
-            suspect.call_soon_threadsafe(self._take_back, suspect)
-
-    def _take_back(self, loop: asyncio.AbstractEventLoop) -> None:
-        with _lock:
-            self.loop = self.loop or loop
+    def _turn(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._thread = threading.get_ident()
+        while not loop.is_closed():
+            with suppress(SystemExit, KeyboardInterrupt):  # Either stops the loop, if it leaves any task.
+                loop.run_forever()
 
 
 _author_loop = _AuthorLoop()
 
 
-async def _caught(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+async def _caught(awaitable: Awaitable[Any]) -> Outcome:
     _inside_coroutine.set(True)
+    if call := _current.get():
+        call.task = asyncio.current_task()
     try:
         return await awaitable, None
-    except BaseException as error:  # A SystemExit that left the task would stop the loop.
+    except BaseException as error:
         return None, error
+    finally:
+        if call:
+            call.task = None
 
 
 async def _listed(items: AsyncIterator[Any]) -> list[Any]:
@@ -163,15 +194,9 @@ def settled(value: Any) -> Any:
         value = _listed(value)
     if not inspect.isawaitable(value):
         return value
-    if _inside_coroutine.get():  # A coroutine called kit.get, and so holds the shared loop.
-        result, error = asyncio.run(_caught(value))
-    else:
-        future = _author_loop.submit(value)
-        if call := _current.get():
-            call.awaiting = future
-        result, error = future.result()
-        if call:
-            call.awaiting = None
+    # A coroutine that called kit.get holds the shared loop.
+    shared = None if _inside_coroutine.get() else _author_loop.run(value)
+    result, error = shared or asyncio.run(_caught(value))
     if error:
         raise error
     return result
@@ -179,7 +204,7 @@ def settled(value: Any) -> Any:
 
 def _forget_threads() -> None:
     _idle.clear()
-    _author_loop.loop = None
+    _author_loop.loop, _author_loop.is_blocked = None, False
 
 
 if hasattr(os, "register_at_fork"):
