@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..authoring.cells import PromptCell
+from ..authoring.saving import write_whole
 from ..authoring.session import Session
 from ..runtime.collection import Collection
 from ..runtime.errors import DefinitionError, shorten
@@ -58,7 +59,7 @@ def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool
         comparison = _verified(comparer, Draft(path, source, thin), layout)
     if not check:
         with _reaching(path):
-            target.write_whole(path, contents)
+            write_whole(path, contents)
     return _report(layout, path, comparison, written=not check)
 
 

@@ -1,10 +1,7 @@
-"""The exported file on disk: whose it is, and replacing it whole or not at all."""
+"""The exported file on disk: whose it is, and whether it is stale."""
 
 import hashlib
-import os
 import re
-import secrets
-import shutil
 from pathlib import Path
 
 from .refusal import ExportRefused
@@ -46,18 +43,3 @@ def refuse_stale(path: Path, contents: bytes) -> None:
     if not path.is_file() or contents_of(path) != contents:
         state = "is not what this notebook gives now" if path.is_file() else "does not exist"
         raise ExportRefused(f"{path.name} is stale: it {state}. Export it again, without --check.")
-
-
-def write_whole(path: Path, contents: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.stem}-{secrets.token_hex(4)}.tmp")
-    try:
-        with temporary.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, temporary)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..authoring.progress import tracked
-from ..export.target import write_whole
+from ..authoring.saving import write_whole
 from ..runtime.errors import KitError, quoted
 from .cell_text import title_of
 from .finding import PromptFile, find
