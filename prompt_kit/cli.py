@@ -6,7 +6,7 @@ import sys
 
 from .authoring.magic_line import HelpAsked, UsageError
 from .notebook.verbs import read_verb
-from .notebook.verbs.verb import FileVerb
+from .notebook.verbs.verb import FileVerb, error_json
 from .runtime.errors import KitError
 
 
@@ -33,13 +33,20 @@ def _run(words: list[str]) -> int:
     verb, options = read_verb(words, command=True)
     if isinstance(verb, FileVerb):
         answer = verb.run(options)
-        print(answer.printed(options))
+        print(answer.printed(options), flush=True)
+        if answer.aside:
+            print(answer.aside, file=sys.stderr)
         return int(answer.failed)
     if not options.notebook.is_file():
         raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
     from .notebook.runner import run_verb  # Seconds of imports, which the other verbs can do without.
 
-    reply = run_verb(options.notebook, words)
+    try:
+        reply = run_verb(options.notebook, words)
+    except KitError as error:
+        if options.json:
+            print(error_json(error))
+        raise
     for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
         if name in reply:
             print(reply[name], file=stream)

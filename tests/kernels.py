@@ -1,6 +1,7 @@
 """Drives a real kernel as a front end does."""
 
 import ast
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -125,6 +126,10 @@ class Kernel:
     def completions(self, code):
         reply = self._reply(self._client.complete(code, len(code)))
         return [code[: reply["cursor_start"]].rpartition("\n")[2] + match for match in reply["matches"]]
+
+    def check(self, *cells, flags=""):
+        """Runs the cells, and gives the report."""
+        return json.loads(self.run(*cells, f"%prompt check --json {flags}").stdout)
 
     def export(self, flags=""):
         """The report, and the author's part of the file."""

@@ -18,6 +18,7 @@ class PromptCell:
     kind: ClassVar[Kind] = "prompt"
     name: str
     magic: Place
+    body: str
     header: Header
     template: str
     template_line: int
@@ -117,6 +118,7 @@ def _prompt_cell(options: argparse.Namespace, magic: Place, body: str, is_type: 
     return PromptCell(
         name=name,
         magic=Place(owner, 1, magic.text),
+        body=body,
         header=header,
         template=template,
         template_line=template_line,

@@ -61,6 +61,8 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         unknown = re.search(r"unrecognized arguments: (--[\w-]+)", message)
         match = unknown and nearest(unknown[1], self._option_string_actions)
+        if wrong := re.search(r"invalid choice: '(.*?)' \(choose from (.*)\)", message):
+            match = nearest(wrong[1], re.findall(r"[\w-]+", wrong[2]))
         guess = f" Did you mean {match}?" if match else ""
         raise UsageError(f"{message[0].upper()}{message[1:]}.{guess}\n{self.format_usage().strip()}")
 

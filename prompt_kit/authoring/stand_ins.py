@@ -1,8 +1,10 @@
 """Values for required arguments that no example covers, so that a prompt can always be shown."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
+from ..runtime.arguments import Signature
 from ..runtime.errors import RequestError
 from ..runtime.handlers import Handlers, completion_params
 from ..runtime.value_types import ValueType
@@ -21,6 +23,12 @@ def stand_ins(handlers: Handlers, target: str, given: Mapping[str, str]) -> dict
         signature = handlers.signature_of(target)
     except RequestError:
         return {}
+    return fill_required(signature, given, partial(_suggestions, handlers, target))
+
+
+def fill_required(
+    signature: Signature, given: Mapping[str, str], suggestions: Callable[[str, dict[str, str]], list[str]]
+) -> dict[str, str]:
     wanted = [argument for name, argument in signature.arguments.items() if argument.required and name not in given]
     found: dict[str, str] = {}
     # Those with a source come last, in as many rounds as it takes for each to find what it depends on.
@@ -31,7 +39,7 @@ def stand_ins(handlers: Handlers, target: str, given: Mapping[str, str]) -> dict
     for _ in range(len(sourced)):
         known = len(found)
         for name in sourced:
-            if name not in found and (values := _suggestions(handlers, target, name, {**given, **found})):
+            if name not in found and (values := suggestions(name, {**given, **found})):
                 found[name] = values[0]
         if len(found) == known:
             break

@@ -23,7 +23,7 @@ from ..runtime.registry import CELL_KINDS, Kind
 from ..runtime.results import PromptResult
 from ..runtime.text import mended
 from ..views.conversation import conversation
-from ..views.markup import page
+from ..views.markup import page, small
 from .recorder import Recorder
 from .stage import Stage
 from .tab_completion import install_matcher
@@ -103,6 +103,8 @@ class Magics:
             self.stage.show(answer.subject, answer.build(self.stage.vacate(answer.subject)), answer.patience)
         else:
             _show(Answer(answer.printed(options)) if options.json else answer)
+            if answer.failed:
+                raise KitError(f"%prompt {verb.name} failed. The report above says why.")
 
 
 def _show(answer: Answer) -> None:
@@ -110,6 +112,10 @@ def _show(answer: Answer) -> None:
         print(mended(answer.text))
     else:
         display({"text/plain": mended(answer.text), "text/html": page(answer.html)}, raw=True)
+    if answer.aside:
+        display(
+            {"text/plain": answer.aside, "text/html": page("".join(map(small, answer.aside.split("\n"))))}, raw=True
+        )
 
 
 def _result_html(result: PromptResult) -> str:

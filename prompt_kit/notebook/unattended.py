@@ -5,11 +5,11 @@ from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 
-from ..runtime.errors import KitError, RequestError
-from ..runtime.text import mended, to_json
+from ..runtime.errors import KitError
+from ..runtime.text import mended
 from .magics import install
 from .verbs import read_verb
-from .verbs.verb import Answer, SessionVerb
+from .verbs.verb import Answer, SessionVerb, error_json
 
 
 def begin(notebook_name: str) -> None:
@@ -22,7 +22,7 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
     """Runs the verb, and leaves the exit status and the output in a file."""
     verb, options = read_verb(words, command=True)
     assert isinstance(verb, SessionVerb)
-    if hasattr(options, "file"):
+    if getattr(options, "file", None):
         options.file = Path(working_folder, options.file.expanduser())
     try:
         found = verb.run(install(get_ipython()).session, options)
@@ -30,6 +30,6 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
         reply = {"status": int(found.failed), "stdout": found.printed(options)}
     except KitError as error:
         reply = {"status": 1, "stderr": error.explain()}
-        if options.json and isinstance(error, RequestError):
-            reply["stdout"] = to_json({"error": error.error.model_dump(exclude_none=True)}, indent=2)
+        if options.json:
+            reply["stdout"] = error_json(error)
     Path(reply_file).write_text(json.dumps(mended(reply)), encoding="utf-8")

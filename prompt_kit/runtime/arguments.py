@@ -144,6 +144,11 @@ class Signature:
         found = values.offered(source, last if value_type.item else typed)
         return completion(found if source.search else ranked(found, last) or ranked(found, last.rstrip()), before)
 
+    def offered(self, name: str, others: Mapping[str, str]) -> list[str]:
+        """All of a source's values, where a completion stops at a hundred."""
+        source = self.argument(name).type.completer
+        return _Values(self, others, forgiving=True).offered(source) if source else []
+
     def argument(self, name: str) -> Argument:
         if name not in self.arguments:
             mend = hint(name, self.arguments, "arguments")

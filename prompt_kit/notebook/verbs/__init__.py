@@ -2,13 +2,26 @@
 
 from ...authoring.magic_line import HelpAsked, UsageError, read_pairs
 from ...runtime.errors import hint, nearest
+from .checking import CHECK
 from .connecting import CONNECT, SERVE, STOP
 from .importing import IMPORT
 from .looking import COMPLETE, LIST, REMOVE, SHOW, typed_and_others
-from .shipping import EXPORT
+from .shipping import CONFIG, EXPORT
 from .verb import FileVerb, Options, SessionVerb
 
-_VERBS: list[SessionVerb | FileVerb] = [LIST, SHOW, COMPLETE, EXPORT, SERVE, STOP, CONNECT, REMOVE, IMPORT]
+_VERBS: list[SessionVerb | FileVerb] = [
+    LIST,
+    SHOW,
+    COMPLETE,
+    CHECK,
+    EXPORT,
+    CONFIG,
+    SERVE,
+    STOP,
+    CONNECT,
+    REMOVE,
+    IMPORT,
+]
 
 
 def offered(*, command: bool) -> dict[str, SessionVerb | FileVerb]:

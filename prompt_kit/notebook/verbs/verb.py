@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...authoring.magic_line import Parser
 from ...authoring.session import Session
+from ...runtime.errors import KitError, RequestError
 from ...runtime.text import Json, to_json
 from ...views.widgets.pane import Pane
 from ...views.widgets.workbench import Memory
@@ -21,6 +22,8 @@ class Answer:
     data: Json | None = None
     """For --json."""
     failed: bool = False
+    aside: str = ""
+    """For the person, where `text` may be piped to a file."""
 
     def printed(self, options: Options) -> str:
         return to_json(self.data, indent=2) if options.json else self.text
@@ -69,5 +72,16 @@ class FileVerb(Verb):
     run: Callable[[Options], Answer]
 
 
+def error_json(error: KitError) -> str:
+    """What --json prints in place of a result."""
+    body = error.error.model_dump(exclude_none=True) if isinstance(error, RequestError) else {"message": str(error)}
+    return to_json({"error": body}, indent=2)
+
+
 def add_json(parser: Parser, command: bool = False) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_remedies(parser: Parser, purpose: str) -> None:
+    for flag in ("--flatten", "--tools"):
+        parser.add_argument(flag, action="store_true", help=f"{purpose} {flag}")

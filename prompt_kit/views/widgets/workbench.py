@@ -9,7 +9,11 @@ import ipywidgets
 
 from ...authoring.peer import Entry, Peer, Preview
 from ...authoring.stand_ins import placeholder
+from ...checks.clients import CLIENTS, Client
+from ...checks.lens import Delivery, deliver
+from ...runtime.text import Json
 from .. import snippets
+from ..client_view import as_client
 from ..conversation import conversation, heading
 from ..plain import preview_text
 from .background import Latest
@@ -18,6 +22,7 @@ from .pane import Pane, Still
 from .parts import fill, label, on_value, set_class
 
 _VIEWS = [("Exact text", "text"), ("Markdown", "markdown"), ("JSON", "json")]
+_CLIENTS = [("Server", None), *((client.title, name) for name, client in CLIENTS.items())]
 
 
 @dataclass
@@ -28,6 +33,8 @@ class Memory:
     """The prompt's first example at that time."""
     values: dict[str, str] = field(default_factory=dict)
     view: str = "text"
+    client: str | None = None
+    flatten: bool = False
 
     def values_for(self, entry: Entry) -> dict[str, str]:
         """Where the author has since edited the example, that is the newer wish."""
@@ -35,6 +42,12 @@ class Memory:
         kept = {name: text for name, text in self.values.items() if example.get(name) == self.example.get(name)}
         names = {each.name for each in entry.fields}
         return example | {name: text for name, text in kept.items() if name in names}
+
+
+@dataclass
+class _Shown:
+    preview: Preview
+    through: tuple[Client, Delivery] | None = None
 
 
 class Workbench(Pane):
@@ -52,7 +65,7 @@ class Workbench(Pane):
         self._given, self._memory = given, memory or Memory()
         self._entry: Entry | None = None
         self._form: Form | None = None
-        self._preview: Preview | None = None
+        self._shown: _Shown | None = None
         self._picked_example: dict[str, str] | None = None
         self._rendering = Latest(self.lock)
         self._view = self.parts.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._memory.view)
@@ -60,9 +73,15 @@ class Workbench(Pane):
         again = self.parts.button("Refresh", "Ask the server again", self.reload)
         self._examples: Any = None
         self._left = self.parts.box("pk-form")
-        right = self.parts.box("pk-result", self.parts.box("pk-tools", self._view, again), self._output)
+        self._client = self.parts.make(
+            ipywidgets.Dropdown, "pk-lens", description="View as", options=_CLIENTS, value=self._memory.client
+        )
+        self._flatten: Any = None
+        self._tools = self.parts.box("pk-tools", self._view, self._client, again)
+        right = self.parts.box("pk-result", self._tools, self._output)
         self._columns = self.parts.box("pk-columns", self._left, right)
         on_value(self._view, self._draw)
+        on_value(self._client, self._change_lens)
         self.reload()
 
     @property
@@ -74,7 +93,11 @@ class Workbench(Pane):
             typed = {name: self._form.values[name] for name in self._form.edited}
             if self._picked_example is not None:
                 typed = dict.fromkeys(first, "") | self._picked_example | typed
-            return Memory(first, typed, self._view.value)
+            return Memory(first, typed, self._view.value, self._client.value, self._is_flattened)
+
+    @property
+    def _is_flattened(self) -> bool:
+        return bool(self._flatten.value) if self._flatten else self._memory.flatten
 
     def reload(self) -> None:
         self._load(partial(self._fetch, self.memory), self._build)
@@ -102,7 +125,10 @@ class Workbench(Pane):
             values = {name: text for name, text in preview.arguments.items() if text != placeholder(name)}
             self._rendering.cancel()
             self._new_form(entry, values, {name for name, text in memory.values.items() if values.get(name) == text})
-            self._show(preview)
+            self._show(_Shown(preview))
+            set_class(self._client, "pk-empty", not entry.is_prompt)
+            if self._client.value:
+                self._change_lens()
         assert self._form
         fill(self._head, heading(entry.listing))
         self.root.children = [self._head, self._columns]
@@ -151,16 +177,40 @@ class Workbench(Pane):
 
     def _render(self) -> None:
         assert self._form and self._entry
-        asking = partial(self.peer.preview, self._entry, dict(self._form.values), fill=self._given is None)
+        client = CLIENTS.get(self._client.value)
+        asking = partial(self._ask, self._entry, dict(self._form.values), client, self._is_flattened)
         self._rendering.submit(asking, self._show)
         set_class(self._output, "pk-busy", True)
 
-    def _show(self, preview: Preview) -> None:
+    def _change_lens(self) -> None:
+        with self.lock:
+            if not self._flatten:  # Made when first needed, since each widget slows the cell.
+                self._flatten = self.parts.make(
+                    ipywidgets.ToggleButton, "pk-switch", description="--flatten", value=self._memory.flatten
+                )
+                on_value(self._flatten, self._change_lens)
+                self._tools.children = [*self._tools.children[:-1], self._flatten, self._tools.children[-1]]
+            set_class(self._flatten, "pk-empty", not self._client.value)
+            if self._form:
+                self._render()
+
+    def _ask(self, entry: Entry, values: dict[str, str], client: Client | None, flatten: bool) -> _Shown:
+        def ask(others: dict[str, str]) -> Json:
+            return self.peer.request(*entry.request_for(others))
+
+        preview = self.peer.preview(entry, values, fill=self._given is None)
+        if not (client and preview.result and entry.is_prompt):
+            return _Shown(preview)
+        return _Shown(
+            preview, (client, deliver(client, entry, preview.arguments, preview.result, ask, flatten=flatten))
+        )
+
+    def _show(self, shown: _Shown) -> None:
         assert self._form and self._entry
-        self._preview = preview
+        self._shown = shown
         self._draw()
         set_class(self._output, "pk-busy", self._rendering.is_busy)
-        self._form.show_error(preview.error)
+        self._form.show_error(shown.preview.error)
         if self.peer.is_local and self._entry.is_prompt and self._entry.fields:
             fill(
                 self._snippet,
@@ -169,8 +219,10 @@ class Workbench(Pane):
 
     def _draw(self) -> None:
         with self.lock:
-            if self._preview:
-                fill(self._output, conversation(self._preview, self._view.value))
+            if self._shown and self._shown.through:
+                fill(self._output, as_client(*self._shown.through, self._view.value))
+            elif self._shown:
+                fill(self._output, conversation(self._shown.preview, self._view.value))
 
 
 def _index(entry: Entry, values: dict[str, str]) -> int | None:

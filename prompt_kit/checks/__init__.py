@@ -1,0 +1,1 @@
+"""Lint, the completion audit, snapshots, and what each client receives."""

@@ -1,0 +1,217 @@
+"""The completion audit: tries one prompt or resource with what its sources offer, and finds the value at fault."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from urllib.parse import unquote
+
+from mcp.types import INVALID_PARAMS
+
+from ..authoring.peer import Completion, Entry
+from ..authoring.session import Session
+from ..runtime.arguments import Argument, Signature
+from ..runtime.errors import RequestError, quoted, some_of
+from ..runtime.text import Json, as_typed
+from ..runtime.value_types import Unfit
+from ..runtime.workers import Call
+from .findings import Finding, error_detail, values_text
+from .origins import Origin
+from .sampling import MOST_COMBINATIONS, SECONDS_EACH, Sampler, Values
+
+SLOW_SECONDS = 1
+
+Trial = frozenset[tuple[str, str]]
+Failure = tuple[Values, RequestError]
+
+
+class Audit:
+    def __init__(
+        self,
+        session: Session,
+        entry: Entry,
+        signature: Signature,
+        origin: Origin,
+        on_result: Callable[[Values, Json], None],
+    ) -> None:
+        self._session, self._entry, self._signature, self._origin = session, entry, signature, origin
+        self._on_result = on_result
+        self._sampler = Sampler(session, entry, signature)
+        self._errors: dict[Trial, RequestError | None] = {}
+
+    @property
+    def tried(self) -> Counter[str]:
+        calls = sum(map(len, self._sampler.completions.values()))
+        return Counter(
+            {
+                "example": len(self._entry.examples),
+                "source": len(self._sampler.sourced),
+                "completion": calls,
+                "render": len(self._errors),
+                "sampled": int(self._sampler.was_sampled),
+            }
+        )
+
+    def run(self) -> Iterator[Finding]:
+        examples = list(self._examples())
+        self._try_values()
+        sources = list(self._sources())
+        yield from (*examples, *sources, *self._defaults())
+        is_explained = any(each.level == "error" for each in (*examples, *sources))
+        if None in self._errors.values() or not is_explained:
+            yield from self._failures()
+        if self._sampler.ran_out_of_time:
+            problem = f"Not every value was tried: the audit gives each argument {SECONDS_EACH} s."
+            yield Finding("cut-short", self._entry.target, problem, "Cache what is slow.", self._origin.place)
+
+    def _render(self, values: Values) -> RequestError | None:
+        given = {name: text for name, text in values.items() if text}
+        if (trial := frozenset(given.items())) not in self._errors:
+            try:
+                result = self._session.peer.request(*self._entry.request_for(given))
+            except RequestError as error:
+                self._errors[trial] = error
+            else:
+                self._errors[trial] = None
+                self._on_result(given, result)
+        return self._errors[trial]
+
+    def _examples(self) -> Iterator[Finding]:
+        for index, example in enumerate(self._entry.examples):
+            if error := self._render(example):
+                problem = f"Example {index + 1} does not render, with {values_text(example)}."
+                mend = "Mend the example's values." if error.code == INVALID_PARAMS else "Mend the line that raised."
+                place = self._origin.of_example(index)
+                yield Finding("example-fails", self._entry.target, problem, mend, place, error_detail(error))
+
+    def _try_values(self) -> None:
+        sampler = self._sampler
+        changes = [sampler.each_value(name) for name in sampler.sourced]
+        if len(changes) > 1:
+            changes.append(sampler.settings(sampler.sourced, MOST_COMBINATIONS))
+        changes.append([{field.name: "" for field in self._entry.fields if not field.required}])
+
+        def around(base: Values) -> Iterator[Values]:
+            return (sampler.varied(base, change) for group in changes for change in sampler.in_time(group))
+
+        # Around a base that fails, every other argument's values would look broken too.
+        base: Values | None = sampler.base
+        if self._render(sampler.base):
+            base = next((values for values in around(sampler.base) if not self._render(values)), None)
+        for values in around(base) if base is not None else ():
+            self._render(values)
+
+    def _sources(self) -> Iterator[Finding]:
+        for name, calls in self._sampler.completions.items():
+            finding = partial(Finding, subject=self._entry.target, place=self._origin.of_argument(name))
+            if failed := [call for call in calls if call.error and not self._refuses_a_stand_in(call)]:
+                assert failed[0].error
+                cases = list(dict.fromkeys(map(_call_text, failed)))
+                more = f"; and in {len(cases) - 5} more cases" if len(cases) > 5 else ""
+                problem = f"The source of {name!r} fails {'; '.join(cases[:5])}{more}."
+                mend = "Make it return a list, empty if need be, whatever has been typed."
+                yield finding("source-fails", problem=problem, mend=mend, detail=error_detail(failed[0].error))
+            if (slowest := max(calls, key=lambda call: call.seconds)).seconds > SLOW_SECONDS:
+                problem = f"The source of {name!r} is slow: {slowest.seconds:.1f} s {_call_text(slowest)}."
+                yield finding("slow-source", problem=problem, mend="It runs for each key. Cache its result.")
+
+    def _refuses_a_stand_in(self, call: Completion) -> bool:
+        return bool(call.error and call.error.code == INVALID_PARAMS and self._sampler.made_up(_context(call)))
+
+    def _defaults(self) -> Iterator[Finding]:
+        for field in self._entry.fields:
+            argument = self._signature.arguments[field.name]
+            if argument.required:
+                continue
+            contexts = self._sampler.settings(field.follows) if field.completes else [{}]
+            offers = [(each, self._sampler.offered(field.name, each) if field.completes else []) for each in contexts]
+            with suppress(RequestError):  # A default that raises shows when it is rendered.
+                seconds = self._session.kit.limits.render_seconds
+                if reason := Call(self._entry.target, partial(_unfit_default, argument, offers), seconds).result():
+                    mend = 'Give a value that a client could send, or "" for none.'
+                    place = self._origin.of_argument(field.name)
+                    yield Finding("invalid-default", self._entry.target, reason, mend, place)
+
+    def _failures(self) -> Iterator[Finding]:
+        """A value is at fault if it never rendered while others did."""
+        sound = {pair for trial, error in self._errors.items() if not error for pair in trial}
+        some_render = None in self._errors.values()
+        examples = {frozenset(pair for pair in each.items() if pair[1]) for each in self._entry.examples}
+        blamed: dict[tuple[str, str], list[Failure]] = {}
+        for trial, error in self._errors.items():
+            if error is None:
+                continue
+            values = {field.name: text for field in self._entry.fields if (text := dict(trial).get(field.name))}
+            made_up = self._sampler.made_up(values)
+            picked = [name for name in self._sampler.sourced if name in values and name not in made_up]
+            culprit = next((name for name in picked if (name, values[name]) not in sound), "")
+            if some_render and self._sampler.has_failed_source(values):
+                continue
+            if made_up and not self._entry.is_prompt and not some_render:
+                continue  # A resource has no examples to take a real value from.
+            if _blames_a_stand_in(error, made_up, some_render):
+                key = "needs-example", ""
+            elif culprit and values[culprit] in self._sampler.offered(culprit, values):
+                key = "choice-fails", culprit
+            elif trial in examples or (some_render and error.code == INVALID_PARAMS):
+                continue  # Reported already, or a combination that the author refuses on purpose.
+            else:
+                key = "render-fails", ""
+            blamed.setdefault(key, []).append((values, error))
+        return (self._finding(rule, argument, failures) for (rule, argument), failures in blamed.items())
+
+    def _finding(self, rule: str, argument: str, failures: list[Failure]) -> Finding:
+        values, error = failures[0]
+        made_up = self._sampler.made_up(values)
+        add_example = f"The audit made up {', '.join(made_up)}: add an example with real values." if made_up else ""
+        if rule == "needs-example":
+            problem, mend = f"It refuses {values_text(made_up)}, so it is not tested.", add_example
+        elif rule == "choice-fails":
+            bad = list(dict.fromkeys(each[argument] for each, _ in failures))
+            problem = f"{argument!r} offers {some_of(bad)}, but it does not render with {values_text(values)}."
+            mend = f"Handle {quoted(bad[0])}, or take it out of the source. {add_example}"
+        else:
+            more = f", or in {len(failures) - 1:,} more cases" if len(failures) > 1 else ""
+            problem = f"It does not render with {values_text(values)}{more}."
+            mend = f"Mend the line that raised; for input that you refuse, raise InvalidArgument. {add_example}"
+        place = self._origin.of_argument(argument) if argument else self._origin.place
+        return Finding(rule, self._entry.target, problem, mend.strip(), place, error_detail(error))
+
+
+def _context(call: Completion) -> Values:
+    return dict(call.params.get("context", {}).get("arguments", {}))
+
+
+def _call_text(call: Completion) -> str:
+    typed, context = call.params["argument"]["value"], _context(call)
+    given = f"{values_text(context)} and " if context else ""
+    return f"with {given}{quoted(typed) if typed else 'nothing'} typed"
+
+
+def _blames_a_stand_in(error: RequestError, made_up: Values, some_render: bool) -> bool:
+    """The kit's own refusals, which carry data, name the value at fault. An author's may not."""
+    if error.code != INVALID_PARAMS or not made_up or "there are none now" in error.message:
+        return False
+    is_named = any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", unquote(error.message)) for text in made_up.values())
+    return is_named or not (some_render or error.data)
+
+
+def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -> str:
+    default, source = argument.default_value(), argument.type.completer
+    is_closed = bool(source and source.closed)
+    if (text := as_typed(default)) in ("", "[]"):
+        return ""
+    for context, choices in offers:
+        if is_closed and not choices:
+            continue
+        try:
+            converted = argument.type.convert(text, choices.copy)
+            if is_closed and isinstance(converted, str) and converted != text:
+                raise Unfit(f"{quoted(text)} is spelt {quoted(converted)} there.")
+        except Unfit as reason:
+            fault = "is outside its choices" if is_closed else "does not fit its type"
+            return (
+                f"The default of {argument.name!r} {fault}{f' with {values_text(context)}' * bool(context)}: {reason}"
+            )
+    return ""

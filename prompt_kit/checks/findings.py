@@ -1,0 +1,106 @@
+"""What a check can find, and the report that holds it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..runtime.errors import Place, RequestError, quoted
+from ..runtime.text import Json, present
+
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+
+RULES: dict[str, Level] = {
+    "broken-definition": "error",
+    "example-fails": "error",
+    "source-fails": "error",
+    "choice-fails": "error",
+    "render-fails": "error",
+    "snapshot-changed": "error",
+    "slow-source": "warning",
+    "needs-example": "warning",
+    "snapshot-missing": "warning",
+    "missing-description": "warning",
+    "unused-argument": "warning",
+    "unused-block": "warning",
+    "invalid-default": "warning",
+    "required-after-optional": "warning",
+    "rewritten-name": "warning",
+    "pasted-braces": "warning",
+    "large-result": "warning",
+    "secret": "warning",
+    "lost-to-flatten": "warning",
+    "unknown-rule": "warning",
+    "result-varies": "note",
+    "cut-short": "note",
+}
+"""A client's rules are in clients.toml, and take their level from their evidence."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    subject: str
+    """A prompt's or a partial's name, a resource's URI, or nothing for the whole notebook."""
+    problem: str
+    mend: str
+    place: Place | None = None
+    detail: str = ""
+    """A traceback or a diff."""
+    client: str | None = None
+    given_level: Level | None = None
+
+    @property
+    def level(self) -> Level:
+        return self.given_level or RULES[self.rule]
+
+    def as_json(self) -> Json:
+        place = self.place and {"in": self.place.owner, "line": self.place.number, "text": self.place.text}
+        return present(
+            level=self.level,
+            rule=self.rule,
+            subject=self.subject or None,
+            client=self.client,
+            problem=self.problem,
+            mend=self.mend,
+            place=place,
+            detail=self.detail or None,
+        )
+
+
+@dataclass
+class CheckReport:
+    strict: bool
+    findings: list[Finding] = field(default_factory=list)
+    tried: Counter[str] = field(default_factory=Counter)
+    ignored: int = 0
+    clients: list[str] = field(default_factory=list)
+    snapshot_file: Path | None = None
+    updated: bool = False
+
+    def count(self, level: Level) -> int:
+        return sum(finding.level == level for finding in self.findings)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.count("error") or (self.strict and self.count("warning")))
+
+    def as_json(self) -> Json:
+        return {
+            "passed": not self.failed,
+            **{f"{level}s": self.count(level) for level in LEVELS},
+            "ignored": self.ignored,
+            "tried": dict(self.tried),
+            "clients": self.clients,
+            "snapshotFile": self.snapshot_file and str(self.snapshot_file),
+            "findings": [finding.as_json() for finding in self.findings],
+        }
+
+
+def values_text(values: dict[str, str]) -> str:
+    return ", ".join(f"{name}={quoted(text)}" for name, text in values.items() if text) or "no arguments"
+
+
+def error_detail(error: RequestError) -> str:
+    return f"Error {error.code}: {error.explain()}"

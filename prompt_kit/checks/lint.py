@@ -1,0 +1,132 @@
+"""The rules that read a definition and run nothing."""
+
+import dis
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jinja2 import nodes
+
+from ..runtime.arguments import Signature
+from ..runtime.errors import DefinitionError, Fault, hint
+from ..runtime.prompts import FunctionPrompt, Prompt, TemplatePrompt
+from ..runtime.registry import Registry
+from ..runtime.template_names import needs_of
+from ..runtime.template_parser import RAW_MEND
+from ..runtime.templates import Template
+from .findings import Finding
+from .origins import Origin
+
+_REWRITTEN = re.compile(r"[^A-Za-z0-9_-]")
+_USES_PARTIAL = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
+
+
+def lint_prompt(prompt: Prompt, signature: Signature, origin: Origin) -> Iterator[Finding]:
+    name, is_cell = prompt.name, bool(origin.place and origin.place.text.startswith("%%"))
+    if not (prompt.description or "").strip():
+        mend = 'Put "What it does." and a --- line below the magic.' if is_cell else "Add a docstring or description=."
+        yield Finding("missing-description", name, "It has no description to show in a menu.", mend, origin.place)
+    if _REWRITTEN.search(name):
+        problem = "Some clients rewrite a name with characters outside A-Z, a-z, 0-9, _ and -."
+        yield Finding("rewritten-name", name, problem, f"Call it {_REWRITTEN.sub('-', name)}.", origin.place)
+    used, optional = _used_arguments(prompt, signature), None
+    for each, argument in signature.arguments.items():
+        faults = []
+        if not argument.type.description:
+            example = f"`{each}: TYPE  # What it is` in the header" if is_cell else 'Annotated[TYPE, "What it is"]'
+            faults += [("missing-description", "has no description", f"Write {example}.")]
+        if each not in used:
+            faults += [("unused-argument", "is unused: its value never reaches the model", "Use it or remove it.")]
+        if argument.required and optional:
+            problem = f"is required but follows the optional {optional!r}, and some clients fill them in order"
+            faults += [("required-after-optional", problem, f"Move it above {optional!r}.")]
+        if _REWRITTEN.search(each):
+            faults += [("rewritten-name", "has a name that some clients rewrite", "Keep to A-Z, a-z, 0-9 and _.")]
+        for rule, problem, mend in faults:
+            yield Finding(rule, name, f"The argument {each!r} {problem}.", mend, origin.of_argument(each))
+        optional = optional or (None if argument.required else each)
+
+
+def _used_arguments(prompt: Prompt, signature: Signature) -> set[str]:
+    """One that only narrows another's choices is used too."""
+    used = {other for name in signature.arguments for other in signature.dependencies_of(name)}
+    if isinstance(prompt, FunctionPrompt):
+        return used | _read_by(prompt.function.function, set(signature.arguments))
+    assert isinstance(prompt, TemplatePrompt)
+    partials = prompt.home.partials
+    if prompt.needs().missing_partials:
+        return set(signature.arguments)
+    used.update(prompt.needs().variables)
+    if not used >= signature.arguments.keys() and any(map(_computes_a_partial, [prompt.template, *partials.values()])):
+        used.update(name for partial in partials.values() for name in needs_of(partial, partials.get).variables)
+    return used
+
+
+def _computes_a_partial(template: Template) -> bool:
+    tags: Iterator[Any] = template.parsed.tree.find_all(_USES_PARTIAL)
+    return not all(isinstance(tag.template, nodes.Const) for tag in tags)
+
+
+def _read_by(function: Callable[..., Any], parameters: set[str]) -> set[str]:
+    code = getattr(function, "__code__", None)
+    if code is None or inspect.unwrap(function) is not function or {"locals", "vars"} & set(code.co_names):
+        return parameters
+    loads = (each.argval for each in dis.get_instructions(code) if "LOAD_FAST" in each.opname)
+    return {*code.co_cellvars, *(name for load in loads for name in (load if isinstance(load, tuple) else [load]))}
+
+
+def broken(prompt: Prompt, origin: Origin) -> Iterator[Finding]:
+    """What a later cell can break, or has yet to supply."""
+    try:
+        if isinstance(prompt, TemplatePrompt):
+            prompt.check_partials()
+            prompt.check_variables()
+    except DefinitionError as error:
+        yield Finding("broken-definition", prompt.name, error.problem, "", error.place or origin.place)
+
+
+def lint_template(name: str, template: Template, registry: Registry) -> Iterator[Finding]:
+    for path, (mime, line) in template.files.items():
+        try:
+            registry.read_file(path, mime)
+        except Fault as error:
+            yield Finding("broken-definition", name, f"It cannot attach: {error.message}", "", template.place(line))
+    yield from _unused_blocks(name, template, registry)
+    lines = set()
+    for output in template.parsed.tree.find_all(nodes.Output):
+        for before, node in zip([None, *output.nodes], output.nodes, strict=False):
+            if node.lineno not in lines and _looks_pasted(node, getattr(before, "data", "")):
+                lines.add(node.lineno)
+                problem = "These double braces look like pasted text, but the template evaluates them and drops them."
+                yield Finding("pasted-braces", name, problem, RAW_MEND, template.place(node.lineno))
+
+
+def _looks_pasted(node: nodes.Node, text_before: str) -> bool:
+    if isinstance(node, nodes.TemplateData):
+        return False
+    if isinstance(node, nodes.Name) and re.search(r"(?<![\w:\\])\\[a-z]{3,}\Z", text_before[-40:]):
+        return True  # A LaTeX command.
+    parts = [node, *node.find_all(nodes.Node)]
+    if any(isinstance(part, nodes.Name | nodes.Call | nodes.Filter | nodes.Mul) for part in parts):
+        return False
+    # A string is the usual way to write a brace or white space on purpose.
+    strings = [part.value for part in parts if isinstance(part, nodes.Const) and isinstance(part.value, str)]
+    return all(text.strip() and not re.search(r"[{}]|^-{3}|^%", text) for text in strings)
+
+
+def _unused_blocks(name: str, template: Template, registry: Registry) -> Iterator[Finding]:
+    ancestors: list[Template] = []
+    child = template
+    while extends := child.parsed.tree.find(nodes.Extends):
+        parent = registry.find_partial(getattr(extends.template, "value", ""))
+        if parent is None or parent in ancestors:
+            return
+        ancestors.append(child := parent)
+    offered = [block.name for each in ancestors for block in each.parsed.tree.find_all(nodes.Block)]
+    for block in template.parsed.tree.body if ancestors else ():
+        if isinstance(block, nodes.Block) and block.name not in offered:
+            problem = f"What it extends has no block {block.name!r}, so this text is never sent."
+            yield Finding(
+                "unused-block", name, problem, hint(block.name, offered, "blocks"), template.place(block.lineno)
+            )

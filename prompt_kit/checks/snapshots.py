@@ -1,0 +1,146 @@
+"""Pins what the examples give, and compares later runs with that."""
+
+import difflib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..authoring.progress import tracked
+from ..authoring.session import Session
+from ..runtime.errors import RequestError, shorten
+from ..runtime.text import mended
+from .credentials import Credentials
+from .findings import Finding, values_text
+from .origins import Origin
+from .sampling import Values
+from .snapshot_file import Snapshot, Snapshots, pinned_message, read_snapshots, write_snapshots
+
+MOST_TRIES = 12
+TRYING_SECONDS = 2
+CLOCK_SECONDS = 1.05
+"""Between the first try and the last, so that a clock which shows whole seconds has moved."""
+MOST_DIFF_LINES = 60
+_DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%H:%M")
+_UPDATE = "run check --update"
+
+
+@dataclass
+class _Case:
+    prompt: str
+    values: Values
+    origin: Origin
+    index: int
+    now: Snapshot | None = None
+    """None where it does not render, which the audit reports."""
+
+    def finding(self, rule: str, problem: str, mend: str, detail: str = "") -> Finding:
+        place = self.origin.of_example(self.index) if self.values else self.origin.place
+        return Finding(rule, self.prompt, f"The result with {values_text(self.values)} {problem}.", mend, place, detail)
+
+    def varying(self) -> Finding:
+        return self.finding("result-varies", "varies by itself, so it is not pinned", "")
+
+
+class Pinner:
+    """Make it first: a file that cannot be read should stop a check before the long part."""
+
+    def __init__(self, session: Session, path: Path, credentials: Credentials) -> None:
+        self._session, self._credentials = session, credentials
+        self.path = path
+        self.saved = read_snapshots(path)
+        self.pinned = 0
+        self._cases: list[_Case] = []
+
+    def add(self, prompt: str, examples: list[Values], origin: Origin) -> None:
+        for index, example in enumerate(examples):
+            self._cases.append(_Case(prompt, {name: text for name, text in example.items() if text}, origin, index))
+
+    def update(self) -> Iterator[Finding]:
+        for case in self._cases:
+            case.now = self._take(case)
+        time.sleep(CLOCK_SECONDS)
+        snapshots: Snapshots = {}
+        for case in tracked(self._cases, "Pinning results"):
+            if case.now and self._varies(case):
+                case.now = Snapshot(arguments=case.now.arguments, varies=True)
+                yield case.varying()
+            # An example that is broken for now keeps what it had.
+            if kept := case.now or self._saved_for(case):
+                snapshots.setdefault(case.prompt, []).append(kept)
+                self.pinned += not kept.varies
+        if snapshots != self.saved:
+            write_snapshots(self.path, snapshots)
+
+    def compare(self) -> Iterator[Finding]:
+        unmatched = {prompt: list(snapshots) for prompt, snapshots in (self.saved or {}).items()}
+        for case in self._cases:
+            if (saved := self._saved_for(case)) and saved in unmatched[case.prompt]:
+                unmatched[case.prompt].remove(saved)
+        for case in tracked(self._cases, "Comparing snapshots"):
+            others = unmatched.get(case.prompt)
+            saved = self._saved_for(case) or (others.pop(0) if others else None)  # The example itself was edited.
+            if saved is None:
+                yield case.finding("snapshot-missing", f"is not in {self.path.name}", f"To pin it, {_UPDATE}.")
+            elif saved.varies:
+                yield case.varying()
+            elif now := self._take(case):
+                self.pinned += 1
+                if now != saved:
+                    mend = f"If that is meant, {_UPDATE}."
+                    yield case.finding("snapshot-changed", "differs from its snapshot", mend, _diff(saved, now))
+        for prompt, snapshots in unmatched.items():
+            for saved in snapshots:
+                problem = f"The snapshot with {values_text(saved.arguments)} has lost its example or its prompt."
+                yield Finding("snapshot-changed", prompt, problem, f"If that is meant, {_UPDATE}.")
+
+    def _saved_for(self, case: _Case) -> Snapshot | None:
+        arguments = self._arguments(case)
+        return next((each for each in (self.saved or {}).get(case.prompt, ()) if each.arguments == arguments), None)
+
+    def _arguments(self, case: _Case) -> Values:
+        return {name: self._scrubbed(text) for name, text in case.values.items()}
+
+    def _take(self, case: _Case) -> Snapshot | None:
+        try:
+            result = self._session.peer.request("prompts/get", {"name": case.prompt, "arguments": case.values})
+        except RequestError:
+            return None
+        messages = [pinned_message(message, self._scrubbed) for message in result["messages"]]
+        return Snapshot(arguments=self._arguments(case), messages=messages)
+
+    def _scrubbed(self, text: str) -> str:
+        """The file is committed, and compared on other machines."""
+        folder = self._session.registry.folder.path
+        text = text.replace(str(folder), "‹notebook folder›") if len(folder.parts) > 2 else text
+        return mended(self._credentials.masked(text))
+
+    def _varies(self, case: _Case) -> bool:
+        deadline = time.monotonic() + TRYING_SECONDS
+        for _ in range(MOST_TRIES):
+            if self._take(case) != case.now:
+                return True
+            if time.monotonic() > deadline:
+                break
+        return _tells_the_time(case)
+
+
+def _tells_the_time(case: _Case) -> bool:
+    """No number of tries would catch today's date, so look for it."""
+    assert case.now
+    shown = "\n".join(case.now.lines())
+    written = case.origin.cell.text if case.origin.cell else ""
+    stamps = {moment.strftime(form) for moment in (datetime.now(), datetime.now(UTC)) for form in _DATE_FORMATS}
+    return any(stamp in shown and stamp not in written for stamp in stamps)
+
+
+def _diff(saved: Snapshot, now: Snapshot) -> str:
+    lines = list(difflib.unified_diff(_visible(saved), _visible(now), "snapshot", "now", n=2, lineterm=""))
+    more = [f"… and {len(lines) - MOST_DIFF_LINES:,} more lines"] * (len(lines) > MOST_DIFF_LINES)
+    return "\n".join([*(shorten(line, 2000) for line in lines[:MOST_DIFF_LINES]), *more])
+
+
+def _visible(snapshot: Snapshot) -> list[str]:
+    """So that a change in white space alone can be seen."""
+    return [f"{line.rstrip()}{repr(line[len(line.rstrip()) :]) * (line != line.rstrip())}" for line in snapshot.lines()]

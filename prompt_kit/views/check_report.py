@@ -1,0 +1,76 @@
+"""What a check found, as plain text and as HTML. The outcome comes last in text, where a terminal leaves it in view."""
+
+import re
+import textwrap
+from html import escape
+
+from ..checks.findings import LEVELS, CheckReport, Finding
+from .markup import exact, small
+from .plain import counted
+
+MOST_SHOWN = 100
+
+
+def check_text(report: CheckReport) -> str:
+    blocks = [*map(_finding_text, report.findings), f"{_tried(report)}\n{outcome(report)}"]
+    # A value or a result must not steer the terminal.
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], "\n\n".join(blocks))
+
+
+def _finding_text(finding: Finding) -> str:
+    title = " ".join(filter(None, [finding.level, f"[{finding.rule}]", finding.subject]))
+    parts = [finding.problem, finding.place, finding.detail, finding.mend and f"Mend: {finding.mend}"]
+    return f"{title}\n" + textwrap.indent("\n".join(str(part) for part in parts if part), "  ")
+
+
+def outcome(report: CheckReport) -> str:
+    counts = [counted(report.count(level), level) for level in LEVELS if report.count(level)]
+    ignored = f" {counted(report.ignored, 'finding')} ignored." if report.ignored else ""
+    why = ", with --strict" if report.failed and not report.count("error") else ""
+    return f"{'Failed' if report.failed else 'Passed'}{why}: {', '.join(counts) or 'nothing found'}.{ignored}"
+
+
+def _tried(report: CheckReport) -> str:
+    def some(*nouns: str) -> str:
+        return ", ".join(counted(report.tried[noun], noun) for noun in nouns)
+
+    sentences = [f"Checked {some('prompt', 'resource')}: {some('example', 'source', 'completion', 'render')}."]
+    if sampled := report.tried["sampled"]:
+        sentences.append(f"For {sampled:,} of them the values were many, and a sample was tried.")
+    if report.clients:
+        sentences.append(f"Viewed as {', '.join(report.clients)}.")
+    if report.snapshot_file:
+        sentences.append(
+            f"{'Saved' if report.updated else 'Compared'} {some('snapshot')} in {report.snapshot_file.name}."
+        )
+    return " ".join(sentences)
+
+
+def check_html(report: CheckReport) -> str:
+    verdict = "pk-failed" if report.failed else "pk-passed"
+    hidden = len(report.findings) - MOST_SHOWN
+    return (
+        f'<div class="pk-head"><b class="{verdict}">{escape(outcome(report))}</b></div>'
+        + "".join(map(_finding_html, report.findings[:MOST_SHOWN]))
+        + (small(f"Cut in this view: {hidden:,} more. --json gives them all.") if hidden > 0 else "")
+        + small(_tried(report))
+    )
+
+
+def _finding_html(finding: Finding) -> str:
+    parts = [f"<div>{escape(finding.problem)}</div>"]
+    if place := finding.place:
+        where = f'<span class="pk-soft">{escape(place.owner)}, line {place.number}</span>'
+        parts.append(f'<div class="pk-card pk-label">{where}{exact(place.text.strip()[:300])}</div>')
+    if finding.client:
+        parts.append(small(finding.detail))
+    elif finding.detail:
+        language = "diff" if finding.rule == "snapshot-changed" else "text/plain"
+        parts.append(f'<div class="pk-card pk-label">{exact(finding.detail, language=language)}</div>')
+    if finding.mend:
+        parts.append(f"<div><b>Mend:</b> {escape(finding.mend)}</div>")
+    title = f'<b class="pk-role">{finding.level}</b> <code><b>{escape(finding.subject)}</b></code>'
+    return (
+        f'<div class="pk-turn pk-finding pk-is-{finding.level}">'
+        f'<div>{title} <span class="pk-tag">{finding.rule}</span></div>{"".join(parts)}</div>'
+    )
