@@ -3,11 +3,13 @@
 import importlib.metadata
 import io
 import sys
+from pathlib import Path
 
 from .authoring.magic_line import HelpAsked, UsageError
 from .notebook.verbs import read_verb
 from .notebook.verbs.verb import FileVerb, error_json
 from .runtime.errors import KitError
+from .runtime.text import Json
 
 
 def main(words: list[str] | None = None) -> int:
@@ -39,10 +41,8 @@ def _run(words: list[str]) -> int:
         return int(answer.failed)
     if not options.notebook.is_file():
         raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
-    from .notebook.runner import run_verb  # Seconds of imports, which the other verbs can do without.
-
     try:
-        reply = run_verb(options.notebook, words)
+        reply = _run_in_kernel(options.notebook, words)
     except KitError as error:
         if options.json:
             print(error_json(error))
@@ -51,3 +51,12 @@ def _run(words: list[str]) -> int:
         if name in reply:
             print(reply[name], file=stream)
     return int(reply["status"])
+
+
+def _run_in_kernel(notebook: Path, words: list[str]) -> Json:
+    from .notebook.fresh_kernel import fresh_kernel
+
+    with fresh_kernel(notebook.resolve().parent) as kernel:
+        from .notebook.runner import run_verb  # It takes seconds, in which the kernel starts.
+
+        return run_verb(kernel, notebook, words)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 from ..runtime.errors import DefinitionError, Place
@@ -52,6 +53,7 @@ class PartialCell:
 Cell = PromptCell | ResourceCell | PartialCell
 
 
+@cache  # Making it is a tenth of what a cell costs.
 def _prompt_parser() -> Parser:
     parser = Parser(prog="%%prompt", description="Define a prompt: an optional header, a --- line, then the template.")
     parser.add_argument("name", metavar="NAME")

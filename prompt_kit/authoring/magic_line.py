@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from itertools import takewhile
 from typing import IO, Any, NoReturn
 
 from ..runtime.errors import KitError, nearest
@@ -44,8 +45,16 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
+        self._passes_on = False
+
+    def pass_on_options(self, epilog: str) -> None:
+        """The words from the first option on are for another program, and come back as `passed_on`."""
+        self._passes_on, self.epilog = True, epilog
 
     def read(self, words: list[str]) -> argparse.Namespace:
+        if self._passes_on and not {"-h", "--help"} & set(words):
+            own = list(takewhile(lambda word: not word.startswith("-"), words))
+            return self.parse_args(own, argparse.Namespace(passed_on=words[len(own) :]))
         if any(action.nargs == argparse.REMAINDER for action in self._actions):
             return self.parse_args(words)
         # Intermixed parsing keeps the usage as a %-format, which a magic's name would break.

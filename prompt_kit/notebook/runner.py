@@ -1,15 +1,13 @@
-"""Runs a notebook file in a fresh kernel of this interpreter, then a verb in that kernel."""
+"""Runs a notebook file in a kernel, then a verb in that kernel."""
 
 import json
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
@@ -17,9 +15,9 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from ..authoring.progress import tracked
 from ..runtime.errors import KitError, shorten
 from ..runtime.text import Json
+from .fresh_kernel import KERNEL_SIDE
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_KERNEL_SIDE = "__import__('importlib').import_module('prompt_kit.notebook.unattended')"
 
 
 class NotebookFailed(KitError):
@@ -36,21 +34,19 @@ class _Client(NotebookClient):
         return super().output(outs, msg, display_id, cell_index)
 
 
-def run_verb(path: Path, words: list[str]) -> Json:
+def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> Json:
     """Gives the exit `status`, and any `stdout` and `stderr`."""
     cells = _code_cells(path)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
     with tempfile.TemporaryDirectory(prefix="prompt-kit-") as scratch:
-        client = _Client(notebook, km=_kernel_manager(Path(scratch)), timeout=None)
+        client = _Client(notebook, km=kernel, timeout=None)
         reply_file = Path(scratch, "reply.json")
-        # Nothing of the kernel's may reach stdout, which can be a pipe to a JSON reader.
-        settings = {"cwd": str(path.resolve().parent), "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with client.setup_kernel(cleanup_kc=True, **settings):
-            _run_cell(client, f"{_KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
+        with client.setup_kernel(cleanup_kc=True):
+            _run_cell(client, f"{KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
             for position, source in tracked(cells, "Running cells"):
                 _run_cell(client, source, f"{path.name}, cell {position}")
             client.relays_stderr = True
-            verb = f"{_KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
+            verb = f"{KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
             _run_cell(client, verb, f"prompt-kit {words[0]}", is_authors=False)
         reply: Json = json.loads(reply_file.read_text(encoding="utf-8"))
         return reply
@@ -69,13 +65,6 @@ def _code_cells(path: Path) -> list[tuple[int, str]]:
     except Exception as error:  # nbformat raises many kinds for a damaged file.
         cause = shorten(str(error.__cause__ or error), 160)
         raise NotebookFailed(f"{path} is not a Jupyter notebook (.ipynb), or is damaged: {cause}") from None
-
-
-def _kernel_manager(scratch: Path) -> AsyncKernelManager:
-    # With no folders to search, the one kernel is this interpreter's, whatever the notebook names.
-    return AsyncKernelManager(
-        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), connection_file=str(scratch / "kernel.json")
-    )
 
 
 def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) -> None:

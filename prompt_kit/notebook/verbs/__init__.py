@@ -7,6 +7,7 @@ from .connecting import CONNECT, SERVE, STOP
 from .importing import IMPORT
 from .looking import COMPLETE, LIST, REMOVE, SHOW, typed_and_others
 from .shipping import CONFIG, EXPORT
+from .teaching import LAB
 from .verb import FileVerb, Options, SessionVerb
 
 _VERBS: list[SessionVerb | FileVerb] = [
@@ -21,6 +22,7 @@ _VERBS: list[SessionVerb | FileVerb] = [
     CONNECT,
     REMOVE,
     IMPORT,
+    LAB,
 ]
 
 

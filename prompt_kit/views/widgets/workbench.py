@@ -22,7 +22,7 @@ from .pane import Pane, Still
 from .parts import fill, label, on_value, set_class
 
 _VIEWS = [("Exact text", "text"), ("Markdown", "markdown"), ("JSON", "json")]
-_CLIENTS = [("Server", None), *((client.title, name) for name, client in CLIENTS.items())]
+_CLIENTS = [("Server", ""), *((client.title, name) for name, client in CLIENTS.items())]
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Memory:
     """The prompt's first example at that time."""
     values: dict[str, str] = field(default_factory=dict)
     view: str = "text"
-    client: str | None = None
+    client: str = ""
     flatten: bool = False
 
     def values_for(self, entry: Entry) -> dict[str, str]:
