@@ -1,0 +1,115 @@
+"""The shipped notebooks, as a learner and as CI meet them."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+from urllib.request import urlopen
+
+import jupytext
+import nbformat
+import pytest
+from kernels import command
+from mcp import MCPError
+from programs import free_port, listening
+from servers import imported
+from uv import find_uv_bin
+
+ROOT = Path(__file__).parent.parent
+NOTEBOOKS = sorted(path.name for path in ROOT.glob("notebooks/*.ipynb"))
+# For each lesson, a near miss: a change to its solution.
+MISTAKES = {
+    "1-first-prompt.ipynb": ("{{ word }}", "{{ word }} or gravity"),
+    "2-arguments.ipynb": ("metric: bool = True ", "metric: str = 'true'"),
+    "3-turns-and-resources.ipynb": ("{% assistant %}", "{% user %}"),
+    "4-completion.ipynb": ("CHARTS[goal]", "CHARTS['trend']"),
+    "5-prompts-that-change.ipynb": ('{"team": team}', '{"team": "payments"}'),
+    "6-shipping.ipynb": ("Keep the subject under 50 characters.", ""),
+}
+
+
+def cells_of(name):
+    return nbformat.read(ROOT / "notebooks" / name, 4).cells
+
+
+@pytest.fixture
+def course(folder):
+    return shutil.copytree(ROOT / "notebooks", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build"))
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_passes_a_strict_check_and_exports_with_no_warning(course, capsys, name):
+    status, printed, _ = command(capsys, "check", course / name, "--strict")
+    assert (status, printed.splitlines()[-1]) == (0, "Passed: nothing found.")
+    status, printed, complaint = command(capsys, "export", course / name, "-o", course / "server.py")
+    assert (status, "Warning" in printed + complaint) == (0, False), printed + complaint
+    assert "marking" not in (course / "server.py").read_text("utf-8").rpartition("runtime: ends")[2]
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_the_lesson_runs_and_its_exercise_marks_itself(course, notebook, name):
+    for cell in cells_of(name):
+        if cell.cell_type == "code":
+            shown = notebook.run(cell.source)
+            assert "Error -326" not in shown.text
+    assert shown.stdout.startswith("✗ Not yet.")
+    tagged = {tag: cell.source for cell in cells_of(name) for tag in cell.metadata.get("tags", ())}
+    solution = re.search(r"````\w*\n(.*)\n````", tagged["solution"], re.DOTALL)[1]
+    assert notebook.run(solution, tagged["marking"]).stdout == "✓ Solved.\n"
+    assert notebook.run(solution.replace(*MISTAKES[name]), tagged["marking"]).stdout.startswith("✗ Not yet.")
+
+
+def test_explain_query_never_changes_the_data(course, notebook):
+    before = (course / "shop.db").read_bytes()
+    notebook.run(*(cell.source for cell in cells_of("3-turns-and-resources.ipynb") if cell.cell_type == "code"))
+    notebook.export()
+    kit = imported(course / "server.py").kit
+    for query in ("DELETE FROM orders", "DROP TABLE orders", f"VACUUM INTO '{course}/b.db'"):
+        assert query in kit.get("explain-query", query=query).text
+    for query in ("SELECT 1; DELETE FROM orders", "PRAGMA user_version = 2", "SELEC 1"):
+        with pytest.raises(MCPError, match="cannot plan"):
+            kit.get("explain-query", query=query)
+    assert ((course / "shop.db").read_bytes(), (course / "b.db").exists()) == (before, False)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_is_saved_with_its_previews(name):
+    prompts = [cell for cell in cells_of(name) if re.match("%%prompt|%prompt show (?!.*--json)", cell.source)]
+    assert prompts
+    assert all('class="pk-turn' in cell.outputs[0].data["text/html"] for cell in prompts)
+    assert "jupyter.widget" not in (ROOT / "notebooks" / name).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_the_manuals_jupytext_setting_keeps_every_cell(name):
+    settings = tomllib.loads(re.search(r"```toml\n(.*?)```", (ROOT / "docs/git.md").read_text("utf-8"), re.DOTALL)[1])
+    notebook = nbformat.read(ROOT / "notebooks" / name, 4)
+    notebook.metadata["jupytext"] = settings
+    script = jupytext.writes(notebook, "py:percent")
+    compile(script, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    assert [cell.source for cell in jupytext.reads(script, "py:percent").cells] == [c.source for c in notebook.cells]
+
+
+def test_the_wheel_opens_the_course_and_keeps_files_that_exist(tmp_path, folder):
+    subprocess.run([find_uv_bin(), "build", "--quiet", "--wheel", "-o", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    (folder / "STYLE.md").write_text("Mine")
+    port = free_port()
+    words = ["lab", folder, "--no-browser", "--allow-root", f"--port={port}", "--IdentityProvider.token=t"]
+    private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")}
+    environment = os.environ | private | {"PYTHONPATH": str(tmp_path / "site")}
+    with listening([sys.executable, "-m", "prompt_kit", *words], port, cwd=tmp_path, env=environment):
+        with urlopen(f"http://127.0.0.1:{port}/?token=t") as page:
+            assert f"/lab/tree/{NOTEBOOKS[0]}" in page.url
+        with urlopen(f"http://127.0.0.1:{port}/api/contents/{NOTEBOOKS[0]}?token=t") as reply:
+            cells = json.load(reply)["content"]["cells"]
+    assert all(cell["metadata"]["trusted"] for cell in cells if cell["cell_type"] == "code")
+    assert sorted(path.name for path in folder.glob("*.ipynb")) == NOTEBOOKS
+    assert ((folder / "STYLE.md").read_text(), (folder / "services/search.toml").exists()) == ("Mine", True)
