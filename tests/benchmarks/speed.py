@@ -1,0 +1,216 @@
+"""Runs an export, the SDK's MCPServer and FastMCP on the same prompts, in turns, and prints a table. Linux only."""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+import psutil
+from servers import MODERN
+from speed_clients import LEGACY, connected, cpu_seconds, on_http, on_stdio, peak_mib
+from speed_servers import ARGUMENTS, CANDIDATES, OURS, PEERS, Servers
+
+FEW = 10
+CONNECTIONS = 16
+TURN_SECONDS = 1.0
+"""How long a server is kept busy in each round."""
+TYPED = {
+    "prefix": "src/",
+    "substring": "module_",
+    "subsequence": "srcmodpy",
+    "miss": "srcmodpyz",
+}
+"""The hard cases: every candidate matches, or fails only at the last letter."""
+MOST_COMPLETION_MS = 50
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    unit: str
+    target: float | None = None
+    """How many times better than the better peer."""
+    more_is_better: bool = False
+
+    def cells(self, figures):
+        medians = {name: statistics.median(each) for name, each in figures.items()}
+        shown = [self._shown(medians[name]) for name in (OURS, *PEERS)]
+        ours = medians.pop(OURS)
+        ratio = ours / max(medians.values()) if self.more_is_better else min(medians.values()) / ours
+        verdict = [f"{self.target:g}×", _met(ratio >= self.target)] if self.target else ["", ""]
+        return [self.title, *shown, f"{ratio:.2f}×", *verdict]
+
+    def _shown(self, figure):
+        return f"{figure:,.{2 if self.unit == 's' else 0}f} {self.unit}".strip()
+
+
+def _met(is_met):
+    return "yes" if is_met else "**no**"
+
+
+class Agreement:
+    """Ends the run if two answers to one question differ."""
+
+    def __init__(self):
+        self._first = {}
+
+    def check(self, question, server, answer):
+        first_server, first = self._first.setdefault(question, (server, answer))
+        if answer != first:
+            raise SystemExit(f"{first_server} and {server} disagree on {question}:\n{first!s:.900}\n{answer!s:.900}")
+
+    def check_list(self, server, result, count):
+        # Descriptions of arguments are left out: FastMCP adds a JSON schema to some.
+        listed = {
+            each["name"]: (each["description"], [(one["name"], one["required"]) for one in each["arguments"]])
+            for each in result["prompts"]
+        }
+        self.check(f"a list of {count}", server, listed)
+
+    def check_prompt(self, server, name, result):
+        self.check(name, server, [(each["role"], each["content"]["text"]) for each in result["messages"]])
+
+
+class Benchmark:
+    def __init__(self, servers, rounds):
+        self._servers, self._rounds, self._agreement = servers, rounds, Agreement()
+        self._figures = defaultdict(lambda: defaultdict(list))
+        self._rows_of_ours = []
+
+    def _turns(self, contestants, rounds):
+        """Each in every round, and never the same one first twice running."""
+        pairs = list(contestants.items())
+        for number in range(rounds):
+            yield from pairs[number % len(pairs) :] + pairs[: number % len(pairs)]
+
+    def start(self, count, target, *, share=1.0, memory_target=None):
+        """`share` scales the rounds: a short start needs more of them, and a long one leaves time for fewer."""
+        for name, server in self._turns(self._servers.with_prompts(count), max(1, round(self._rounds * share))):
+            started = time.perf_counter()
+            with on_stdio(server) as client:
+                self._agreement.check_list(name, client.ask("prompts/list"), count)
+                row = Row(f"Start to first list, {count:,} prompts", "s", target)
+                self._figures[row][name].append(client.answered_at - started)
+                self._get(name, [client], f"review-{count - 1}")
+                if count > FEW:
+                    row = Row(f"Peak memory, {count:,} prompts", "MiB", memory_target)
+                    self._figures[row][name].append(peak_mib(client.process))
+
+    def get(self):
+        for protocol in (MODERN, LEGACY):
+            row = Row(f"CPU for one `prompts/get`, stdio, {protocol}", "µs", 1)
+            with ExitStack() as stack:
+                servers = self._servers.with_prompts(FEW)
+                clients = {name: stack.enter_context(on_stdio(each, protocol)) for name, each in servers.items()}
+                for name, client in self._turns(clients, self._rounds):
+                    self._figures[row][name].append(self._keep_busy(name, client.process, [client])[1])
+
+    def http(self):
+        with ExitStack() as stack:
+            servers = self._servers.with_prompts(FEW)
+            processes = {name: stack.enter_context(on_http(each)) for name, each in servers.items()}
+            for protocol in (MODERN, LEGACY):
+                rate = Row(f"HTTP requests a second, {protocol}", "", 2, more_is_better=True)
+                cost = Row(f"CPU for one HTTP request, {protocol}", "µs")
+                for name, process in self._turns(processes, self._rounds):
+                    with ExitStack() as turn:
+                        clients = [turn.enter_context(connected(process, protocol)) for _ in range(CONNECTIONS)]
+                        for row, figure in zip((rate, cost), self._keep_busy(name, process, clients), strict=True):
+                            self._figures[row][name].append(figure)
+
+    def _keep_busy(self, name, process, clients):
+        """Requests a second, and the server's CPU microseconds for each. Every client keeps one request open."""
+        prompts = [f"review-{number}" for number in range(FEW)]
+        for prompt in prompts:
+            self._get(name, clients, prompt)
+        open_requests = dict.fromkeys(clients, prompts[0])
+        started, cpu_before, count = time.perf_counter(), cpu_seconds(process), 0
+        for client in clients:
+            client.send("prompts/get", name=prompts[0], arguments=ARGUMENTS)
+        while open_requests:
+            for client in list(open_requests):
+                self._agreement.check_prompt(name, open_requests.pop(client), client.result())
+                count += 1
+                if time.perf_counter() - started < TURN_SECONDS:
+                    open_requests[client] = prompts[count % FEW]
+                    client.send("prompts/get", name=open_requests[client], arguments=ARGUMENTS)
+        return count / (time.perf_counter() - started), (cpu_seconds(process) - cpu_before) / count * 1e6
+
+    def _get(self, name, clients, prompt):
+        for client in clients:
+            self._agreement.check_prompt(name, prompt, client.ask("prompts/get", name=prompt, arguments=ARGUMENTS))
+
+    def completion(self):
+        """The peers have no matching of their own: an author writes it."""
+        times = defaultdict(list)
+        ref = {"type": "ref/prompt", "name": "explain"}
+        for kind, typed in self._turns(TYPED, self._rounds):
+            with on_stdio(self._servers.with_candidates()) as client:  # Afresh, so that nothing is remembered.
+                started = time.perf_counter()
+                found = client.ask("completion/complete", ref=ref, argument={"name": "path", "value": typed})
+                times[kind].append((client.answered_at - started) * 1000)
+            if found["completion"]["total"] != (0 if kind == "miss" else CANDIDATES):
+                raise SystemExit(f"The {kind} {typed!r} matched {found['completion']['total']} candidates.")
+        medians = {kind: statistics.median(each) for kind, each in times.items()}
+        each = ", ".join(f"{kind} {median:.0f}" for kind, median in medians.items())
+        worst = max(medians.values())
+        title = f"Completion over {CANDIDATES:,} candidates, the worst of: {each}"
+        verdict = [f"{MOST_COMPLETION_MS} ms", _met(worst <= MOST_COMPLETION_MS)]
+        self._rows_of_ours.append([title, f"{worst:.0f} ms", *[""] * (len(PEERS) + 1), *verdict])
+
+    def table(self):
+        heads = ["Measure", OURS, *PEERS, "Against the better peer", "Target", "Met"]
+        rows = [row.cells(figures) for row, figures in self._figures.items()] + self._rows_of_ours
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in [heads, ["---"] * len(heads), *rows])
+
+
+MEASURES = {
+    "start-10": partial(Benchmark.start, count=FEW, target=1, share=2),
+    "start-1000": partial(Benchmark.start, count=1_000, target=2, memory_target=1.2),
+    "start-10000": partial(Benchmark.start, count=10_000, target=4, share=0.4),
+    "get": Benchmark.get,
+    "http": Benchmark.http,
+    "completion": Benchmark.completion,
+}
+
+
+def machine():
+    model = re.search(r"model name\s*:\s*(.*)", Path("/proc/cpuinfo").read_text())
+    memory = psutil.virtual_memory().total / 2**30
+    hardware = f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB"
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("mcp", "fastmcp", "jinja2", "pydantic", "uvicorn"))
+    return f"{hardware}, {platform.system()}. Python {platform.python_version()}, {libraries}."
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="start-1000 gives the memory too")
+    add("--rounds", type=int, default=5, help="each figure is the median of about so many (default: 5)")
+    add("--keep", metavar="FOLDER", type=Path, help="keep the servers there, and export them only when out of date")
+    add("--async-peers", action="store_true", help="write the peers' prompts as async def, which skips their threads")
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds takes a number above 0")
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(Servers(options.keep or Path(scratch), async_peers=options.async_peers), options.rounds)
+        for name in options.only:
+            print(f"Measuring {name}", file=sys.stderr)
+            MEASURES[name](benchmark)
+    print(f"{machine()}\n\n{benchmark.table()}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""The servers that speed.py compares: the same prompts, as a user of each library would write them."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernels import write_notebook
+
+from prompt_kit.export.module import _runtime_section
+
+OURS = "prompt_kit"
+ARGUMENTS = {"code": "def add(a, b):\n    return a + b", "language": "python", "focus": "naming"}
+REQUEST = """\
+You are reviewing change {number} to a <language> project that several teams depend on. Read the code below with care,
+and pay most attention to <focus>. List each problem that you find, the most serious first. For each one give the line,
+say what could go wrong for a user, and show the smallest edit that would mend it. Leave matters of taste aside unless
+they hide a fault, and say so plainly if you find nothing of note.
+
+<code>"""
+REPLY = """\
+I will read the <language> code of change {number} twice: once for what it is meant to do, and once for how it can fail.
+Then I will list the problems in order of weight, each with its line and a small edit."""
+
+CELL = """\
+%%prompt review-{number}
+"Review change {number}."
+code: Text  # The code to review
+language: Literal["python", "rust", "go"]  # Its language
+focus: str = "correctness"  # What matters most
+---
+{request}
+{{% assistant %}}
+{reply}
+"""
+FUNCTION = '''
+@server.prompt(name="review-{number}")
+{define} review_{number}(
+    code: Annotated[str, Field(description="The code to review")],
+    language: Annotated[Literal["python", "rust", "go"], Field(description="Its language")],
+    focus: Annotated[str, Field(description="What matters most")] = "correctness",
+) -> list[Message]:
+    """Review change {number}."""
+    return [
+        {user}(f"""{request}"""),
+        {assistant}(f"""{reply}"""{role}),
+    ]
+
+'''
+SCRIPT = """\
+import sys
+from typing import Annotated, Literal
+
+{imports}
+from pydantic import Field
+
+server = {kind}("reviews")
+
+{functions}
+if __name__ == "__main__":
+    if "--http" in sys.argv:
+        server.run(transport="{transport}", port=int(sys.argv[-1]))
+    else:
+        server.run()
+"""
+
+
+@dataclass(frozen=True)
+class Peer:
+    imports: str
+    transport: str
+    user: str
+    assistant: str
+    role: str = ""
+
+
+PEERS = {
+    "MCPServer": Peer(
+        "from mcp.server.mcpserver import AssistantMessage, MCPServer, Message, UserMessage",
+        "streamable-http",
+        "UserMessage",
+        "AssistantMessage",
+    ),
+    "FastMCP": Peer(
+        "from fastmcp import FastMCP\nfrom fastmcp.prompts import Message",
+        "http",
+        "Message",
+        "Message",
+        ', role="assistant"',
+    ),
+}
+
+CANDIDATES = 100_000
+CANDIDATE_CELL = f"""\
+AREAS = ["Billing", "accounts", "search", "storage", "gateway", "reports", "mobile"]
+KINDS = ["handlers", "models", "tests", "views", "migrations"]
+PATHS = [f"src/{{AREAS[n % 7]}}/{{KINDS[n % 5]}}/part_{{n // 100}}/module_{{n}}.py" for n in range({CANDIDATES})]
+"""
+COMPLETING_CELL = "%%prompt explain\npath: suggest(PATHS)\n---\nExplain {{ path }}.\n"
+
+
+def _texts(number, opening, closing):
+    texts = {"request": REQUEST.format(number=number), "reply": REPLY.format(number=number)}
+    return {name: text.replace("<", opening).replace(">", closing) for name, text in texts.items()}
+
+
+class Servers:
+    """Writes each server into a folder. An export that is there already is kept, if it carries today's runtime."""
+
+    def __init__(self, folder: Path, *, async_peers: bool) -> None:
+        self._folder, self._define = folder, "async def" if async_peers else "def"
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def with_prompts(self, count):
+        cells = (CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count))
+        return {OURS: self._export(f"kit_{count}", cells)} | {kind: self._peer(kind, count) for kind in PEERS}
+
+    def with_candidates(self):
+        return self._export("kit_candidates", [CANDIDATE_CELL, COMPLETING_CELL])
+
+    def _export(self, name, cells):
+        server = self._folder / f"{name}.py"
+        if not (server.exists() and _runtime_section() in server.read_text("utf-8")):
+            print(f"Exporting {server}", file=sys.stderr)
+            notebook = write_notebook(server.with_suffix(".ipynb"), *cells)
+            command = Path(sys.executable).with_name("prompt-kit")
+            subprocess.run([command, "export", notebook, "-o", server, "--force"], stdout=sys.stderr, check=True)
+        return server
+
+    def _peer(self, kind, count):
+        words = vars(PEERS[kind]) | {"kind": kind, "define": self._define}
+        functions = (FUNCTION.format(number=number, **_texts(number, "{", "}"), **words) for number in range(count))
+        server = self._folder / f"{kind.lower()}_{count}.py"
+        server.write_text(SCRIPT.format(functions="".join(functions), **words), "utf-8")
+        return server
