@@ -1,5 +1,6 @@
 """The servers that speed.py compares: the same prompts, as a user of each library would write them."""
 
+import hashlib
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -22,12 +23,13 @@ REPLY = """\
 I will read the <language> code of change {number} twice: once for what it is meant to do, and once for how it can fail.
 Then I will list the problems in order of weight, each with its line and a small edit."""
 
+# No two prompts share a text, as in a real collection, so that no cache flatters a server.
 CELL = """\
 %%prompt review-{number}
 "Review change {number}."
-code: Text  # The code to review
-language: Literal["python", "rust", "go"]  # Its language
-focus: str = "correctness"  # What matters most
+code: Text  # The code of change {number}
+language: Literal["python", "rust", "go"]  # The language of change {number}
+focus: str = "correctness"  # What matters most in change {number}
 ---
 {request}
 {{% assistant %}}
@@ -36,9 +38,9 @@ focus: str = "correctness"  # What matters most
 FUNCTION = '''
 @server.prompt(name="review-{number}")
 {define} review_{number}(
-    code: Annotated[str, Field(description="The code to review")],
-    language: Annotated[Literal["python", "rust", "go"], Field(description="Its language")],
-    focus: Annotated[str, Field(description="What matters most")] = "correctness",
+    code: Annotated[str, Field(description="The code of change {number}")],
+    language: Annotated[Literal["python", "rust", "go"], Field(description="The language of change {number}")],
+    focus: Annotated[str, Field(description="What matters most in change {number}")] = "correctness",
 ) -> list[Message]:
     """Review change {number}."""
     return [
@@ -105,14 +107,14 @@ def _texts(number, opening, closing):
 
 
 class Servers:
-    """Writes each server into a folder. An export that is there already is kept, if it carries today's runtime."""
+    """Writes each server into a folder. An export is made again only if its cells or the runtime have changed."""
 
     def __init__(self, folder: Path, *, async_peers: bool) -> None:
         self._folder, self._define = folder, "async def" if async_peers else "def"
         folder.mkdir(parents=True, exist_ok=True)
 
     def with_prompts(self, count):
-        cells = (CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count))
+        cells = [CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count)]
         return {OURS: self._export(f"kit_{count}", cells)} | {kind: self._peer(kind, count) for kind in PEERS}
 
     def with_candidates(self):
@@ -120,11 +122,14 @@ class Servers:
 
     def _export(self, name, cells):
         server = self._folder / f"{name}.py"
-        if not (server.exists() and _runtime_section() in server.read_text("utf-8")):
+        stamp = server.with_suffix(".stamp")
+        made_of = hashlib.sha256(repr([cells, _runtime_section()]).encode()).hexdigest()
+        if not (server.exists() and stamp.exists() and stamp.read_text() == made_of):
             print(f"Exporting {server}", file=sys.stderr)
             notebook = write_notebook(server.with_suffix(".ipynb"), *cells)
             command = Path(sys.executable).with_name("prompt-kit")
             subprocess.run([command, "export", notebook, "-o", server, "--force"], stdout=sys.stderr, check=True)
+            stamp.write_text(made_of)
         return server
 
     def _peer(self, kind, count):
