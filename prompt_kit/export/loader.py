@@ -5,6 +5,7 @@ from typing import Any
 
 def _load_runtime(sources: dict[str, str]) -> "Any":
     """Makes these modules a package of this file's own, each compiled when first imported."""
+    import gc
     import importlib
     import importlib.machinery
     import sys
@@ -26,4 +27,11 @@ def _load_runtime(sources: dict[str, str]) -> "Any":
             exec(compile(sources[name], f"<prompt_kit.runtime.{name}>", "exec", dont_inherit=True), vars(module))
 
     sys.meta_path.insert(0, Importer())
-    return importlib.import_module(f"{package}.program")
+    if __name__ != "__main__":  # The process is someone else's to tune.
+        return importlib.import_module(f"{package}.program")
+    # What the SDK's import makes lives as long as the server, and searching it for garbage is a tenth of the start.
+    gc.disable()
+    program = importlib.import_module(f"{package}.program")
+    gc.freeze()
+    gc.enable()
+    return program
