@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic.fields import FieldInfo
@@ -142,7 +142,12 @@ class Signature:
         before = typed[: len(typed) - len(last)] if value_type.item else ""
         values = _Values(self, {**others, name: ""}, forgiving=True)
         found = values.offered(source, last if value_type.item else typed)
-        return completion(found if source.search else ranked(found, last) or ranked(found, last.rstrip()), before)
+        if source.search:
+            return completion(found, before)
+        matches = ranked(found, last)
+        if not matches and last != last.rstrip():
+            matches = ranked(found, last.rstrip())
+        return completion(matches, before)
 
     def offered(self, name: str, others: Mapping[str, str]) -> list[str]:
         """All of a source's values, where a completion stops at a hundred."""
@@ -170,12 +175,13 @@ class _Values:
         """While completing, the other arguments are half typed: an invalid one counts as not given."""
         self._converted: dict[str, Any] = {}
         self._defaults: dict[str, Any] = {}
+        self._choices: dict[str, list[str]] = {}
 
     def converted(self, name: str) -> Any:
         if name not in self._converted:
             value_type = self._arguments[name].type
             source = value_type.completer
-            choices = cache(partial(self.offered, source)) if source else list
+            choices = partial(self._choices_of, name, source) if source else list
             self._converted[name] = self._given[name]  # What a source gets if two depend on each other.
             try:
                 self._converted[name] = value_type.convert(self._given[name], choices)
@@ -183,6 +189,11 @@ class _Values:
                 del self._converted[name]
                 raise InvalidArgument(f"Argument {name!r}: {reason}", {"arguments": [name]}) from None
         return self._converted[name]
+
+    def _choices_of(self, name: str, source: Source) -> list[str]:
+        if name not in self._choices:
+            self._choices[name] = self.offered(source)
+        return self._choices[name]
 
     def default(self, name: str) -> Any:
         if name not in self._defaults:

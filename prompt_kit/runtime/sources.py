@@ -68,8 +68,8 @@ class Source:
             if isinstance(found, str | bytes) or not isinstance(found, Iterable):
                 name = getattr(self.function, "__name__", "a source")
                 raise Fault(f"{name}() returned {type(found).__name__}. Return or yield strings.")
-        items = in_order(found)
-        return list(dict.fromkeys(item if type(item) is str else as_typed(item) for item in items if item is not None))
+        texts = [item if type(item) is str else as_typed(item) for item in in_order(found) if item is not None]
+        return texts if len(set(texts)) == len(texts) else list(dict.fromkeys(texts))  # A set is the quicker to make.
 
 
 def call_by_name(
