@@ -24,8 +24,6 @@ def is_plain_template(tree: nodes.Template) -> bool:
 
 
 def _is_plain_node(node: nodes.Node) -> bool:
-    if isinstance(node, nodes.Call):
-        return isinstance(node.node, nodes.EnvironmentAttribute) and node.node.name == "start_turn"
     return node.name in _PLAIN_FILTERS if isinstance(node, nodes.Filter) else isinstance(node, _PLAIN_NODES)
 
 

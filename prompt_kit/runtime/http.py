@@ -22,6 +22,7 @@ from .server import KitServer
 from .stopping import also_on_stop_signals
 
 LOOPBACK = "127.0.0.1"
+PATH = "/mcp"
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
 _NEEDS_TOKEN = "Serving beyond loopback needs a token. Set PROMPT_KIT_TOKEN, or if something else guards the server,"
 
@@ -78,6 +79,7 @@ class App:
         hosts = [spelling for name in names for spelling in (name, f"{name}:*")]
         origins = [f"{scheme}://{each}" for scheme in ("http", "https") for each in hosts]
         self._inner: ASGIApp = server.streamable_http_app(
+            streamable_http_path=PATH,
             json_response=True,
             stateless_http=server.stateless,
             max_request_body_size=self._most_bytes,
@@ -89,8 +91,11 @@ class App:
             loop = asyncio.get_running_loop()
             with also_on_stop_signals(lambda: loop.call_soon_threadsafe(self._end_streams)):
                 return await self._inner(scope, receive, send)
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        return await (refusal or self._inner)(scope, receive, send)
+        if scope["type"] != "http":
+            return await self._inner(scope, receive, send)
+        # The SDK's checks all lie behind its one route, and the layers that find that route cost a tenth of a request.
+        app = self._server.session_manager.handle_request if scope["path"] == PATH else self._inner
+        return await (self._refusal(scope) or app)(scope, receive, send)
 
     def _end_streams(self) -> None:
         """Uvicorn waits for every stream before it tells an app that it is stopping. A client may listen anew."""
@@ -131,9 +136,10 @@ class HttpServer(uvicorn.Server):
             raise KitError(f"Cannot listen on {_in_url(host)}:{port}: {reason}. Choose another port.") from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted connections inherit it.
         self.port: int = self._socket.getsockname()[1]
-        self.url = f"http://{_in_url(host)}:{self.port}/mcp"
+        self.url = f"http://{_in_url(host)}:{self.port}{PATH}"
         self._server = server
-        super().__init__(uvicorn.Config(App(server, access, host), log_config=None, access_log=False, lifespan="on"))
+        app = App(server, access, host)
+        super().__init__(uvicorn.Config(app, log_config=None, access_log=False, server_header=False, lifespan="on"))
 
     def serve_until_stopped(self) -> None:
         self.run([self._socket])

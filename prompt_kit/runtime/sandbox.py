@@ -65,22 +65,26 @@ class _Carrier(Inserted):
 
 def parts_of(chunks: Iterable[Any]) -> Iterator[Part]:
     for chunk in chunks:
-        if isinstance(chunk, Tagged | _Carrier):
+        if type(chunk) is str:
+            yield chunk
+        elif isinstance(chunk, Tagged | _Carrier):
             yield from chunk.parts
         else:
             yield chunk if isinstance(chunk, str) else as_text(chunk)
 
 
 def _finalize(value: Any) -> str:
+    if type(value) is str and INSERTIONS.get() is None:
+        return value
+    if isinstance(value, Tagged):
+        carrier = _Carrier()
+        carrier.parts = value.parts
+        return carrier
     if isinstance(value, FunctionType | MethodType | BuiltinFunctionType):
         name = value.__name__
         key = f' For the key of that name, write ["{name}"].' if isinstance(getattr(value, "__self__", 0), dict) else ""
         raise Fault(f"{name} is a function, and would be sent as its address. Call it: {name}(...).{key}")
-    if not isinstance(value, Tagged):
-        return as_text(value) if INSERTIONS.get() is None else Inserted(as_text(value))
-    carrier = _Carrier()
-    carrier.parts = value.parts
-    return carrier
+    return as_text(value) if INSERTIONS.get() is None else Inserted(as_text(value))
 
 
 def _concat(chunks: Iterable[Any]) -> Any:
@@ -117,6 +121,7 @@ class _Partials(jinja2.BaseLoader):
 class Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
     concat = staticmethod(_concat)
+    user_turn, assistant_turn = Tagged([Turn("user")]), Tagged([Turn("assistant")])
     _parse_uri = staticmethod(lru_cache(maxsize=1024)(parse_uri))
 
     def __init__(self) -> None:
@@ -142,9 +147,6 @@ class Sandbox(SandboxedEnvironment):
         if whole_power and (abs(left).bit_length() - 1) * right > 100_000:
             raise Fault("a power is over the limit of 100,000 bits.")
         return super().call_binop(context, operator, left, right)
-
-    def start_turn(self, role: str) -> Tagged:
-        return Tagged([Turn(role)])
 
     def attach(self, kind: str, **source: Any) -> Tagged:
         return Tagged([RENDERING.get().composer.attach(Attachment(kind, **source))])

@@ -1,5 +1,6 @@
 """A collection as the SDK's low-level server."""
 
+import asyncio
 import json
 import sys
 from collections.abc import AsyncIterator, Sequence
@@ -98,7 +99,7 @@ class KitServer(Server[Any]):
             self.middleware.clear()  # Spans that nothing collects are a good part of a request's cost.
         self.handlers = handlers_of(collection)
         self.stateless = stateless
-        self._open_requests: set[anyio.CancelScope] = set()
+        self._open_requests: set[asyncio.Timeout] = set()
         self._flatten = flatten
         self._tools = self._offer_tools(tools) if tools is not None else None
         self._announcer = Announcer(self.handlers.registry, bus, tools=tools is not None)
@@ -127,17 +128,19 @@ class KitServer(Server[Any]):
         with anyio.move_on_after(LAST_REPLIES_SECONDS):
             while self._open_requests:
                 await anyio.sleep(0.01)
-        for request in self._open_requests:
-            request.cancel()
+        while self._open_requests:
+            self._open_requests.pop().reschedule(0)
 
     async def _answer(self, context: Context, _checked: Any) -> Json:
-        with anyio.CancelScope() as request:
-            self._open_requests.add(request)
-            try:
-                return as_reply(context.method, await self._result(context))
-            finally:
-                self._open_requests.remove(request)
-        raise MCPError(types.INTERNAL_ERROR, "The server is stopping.")
+        try:
+            async with asyncio.timeout(None) as request:  # Far cheaper than an anyio scope.
+                self._open_requests.add(request)
+                try:
+                    return as_reply(context.method, await self._result(context))
+                finally:
+                    self._open_requests.discard(request)
+        except TimeoutError:
+            raise MCPError(types.INTERNAL_ERROR, "The server is stopping.") from None
 
     async def _result(self, context: Context) -> Json:
         method, params = context.method, dict(context.params or {})

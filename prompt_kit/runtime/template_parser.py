@@ -61,7 +61,7 @@ class TemplateParser(Parser):
             next(self.stream)
             if self.stream.current.type != "block_end":
                 raise Mistake(f"{{% {tag} %}} takes nothing. Put the message after it.", line)
-            return _output("start_turn", [nodes.Const(tag)], [], line)
+            return _output(nodes.EnvironmentAttribute(f"{tag}_turn"), line)
         if tag in CONTENT_KINDS:
             try:
                 return self._parse_content(next(self.stream).value, line)
@@ -99,7 +99,7 @@ class TemplateParser(Parser):
             self._files[path] = (literal.get("mime") or mime_for(path), line)
         if "uri" in source:
             source["uri"] = _with_slots_filled(source["uri"])
-        return _output("attach", [nodes.Const(kind)], [nodes.Keyword(*pair) for pair in source.items()], line)
+        return _output(_call("attach", [nodes.Const(kind)], [nodes.Keyword(*pair) for pair in source.items()]), line)
 
     def fail_unknown_tag(self, name: str, lineno: int | None = None) -> NoReturn:
         line = lineno or self.stream.current.lineno
@@ -178,7 +178,7 @@ def _call(method: str, arguments: list[Any], keywords: list[nodes.Keyword]) -> n
     return nodes.Call(nodes.EnvironmentAttribute(method), arguments, keywords, None, None)
 
 
-def _output(method: str, arguments: list[Any], keywords: list[nodes.Keyword], line: int) -> nodes.Output:
-    output = nodes.Output([_call(method, arguments, keywords)])
+def _output(value: nodes.Expr, line: int) -> nodes.Output:
+    output = nodes.Output([value])
     output.set_lineno(line)
     return output

@@ -67,7 +67,7 @@ class Template:
             code = SANDBOX.compile(self.parsed.tree, None, filename)
         lines = [""] * (self.first_line - 1) + self._lines
         linecache.cache[filename] = (len(self.text), None, lines, filename)
-        compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.make_globals(None))
+        compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.globals)  # make_globals() is slow to read.
         if self.is_partial:
             compiled.root_render_func = _as_partial(compiled.root_render_func)
         self.is_known_plain = is_plain_template(self.parsed.tree)
@@ -133,6 +133,7 @@ def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
     messages: list[Json] = []
     role, size = "user", 0
     pending: list[str] = []
+    check_size = composer.registry.limits.check_result
 
     def end_text() -> None:
         text = "".join(pending)
@@ -147,7 +148,7 @@ def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
     for part in parts_of(chunks):
         if isinstance(part, str):
             size += len(part)
-            composer.registry.limits.check_result(size)
+            check_size(size)
             pending.append(part)
             continue
         end_text()

@@ -10,11 +10,13 @@ from enum import Enum
 from pathlib import PurePath
 from typing import Any, TypeVar
 
+import pydantic_core
 from jinja2 import Undefined
-from pydantic_core import to_jsonable_python
 
 Json = dict[str, Any]
 T = TypeVar("T")
+
+_LINE_ENDING = re.compile(r"\r?\n")
 
 
 def as_text(value: Any) -> str:
@@ -121,7 +123,7 @@ def _jsonable(value: Any) -> Any:
         return value.to_dict() if has_labels and value.index.is_unique else value.tolist()
     if hasattr(type(value), "tolist"):
         return value.tolist()
-    return to_jsonable_python(value, fallback=str)
+    return pydantic_core.to_jsonable_python(value, fallback=str)
 
 
 def fence(value: Any, language: Any = "") -> str:
@@ -139,29 +141,38 @@ def without_blank_edges(text: str) -> tuple[int, int]:
     if not last:
         return 0, 0
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-    ending = re.compile(r"\r?\n").search(text, last)
+    ending = _LINE_ENDING.search(text, last)
     return start, ending.start() if ending else len(text)
 
 
 def mended(value: T) -> T:
     """JSON data with lone surrogates, which no encoder takes, replaced by U+FFFD."""
-    result: Any = value
-    if isinstance(value, str) and not value.isascii():
-        result = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    elif isinstance(value, dict):
-        result = {key: mended(item) for key, item in value.items()}
-    elif isinstance(value, list):
-        result = [mended(item) for item in value]
-    return result  # type: ignore[no-any-return]
+    try:
+        pydantic_core.to_json(value)  # Trying is many times quicker than looking at each string.
+    except pydantic_core.PydanticSerializationError:
+        return _without_surrogates(value)  # type: ignore[no-any-return]
+    return value
+
+
+def _without_surrogates(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    return list(map(_without_surrogates, value)) if isinstance(value, list | tuple) else value
 
 
 def byte_size(value: Any) -> int:
     """The UTF-8 size of the strings in JSON data."""
-    if isinstance(value, str):
-        return len(value) if value.isascii() else len(value.encode("utf-8", "surrogatepass"))
-    if isinstance(value, dict):
-        return sum(map(byte_size, value.values()))
-    return sum(map(byte_size, value)) if isinstance(value, list) else 0
+    size, parts = 0, [value]
+    for part in parts:
+        if isinstance(part, str):
+            size += len(part) if part.isascii() else len(part.encode("utf-8", "surrogatepass"))
+        elif isinstance(part, dict):
+            parts += part.values()
+        elif isinstance(part, list):
+            parts += part
+    return size
 
 
 def present(**fields: Any) -> Json:
