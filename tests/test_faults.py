@@ -3,8 +3,11 @@
 import pytest
 from servers import ERAS, client_of, export, log_of, on_http, on_pipes, on_stdio, refusal
 
+from prompt_kit.runtime.errors import DefinitionError
+
 MISTAKES = """
 import asyncio, os, sqlite3, subprocess, sys
+from mcp.types import TextContent
 from prompt_kit import InvalidArgument, kit, suggest
 
 kit.instructions = "Read caf\\udce9."
@@ -49,6 +52,10 @@ def query(sql: str):
 def misspelt(where: suggest(["caf\\udce9"])):
     if where == "error":
         raise InvalidArgument("No caf\\udce9.", {"caf\\udce9": ("caf\\udce9", sys)})
+    if where == "block":
+        return TextContent(type="text", text="caf\\udce9", _meta={"caf\\udce9": ("caf\\udce9",)})
+    if where == "object":
+        return TextContent(type="text", text="Text.", _meta={"module": sys})
     return "caf\\udce9"
 
 kit.add_template("described", "Text.", description="About caf\\udce9.")
@@ -131,10 +138,31 @@ def test_an_object_tied_to_its_thread_gets_its_mend(client, server):
 
 
 def test_text_that_is_not_unicode_is_mended_wherever_it_stands(client):
-    assert client.text("misspelt", where="result") == "caf\ufffd"
+    assert client.text("misspelt", where="result") == client.text("misspelt", where="block") == "caf\ufffd"
     assert refusal(client.text, "misspelt", where="error") == (-32602, "No caf\ufffd.")
     assert client.suggestions("misspelt", "where") == ["caf\ufffd"]
     assert "About caf\ufffd." in [prompt.description for prompt in client.list_prompts().prompts]
+
+
+def test_a_content_block_that_is_not_json_fails_its_prompt(client):
+    failure = "Prompt 'misspelt' failed: PydanticSerializationError"
+    assert refusal(client.text, "misspelt", where="object") == (-32603, failure)
+
+
+@pytest.mark.parametrize(
+    "define",
+    [
+        lambda kit, empty: kit.add_template("a", "Text.", title=empty),
+        lambda kit, empty: kit.add_template("a", "Text.", description=empty),
+        lambda kit, empty: kit.prompt(name="a", title=empty)(lambda: "Text."),
+        lambda kit, empty: kit.add_resource("a://b", "Text.", name=empty),
+        lambda kit, empty: kit.add_resource("a://b", "Text.", description=empty),
+        lambda kit, empty: kit.resource("a://b", mime=empty)(lambda: "Text."),
+    ],
+)
+def test_a_field_that_would_fail_the_whole_list_is_refused(kit, define):
+    with pytest.raises(DefinitionError, match=r"is float\. Give a string"):
+        define(kit, float("nan"))  # What pandas gives for an empty cell.
 
 
 def test_nothing_but_protocol_reaches_stdout(loud_server):

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from mcp import types
+from pydantic_core import to_jsonable_python
 
 from .content import ABSENT, Attachment, Turn
 from .errors import Fault
 from .folder import file_content, file_uri
 from .media import mime_for
 from .resources import Contents
-from .text import Json, as_text, as_typed, byte_size
+from .text import Json, as_text, as_typed, byte_size, mended
 
 if TYPE_CHECKING:
     from .registry import Registry
@@ -32,7 +33,9 @@ class Composer:
         elif isinstance(returned, Attachment):
             yield {"role": role, "content": self.attach(returned)}
         elif isinstance(returned, types.ContentBlock):
-            yield {"role": role, "content": returned.model_dump(by_alias=True, exclude_none=True)}
+            # Its _meta can hold anything. Here, what is not JSON fails as this prompt's mistake.
+            content = to_jsonable_python(mended(returned.model_dump(by_alias=True, exclude_none=True)))
+            yield {"role": role, "content": content}
         elif isinstance(getattr(returned, "content", None), types.ContentBlock) and hasattr(returned, "role"):
             yield from self.messages(returned.content, returned.role)  # One of the SDK's messages.
         elif isinstance(returned, list | tuple | Iterator):

@@ -132,6 +132,13 @@ def author_lines(trace: TracebackType | None) -> list[str]:
     return lines[-12:]
 
 
+def check_texts(owner: str, **fields: object) -> None:
+    """For optional fields that are listed: the SDK refuses a whole list over one of the wrong type."""
+    for name, value in fields.items():
+        if value is not None and not isinstance(value, str):
+            raise DefinitionError(f"The {name} of {owner} is {type(value).__name__}. Give a string, or None.")
+
+
 def nearest(word: str, options: Iterable[str]) -> str | None:
     by_folded = {option.casefold(): option for option in options}
     matches = difflib.get_close_matches(word[:100].casefold(), list(by_folded)[:5000], n=1)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from .arguments import Argument, Later, Signature, now
 from .bounded import is_plain_signature
 from .composing import Composer
-from .errors import DefinitionError, Fault, hint, nearest
+from .errors import DefinitionError, Fault, check_texts, hint, nearest
 from .folder import relative_path
 from .functions import AuthorFunction
 from .media import mime_for
@@ -55,6 +55,7 @@ class Prompt(ABC):
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        check_texts(self.label, title=self.title, description=self.description)
         if self.icon and not is_url(self.icon):
             self.icon = relative_path(self.icon)
 

@@ -11,7 +11,7 @@ from mcp import UriTemplate
 from mcp.shared.uri_template import InvalidUriTemplate
 
 from .arguments import Signature
-from .errors import DefinitionError, Fault
+from .errors import DefinitionError, Fault, check_texts
 from .functions import AuthorFunction
 from .media import PLAIN, is_binary, mime_for
 from .text import Json, as_typed, present
@@ -52,6 +52,7 @@ class Resource:
             )
         if not (isinstance(content, str) or callable(content)):
             raise DefinitionError(f"The text of {uri!r} is {type(content).__name__}. For bytes, use @kit.resource.")
+        check_texts(repr(uri), mime=mime, name=name, description=description)
         self.uri, self.mime, self.public = uri, mime, public
         self.pattern = parse_uri(uri)
         self._content = content if isinstance(content, str) else AuthorFunction(content)
