@@ -30,7 +30,7 @@ def url(request, server):
     if request.param == "uvicorn":
         serving = under_uvicorn(server, env=env | {"PROMPT_KIT_ALLOW_HOSTS": "other.test, prompts.test"})
     else:
-        serving = on_http(server, "--allow-host", "prompts.test", env=env)
+        serving = on_http(server, "--allow-host", "other.test,prompts.test", env=env)
     with serving as process:
         yield process.url
 

@@ -1,9 +1,12 @@
 """Each limit is a refusal that says so, and the server answers afterwards."""
 
 import math
+import sys
+import time
 from concurrent.futures import wait
 from dataclasses import asdict
 
+import httpx2
 import pytest
 from programs import eventually
 from servers import client_of, export, on_http, on_stdio, refusal
@@ -62,6 +65,10 @@ def plain(how: suggest(lambda typed: [hang(typed)], search=True)):
 
 @kit.prompt
 def stubborn(how: str):
+    return hang(how)
+
+@kit.resource("stubborn://{how}")
+def stubborn_page(how: str):
     return hang(how)
 
 @kit.prompt
@@ -210,3 +217,26 @@ def test_hangs_without_end_shut_only_their_own_prompt(hanging):
     assert hanging.text("plain", how="quickly") == hanging.text("awaited", how="quickly") == "done"
     hanging.text("running", action="release")
     assert eventually(lambda: not hanging.start("stubborn", how="quickly").exception())
+
+
+def test_hangs_are_counted_for_a_resource_template_not_for_each_uri(hanging):
+    read = hanging.client.read_resource
+    wait([hanging.portal.start_task_soon(read, f"stubborn://{number}-block") for number in range(MOST_STUCK_CALLS)])
+    assert "calls that never ended" in refusal(hanging.read_resource, "stubborn://quickly")[1]
+
+
+def test_a_time_limit_can_be_lifted(kit):
+    kit.limits.render_seconds = sys.maxsize
+    kit.prompt(name="slow")(lambda: time.sleep(0.05) or "Done.")
+    assert kit.get("slow").text == "Done."
+
+
+def test_a_body_far_over_the_limit_is_refused_with_or_without_its_length(small_server):
+    body = b" " * 1_100_000
+    with on_http(small_server) as process:
+        for content in (body, iter([body])):
+            response = httpx2.post(process.url, content=content, timeout=90)
+            assert (response.status_code, response.json()["error"]) == (
+                413,
+                {"code": -32602, "message": "The arguments are over the limit of 1 KiB."},
+            )

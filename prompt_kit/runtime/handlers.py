@@ -53,7 +53,9 @@ class Handlers:
             except Exception as error:
                 raise reply_for(error, self._subject(method, params)) from None
         seconds = limits.completion_seconds if method == "completion/complete" else limits.render_seconds
-        return Call(self._subject(method, params), partial(self._answer, method, params), seconds)
+        resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
+        work = partial(self._answer, method, params)
+        return Call(self._subject(method, params), work, seconds, owner=resource.uri if resource else None)
 
     def _subject(self, method: str, params: Json) -> str:
         if method == "prompts/get":

@@ -14,7 +14,7 @@ import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from .errors import KitError
 from .limits import MIB, size_text
@@ -36,8 +36,8 @@ class Access:
     @classmethod
     def read(cls, allowed_hosts: Iterable[str] = (), no_auth: bool = False) -> "Access":
         """From the environment, with what the command line adds."""
-        listed = os.environ.get("PROMPT_KIT_ALLOW_HOSTS", "").replace(",", " ").split()
-        names = (*allowed_hosts, *listed)
+        listed = " ".join([*allowed_hosts, os.environ.get("PROMPT_KIT_ALLOW_HOSTS", "")])
+        names = tuple(listed.replace(",", " ").split())
         for name in names:
             if "/" in name or "*" in name:
                 raise KitError(f"{name!r} is not a host name. Allow each name by itself, as in prompts.example.com.")
@@ -95,15 +95,17 @@ class App:
             return await self._inner(scope, receive, send)
         # The SDK's checks all lie behind its one route, and the layers that find that route cost a tenth of a request.
         app = self._server.session_manager.handle_request if scope["path"] == PATH else self._inner
-        return await (self._refusal(scope) or app)(scope, receive, send)
+        headers = dict(scope["headers"])
+        if b"content-length" not in headers:
+            send = self._naming_the_limit(scope, receive, send)
+        return await (self._refusal(scope, headers) or app)(scope, receive, send)
 
     def _end_streams(self) -> None:
         """Uvicorn waits for every stream before it tells an app that it is stopping. A client may listen anew."""
         self._server.listeners.close()
         asyncio.get_running_loop().call_later(0.1, self._end_streams)
 
-    def _refusal(self, scope: Scope) -> Response | None:
-        headers = dict(scope["headers"])
+    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
         if self._access.token:
             scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
             if not (scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._access.token.encode())):
@@ -112,10 +114,25 @@ class App:
             # Under uvicorn the binding is not the kit's to refuse, and anyone can send Host: localhost.
             return _error(403, INVALID_REQUEST, f"{_NEEDS_TOKEN} PROMPT_KIT_NO_AUTH=1.")
         length = headers.get(b"content-length", b"")
-        if length.isdigit() and int(length) > self._most_bytes:
-            limit = size_text(self._limits.argument_bytes)
-            return _error(413, INVALID_PARAMS, f"The arguments are over the limit of {limit}.")
-        return None
+        return self._too_long() if length.isdigit() and int(length) > self._most_bytes else None
+
+    def _too_long(self) -> Response:
+        limit = size_text(self._limits.argument_bytes)
+        return _error(413, INVALID_PARAMS, f"The arguments are over the limit of {limit}.")
+
+    def _naming_the_limit(self, scope: Scope, receive: Receive, send: Send) -> Send:
+        """The SDK measures a body that comes in chunks, but its refusal is no JSON-RPC error."""
+        is_replaced = False
+
+        async def reworded(message: Message) -> None:
+            nonlocal is_replaced
+            if message.get("status") == 413:
+                is_replaced = True
+                await self._too_long()(scope, receive, send)
+            elif not is_replaced:
+                await send(message)
+
+        return reworded
 
 
 def _error(status: int, code: int, message: str) -> Response:

@@ -134,7 +134,7 @@ class Registry:
         return {name: value for name, value in found.listing().items() if name != "uriTemplate"} | {"uri": uri}
 
     def _locate(self, uri: str, *, embedding: bool) -> Resource | tuple[str, str]:
-        resource = self._matching(uri)
+        resource = self.matching(uri)
         if resource and (resource.public or embedding):
             return resource
         if uri.startswith(FILES_URI):
@@ -146,7 +146,7 @@ class Registry:
             mend += f" For a file, write file={quoted(uri)}."
         raise InvalidArgument(f"Unknown resource {quoted(uri)}. {mend}", {"uri": uri})
 
-    def _matching(self, uri: str) -> Resource | None:
+    def matching(self, uri: str) -> Resource | None:
         """A fixed resource, else the template with the most literal text: never a matter of which came first."""
         if (fixed := self.resources.get(uri)) and not fixed.is_template:
             return fixed

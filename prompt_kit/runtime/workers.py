@@ -38,10 +38,12 @@ _inside_coroutine = contextvars.ContextVar("inside_coroutine", default=False)
 class Call(Generic[T]):
     """Work that starts at once on a thread of its own. Whatever goes wrong comes back as a `RequestError`."""
 
-    def __init__(self, subject: str, work: Callable[[], T], seconds: float) -> None:
-        if _stuck[subject] >= MOST_STUCK_CALLS:
+    def __init__(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> None:
+        """`owner` is what a call that never ends is counted against, if not its subject."""
+        self._owner = owner or subject
+        if _stuck[self._owner] >= MOST_STUCK_CALLS:
             raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
-        self._subject, self._work, self._seconds = subject, work, seconds
+        self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
         self._context = contextvars.copy_context()
         self._future: Future[T] = Future()
         self._future.set_running_or_notify_cancel()
@@ -87,7 +89,7 @@ class Call(Generic[T]):
             with _lock:
                 self._ended = True
                 if self._abandoned:
-                    _stuck[self._subject] -= 1
+                    _stuck[self._owner] -= 1
         if self._abandoned:
             return False
         if failure:
@@ -101,7 +103,7 @@ class Call(Generic[T]):
             if self._ended or self._abandoned:
                 return
             self._abandoned = True
-            _stuck[self._subject] += 1
+            _stuck[self._owner] += 1
             _interrupt(self._thread)
         if task := self.task:
             _author_loop.interrupt_if_held_by(task)
