@@ -45,6 +45,16 @@ def add(name: str):
     "%%resource notes://rules\nBe brief.",
     '%%prompt chat\nHello.\n{% embed "notes://rules" %}\n{% assistant %}\nHi.\n{% user %}\nBye.',
 ]
+COUNTING_APP = """
+import server
+
+listings = []
+server.kit.add_template("other", "{{ a }}", arguments={"a": server.prompt_kit.later(lambda: listings.append(1) or str)})
+server.kit.prompt(name="count")(lambda word: str(len(listings)))
+
+def create_app():
+    return server.create_app(tools=[])
+"""
 FLAT_CHAT = (
     "[user]\n\nHello.\n\n[resource: notes://rules, text/plain, 9 bytes]\n```\nBe brief.\n```"
     "\n\n[assistant]\n\nHi.\n\n[user]\n\nBye."
@@ -149,3 +159,17 @@ def test_create_app_takes_both_as_keywords(server):
     app.write_text("import server\n\ndef create_app():\n    return server.create_app(flatten=True, tools=['chat'])\n")
     with under_uvicorn(app) as process, client_of(process.url) as client:
         assert client.text("chat") == client.call_tool("chat").content[0].text == FLAT_CHAT
+
+
+def test_the_flag_may_repeat(server):
+    with on_stdio(server, "--tools", "chat", "--tools", "walk") as client:
+        assert [tool.name for tool in client.list_tools().tools] == ["chat", "walk"]
+
+
+def test_a_call_over_http_does_not_list_every_tool(server):
+    app = server.with_name("counting.py")
+    app.write_text(COUNTING_APP)
+    with under_uvicorn(app) as process, client_of(process.url) as client:
+        client.list_tools()
+        first, second = (client.call_tool("count", {"word": "x"}).content[0].text for _ in range(2))
+    assert first == second

@@ -84,7 +84,7 @@ def _read_options(words: list[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("--root", metavar="DIR", help="the folder that paths start from (or set PROMPT_KIT_ROOT)")
     add("--flatten", action="store_true", help="give each result as one user text message")
-    add("--tools", metavar="NAME", nargs="*", help="offer these prompts, or all, as tools too")
+    add("--tools", metavar="NAME", nargs="*", action="extend", help="offer these prompts, or all, as tools too")
     add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
     add("--allow-host", metavar="NAME", action="append", default=[], help="a name that HTTP clients use; may repeat")
     add("--no-auth", action="store_true", help="serve beyond loopback with no token")

@@ -112,6 +112,8 @@ class KitServer(Server[Any]):
 
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._answer)
+        # No argument is mirrored in a header. Without this, the SDK lists every tool on each call to find that out.
+        self.get_tool_input_schema = lambda _name: None
         return Tools(self.handlers, names, flatten=self._flatten)
 
     @asynccontextmanager
