@@ -107,6 +107,8 @@ def test_a_server_whose_first_refresh_fails_starts_and_tries_again(server):
     write_recipes(server, "not a recipe")
     with on_stdio(server) as client:
         assert client.names() == ["add", "remove"]
+        let_rounds_pass(server)
+        assert log_of(server).count("Refreshing with recipes() failed") == 1
         write_recipes(server, "soup:Boil.")
         assert eventually(lambda: "soup" in client.names())
 

@@ -25,6 +25,7 @@ class Refresher:
         self._hidden: dict[Key, Any] = earlier._hidden if earlier else {}
         """The written definitions whose names it has taken, until it lets go of them."""
         self._is_polled = False
+        self._logged: str | None = None
 
     def begin(self) -> None:
         """An author sees a first failure. A server starts without these prompts, and tries again."""
@@ -33,7 +34,7 @@ class Refresher:
         except RequestError as error:
             if self._registry.checks_at_once:
                 raise
-            error.log()
+            self._log_once(error)
             made = self._made
         self._apply(made)
         self._registry.put("refresher", self._name, self)
@@ -42,7 +43,6 @@ class Refresher:
         if self._is_polled:
             return
         self._is_polled = True
-        reported = None
         try:
             while True:
                 await asyncio.sleep(self._every)
@@ -51,10 +51,9 @@ class Refresher:
                 try:
                     made = await self._ask().outcome()
                 except RequestError as error:
-                    if reported != (reported := error.explain()):
-                        error.log()
+                    self._log_once(error)
                 else:
-                    reported = None
+                    self._logged = None
                     if self._is_current:
                         self._apply(made)
         finally:
@@ -62,6 +61,11 @@ class Refresher:
 
     def retire(self) -> None:
         self._apply({})
+
+    def _log_once(self, error: RequestError) -> None:
+        if self._logged != error.explain():
+            self._logged = error.explain()
+            error.log()
 
     @property
     def _is_current(self) -> bool:
