@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -16,7 +17,7 @@ from programs import eventually
 from servers import ERAS, bare, client_of, export, imported, log_of, on_http, on_stdio, under_uvicorn
 
 CELL = """
-import os
+import multiprocessing, os, time
 from prompt_kit import files, here, kit, one_of
 
 @kit.prompt
@@ -25,6 +26,15 @@ def note(name: one_of(files("*.txt"))):
 
 @kit.prompt
 def process(word: str):
+    if word == "child":
+        forking = multiprocessing.get_context("fork")
+        started = forking.Event()
+        child = forking.Process(target=lambda: started.set() or time.sleep(20))
+        child.start()
+        started.wait()
+        child.terminate()
+        child.join()
+        return str(child.exitcode)
     return str(os.getpid())
 """
 
@@ -71,6 +81,13 @@ def test_http(server):
             with client_of(process.url, mode) as client:
                 assert_it_serves(client)
         assert log_of(server) == f"Serving server at {process.url}\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot fork")
+def test_an_author_can_end_a_process_that_they_forked(server):
+    with on_stdio(server) as piped, on_http(server) as process, client_of(process.url) as remote:
+        for client in (piped, remote):
+            assert client.text("process", word="child") == str(-signal.SIGTERM)
 
 
 def test_any_uvicorn_worker_answers_any_request(server):

@@ -21,6 +21,14 @@ def on_stop_signals(stop: Callable[[], object]) -> None:
 
     for each in _STOP_SIGNALS:
         signal.signal(each, stop_once)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_restore_signals)
+
+
+def _restore_signals() -> None:
+    """A process that the author forks is not the server: `terminate()` must end it at once."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager
