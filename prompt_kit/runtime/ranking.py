@@ -1,8 +1,6 @@
 """Matches typed text against a source's values."""
 
 import re
-from itertools import compress
-from operator import not_
 
 from .text import Json
 
@@ -14,18 +12,17 @@ def ranked(values: list[str], typed: str) -> list[str]:
     wanted = typed.casefold()
     if not wanted:
         return values
-    # Each pass is a map() or a bare comprehension: one loop with a test for each tier takes twice as long.
-    folded = list(map(str.casefold, values))
-    if not any(len(text) >= len(wanted) for text in folded):
+    if not any(len(value.casefold()) >= len(wanted) for value in values):
         return []  # Spares a long paste the making of its pattern.
-    holds = [wanted in text for text in folded]
-    lacks = list(map(not_, holds))
     # Possessive, because a backtracking pattern is some twenty times slower on misses.
     scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, wanted))).match
-    subsequences = compress(compress(values, lacks), map(scattered, compress(folded, lacks)))
-    exact, prefixes, substrings = [], [], []
-    for value, text in zip(compress(values, holds), compress(folded, holds), strict=True):
-        if not text.startswith(wanted):
+    exact, prefixes, substrings, subsequences = [], [], [], []
+    for value in values:
+        text = value.casefold()  # One at a time: memory for them all costs more than the folding.
+        if wanted not in text:
+            if scattered(text):
+                subsequences.append(value)
+        elif not text.startswith(wanted):
             substrings.append(value)
         elif text == wanted:
             exact.append(value)
