@@ -154,21 +154,18 @@ class Benchmark:
 
     def completion(self):
         """The peers have no matching of their own: an author writes it."""
-        times = defaultdict(list)
-        ref = {"type": "ref/prompt", "name": "explain"}
+        first, later = defaultdict(list), defaultdict(list)
         for kind, typed in self._turns(TYPED, self._rounds):
-            with on_stdio(self._servers.with_candidates()) as client:  # Afresh, so that nothing is remembered.
-                started = time.perf_counter()
-                found = client.ask("completion/complete", ref=ref, argument={"name": "path", "value": typed})
-                times[kind].append((client.answered_at - started) * 1000)
-            if found["completion"]["total"] != (0 if kind == "miss" else CANDIDATES):
-                raise SystemExit(f"The {kind} {typed!r} matched {found['completion']['total']} candidates.")
-        medians = {kind: statistics.median(each) for kind, each in times.items()}
-        each = ", ".join(f"{kind} {median:.0f}" for kind, median in medians.items())
-        worst = max(medians.values())
-        title = f"Completion over {CANDIDATES:,} candidates, the worst of: {each}"
-        verdict = [f"{MOST_COMPLETION_MS} ms", _met(worst <= MOST_COMPLETION_MS)]
-        self._rows_of_ours.append([title, f"{worst:.0f} ms", *[""] * (len(PEERS) + 1), *verdict])
+            with on_stdio(self._servers.with_candidates()) as client:
+                first[kind].append(_completion_ms(client, kind, typed))
+                later[kind] += [_completion_ms(client, kind, typed) for _ in range(3)]
+        for when, times in [("a server's first request", first), ("later requests", later)]:
+            medians = {kind: statistics.median(each) for kind, each in times.items()}
+            each = ", ".join(f"{kind} {median:.0f}" for kind, median in medians.items())
+            worst = max(medians.values())
+            title = f"Completion over {CANDIDATES:,} candidates, {when} (the worst of {each})"
+            verdict = [f"{MOST_COMPLETION_MS} ms", _met(worst <= MOST_COMPLETION_MS)]
+            self._rows_of_ours.append([title, f"{worst:.0f} ms", *[""] * (len(PEERS) + 1), *verdict])
 
     def table(self):
         heads = ["Measure", OURS, *PEERS, "Against the better peer", "Target", "Met"]
@@ -176,10 +173,18 @@ class Benchmark:
         return "\n".join(f"| {' | '.join(cells)} |" for cells in [heads, ["---"] * len(heads), *rows])
 
 
+def _completion_ms(client, kind, typed):
+    ref, started = {"type": "ref/prompt", "name": "explain"}, time.perf_counter()
+    total = client.ask("completion/complete", ref=ref, argument={"name": "path", "value": typed})["completion"]["total"]
+    if total != (0 if kind == "miss" else CANDIDATES):
+        raise SystemExit(f"The {kind} {typed!r} matched {total} candidates.")
+    return (client.answered_at - started) * 1000
+
+
 MEASURES = {
     "start-10": partial(Benchmark.start, count=FEW, target=1, share=2),
     "start-1000": partial(Benchmark.start, count=1_000, target=2, memory_target=1.2),
-    "start-10000": partial(Benchmark.start, count=10_000, target=4, share=0.4),
+    "start-10000": partial(Benchmark.start, count=10_000, target=4, share=0.2),
     "get": Benchmark.get,
     "http": Benchmark.http,
     "completion": Benchmark.completion,

@@ -83,12 +83,10 @@ class HttpClient(_Client):
         self._connection.close()
 
     def _write(self, message):
-        routing = {"Mcp-Method": message["method"], "Mcp-Name": message["params"]["name"]} if self._routes else {}
-        self._connection.request("POST", "/mcp", json.dumps(message).encode(), self._headers | routing)
-
-    @property
-    def _routes(self):
-        return self.version == MODERN
+        headers = dict(self._headers)
+        if self.version == MODERN:
+            headers |= {"Mcp-Method": message["method"], "Mcp-Name": message["params"]["name"]}
+        self._connection.request("POST", "/mcp", json.dumps(message).encode(), headers)
 
     def _notify(self, message):
         self._write(message)
