@@ -46,6 +46,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
         self._passes_on = False
+        self.color = self.suggest_on_error = False  # Newer Pythons would change the words that `error` reads.
 
     def pass_on_options(self, epilog: str) -> None:
         """The words from the first option on are for another program, and come back as `passed_on`."""
