@@ -78,6 +78,8 @@ class Session:
             each.superseded = each.superseded or run.failed_line is None
         earlier.append(run)
         made_before = self._made_by_cell.get(run.cell_id, {})
+        if running.made:
+            self._made_by_cell.pop(run.cell_id, None)  # Keeps the cells in the order in which they last defined.
         if run.failed_line is None and any(each.stale for each in earlier):
             self._made_by_cell[run.cell_id] = running.made
             self._drop(run.cell_id, made_before.keys() - running.made.keys())
@@ -98,12 +100,12 @@ class Session:
         dropped = []
         for kind, name in sorted(keys):
             owned = self._owners.get((kind, name)) == cell_id and name in self.registry.table(kind)
-            if owned and not self._restore((kind, name), cell_id):
+            if owned and not self._restore((kind, name)):
                 self.remove(name, kind)
                 dropped.append((kind, name))
         return dropped
 
-    def _restore(self, key: Key, copy_id: str) -> bool:
+    def _restore(self, key: Key) -> bool:
         """A copied cell that is run and then renamed must not take the original's definition away."""
         for cell_id, made in reversed(self._made_by_cell.items()):
             if (original := made.get(key)) is None:
@@ -116,12 +118,23 @@ class Session:
             else:
                 with self._acting_itself():
                     self.registry.put(*key, original)
-                for run in self.journal:  # The original's statement is now the last to define it.
-                    if isinstance(run, PythonRun) and run.cell_id == copy_id:
-                        run.changes = [(line, each) for line, each in run.changes if (each.kind, each.name) != key]
+                self._make_last_to_define(key, cell_id)
             self._owners[key] = cell_id
             return True
         return False
+
+    def _make_last_to_define(self, key: Key, cell_id: str) -> None:
+        """Strikes from the journal what was done to a definition since that cell's Python made it."""
+        for index, entry in reversed(list(enumerate(self.journal))):
+            if isinstance(entry, PythonRun):
+                others = [(line, each) for line, each in entry.changes if (each.kind, each.name) != key]
+                if entry.cell_id == cell_id and len(others) < len(entry.changes):
+                    return
+                entry.changes = others
+            else:
+                subject = entry.cell if isinstance(entry, CellRun) else entry.change
+                if (subject.kind, subject.name) == key:
+                    del self.journal[index]
 
     @contextmanager
     def _acting_itself(self) -> Iterator[None]:
