@@ -15,17 +15,19 @@ from prompt_kit import kit
 
 atexit.register(print, "cleaned up", file=sys.stderr)
 
-def block():
+def block(word):
+    if word != "x":  # The export tries each prompt, and would wait.
+        return word
     print("stuck", file=sys.stderr, flush=True)
     threading.Event().wait()
 
 @kit.prompt
 def stuck(word: str):
-    block()
+    return block(word)
 
 @kit.prompt
 async def stuck_in_a_pool(word: str):
-    await asyncio.to_thread(block)
+    return await asyncio.to_thread(block, word)
 
 @kit.prompt
 def long(size: int):

@@ -44,8 +44,7 @@ class ExportReport:
 def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool) -> ExportReport:
     """`check`: write nothing, and refuse unless the file is as it would be written."""
     path = path.resolve()
-    if path.suffix != ".py" or path.is_dir():
-        raise ExportRefused(f"{path.name} cannot be a server. Give a file name that ends in .py, such as server.py.")
+    target.refuse_unfit(path)
     with Comparer(session) as comparer:
         session.refresh()
         layout = _plan(session, path, thin)
@@ -144,7 +143,7 @@ def _report(layout: Layout, path: Path, comparison: Comparison, *, written: bool
         report.warnings.append(f"Local modules are not packed. Ship them in the root folder: {', '.join(modules)}.")
     if any("create_app" in each.names.binds for each in selection.code):
         report.warnings.append("Your create_app takes the place of the kit's. Rename it to serve under uvicorn.")
-    report.warnings += explaining.warnings_of(comparison)
+    report.warnings += explaining.warnings_of(comparison, selection)
     return report
 
 

@@ -6,8 +6,13 @@ import importlib.util
 import json
 import re
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+
+from .statements import parse_quietly
+from .variables import variables_read
 
 _RUNTIME = ("jinja2", "mcp")
 
@@ -20,26 +25,46 @@ class Requirements:
 
 
 def requirements_of(code: list[ast.AST], *, thin: bool) -> Requirements:
-    nodes = [node for each in code for node in ast.walk(each)]
-    found = Requirements(variables=sorted({name for node in nodes if (name := _variable_read(node))}))
+    """What a local module asks for counts too, since the server will run it."""
+    found = Requirements()
     packages = {name: bound for name, bound in _own_bounds().items() if name in _RUNTIME}
-    modules = {name for node in nodes for name in _imported(node)} - sys.stdlib_module_names - {"prompt_kit", *_RUNTIME}
-    providers = importlib.metadata.packages_distributions() if modules else {}
-    for module in sorted(modules):
-        if (spec := _spec(module)) is None:
-            continue  # An optional import that this machine lacks.
-        installed = [name for name in providers.get(module, []) if _provides(name, module, spec.origin)]
-        packages |= {name.lower(): _bounded(name) for name in installed}
-        if not installed:
-            found.local_modules.append(module)
+    providers = cache(importlib.metadata.packages_distributions)  # Slow, and often not needed.
+    known, variables, sources = {*sys.stdlib_module_names, "prompt_kit", *_RUNTIME}, set(), [code]
+    while sources:
+        nodes = [node for each in sources.pop() for node in ast.walk(each)]
+        variables |= variables_read(nodes)
+        for module in {name for node in nodes for name in imported_by(node)} - known:
+            known.add(module)
+            if (spec := _spec(module)) is None:
+                continue  # An optional import that this machine lacks.
+            installed = [name for name in providers().get(module, []) if _provides(name, module, spec.origin)]
+            packages |= {name.lower(): _bounded(name) for name in installed}
+            if not installed:
+                found.local_modules.append(module)
+                sources += _loaded_sources(module, spec.origin)
+    found.local_modules.sort()
+    found.variables = sorted(variables)
     found.packages = sorted(packages.values(), key=str.lower) + ([_the_kit()] if thin else [])
     return found
 
 
-def _imported(node: ast.AST) -> list[str]:
+def imported_by(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
         return [alias.name.partition(".")[0] for alias in node.names]
-    return [node.module.partition(".")[0]] if isinstance(node, ast.ImportFrom) and node.module else []
+    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        return [node.module.partition(".")[0]]
+    return []
+
+
+def _loaded_sources(module: str, origin: str | None) -> list[list[ast.AST]]:
+    """Of a package, only the parts that the kernel has imported."""
+    parts = [each for name, each in list(sys.modules.items()) if name.partition(".")[0] == module]
+    sources: list[list[ast.AST]] = []
+    for file in {origin, *(getattr(each, "__file__", None) for each in parts)}:
+        if file and file.endswith(".py"):
+            with suppress(OSError, SyntaxError, ValueError):  # Verification shows whether it loads.
+                sources.append([parse_quietly(Path(file).read_bytes())])
+    return sources
 
 
 def _spec(module: str) -> "importlib.machinery.ModuleSpec | None":
@@ -75,20 +100,3 @@ def _the_kit() -> str:
     if vcs := origin.get("vcs_info"):
         return f"prompt-kit @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
     return f"prompt-kit @ {origin['url']}" if origin else _bounded("prompt-kit")
-
-
-def _variable_read(node: ast.AST) -> str | None:
-    match node:
-        case ast.Subscript(value=holder, slice=ast.Constant(value=str(name)), ctx=ast.Load()):
-            return name if _is_named(holder, "environ") else None
-        case ast.Compare(left=ast.Constant(value=str(name)), comparators=[holder]):
-            return name if _is_named(holder, "environ") else None
-        case ast.Call(func=ast.Attribute(value=holder, attr="get" | "setdefault"), args=[ast.Constant(str(name)), *_]):
-            return name if _is_named(holder, "environ") else None
-        case ast.Call(func=callee, args=[ast.Constant(value=str(name)), *_]):
-            return name if _is_named(callee, "getenv") else None
-    return None
-
-
-def _is_named(node: ast.expr, name: str) -> bool:
-    return name in (getattr(node, "id", None), getattr(node, "attr", None))

@@ -60,9 +60,10 @@ def select(statements: list[Statement], definitions: set[str]) -> Selection:
 def _walk_back(
     statements: list[Statement], definitions: set[str], known: dict[Statement, set[str]]
 ) -> dict[Statement, set[str]]:
-    uses = _uses(known)
+    callees = _Reach(_uses(known))
     defined = {name for statement in known for name in statement.names.binds if not name.isidentifier()}
-    live = definitions | defined | {name for statement in known for name in statement.names.reads_later}
+    askable = definitions | defined
+    live = askable | {name for statement in known for name in statement.names.reads_later}
     altering = _alterations_of_held(statements, known)
     kept: dict[Statement, set[str]] = {}
     for statement in reversed(statements):
@@ -71,10 +72,12 @@ def _walk_back(
             continue
         kept[statement] = reasons
         live -= statement.replaces
-        live |= statement.names.reads
+        live |= statement.needs
+        if not callees.read_later.isdisjoint(statement.replaces):
+            callees.forget()  # A call further up needs the value from before this statement.
         if statement.effects.calls_author_code:
-            asked = definitions | defined if statement.effects.asks_kit else set()
-            live |= asked | _reach(statement.names.reads | asked, uses, later_only=True)
+            asked = askable if statement.effects.asks_kit else set()
+            live |= asked | callees.extend(statement.names.reads | asked)
             if not isinstance(getattr(statement, "node", None), _DEFS):
                 live |= statement.names.reads_later  # As in sorted(rows, key=lambda row: RANK[row]).
     return kept
@@ -85,11 +88,11 @@ def _alterations_of_held(statements: list[Statement], kept: Container[Statement]
     held: set[str] = set()
     found = {}
     for statement in statements:
-        if altered := held & statement.effects.alters:
+        if altered := held & statement.effects.alters & statement.needs:
             found[statement] = altered
+        held -= statement.replaces
         if statement in kept:
             held |= statement.names.reads
-        held -= statement.replaces
     return found
 
 
@@ -111,17 +114,36 @@ def _uses(kept: Iterable[Statement]) -> dict[str, list[Statement]]:
     return uses
 
 
-def _reach(names: set[str], uses: dict[str, list[Statement]], *, later_only: bool = False) -> set[str]:
-    """The names behind these. `later_only`: just those that the functions among them read when called."""
-    seen, pending = set(names), list(names)
-    read_later: set[str] = set()
-    while pending:
-        for statement in uses.get(pending.pop(), ()):
-            read_later |= statement.names.reads_later
-            fresh = (statement.names.reads | statement.names.reads_later | statement.names.binds_later) - seen
-            seen |= fresh
-            pending += fresh
-    return read_later if later_only else seen
+class _Reach:
+    """The names behind some names. It visits each once, however many statements lead there."""
+
+    def __init__(self, uses: dict[str, list[Statement]]) -> None:
+        self._uses = uses
+        self.forget()
+
+    def forget(self) -> None:
+        self.seen: set[str] = set()
+        self.read_later: set[str] = set()
+
+    def extend(self, names: set[str]) -> set[str]:
+        """Gives what the functions that it newly reaches read when called."""
+        pending = list(names - self.seen)
+        self.seen |= names
+        found: set[str] = set()
+        while pending:
+            for statement in self._uses.get(pending.pop(), ()):
+                found |= statement.names.reads_later
+                fresh = (statement.names.reads | statement.names.reads_later | statement.names.binds_later) - self.seen
+                self.seen |= fresh
+                pending += fresh
+        self.read_later |= found
+        return found
+
+
+def _reach(names: set[str], uses: dict[str, list[Statement]]) -> set[str]:
+    reach = _Reach(uses)
+    reach.extend(names)
+    return reach.seen
 
 
 def _refuse_obstacles(selection: Selection) -> None:

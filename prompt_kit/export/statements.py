@@ -14,12 +14,9 @@ from ..authoring.session import Session
 from ..runtime.errors import shorten
 from ..runtime.registry import Change, Kind
 from .effects import EffectReader, Effects, magic_name
+from .flow import flow_of
 
 _OWN_MAGICS = {"load_ext", "reload_ext", "prompt", "resource", "partial"}
-_ALWAYS_BINDING = (
-    *(ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom, ast.Delete),
-    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef),
-)
 
 
 def key(kind: Kind, name: str) -> str:
@@ -31,6 +28,8 @@ def key(kind: Kind, name: str) -> str:
 class Statement:
     label: str
     names: Names = field(default_factory=Names)
+    needs: set[str] = field(default_factory=set)
+    """The names whose earlier values it may read: not its own loop's variable, say."""
     replaces: set[str] = field(default_factory=set)
     """The names whose earlier values cannot outlive it."""
     effects: Effects = field(default_factory=Effects)
@@ -44,6 +43,7 @@ class Statement:
         definition = key(change.kind, change.name)
         if change.removed and definition not in self.names.binds:
             self.names.reads.add(definition)
+            self.needs.add(definition)
         self.names.binds.add(definition)
         self.replaces.add(definition)
 
@@ -95,6 +95,9 @@ def statements_of(session: Session) -> list[Statement]:
         else:
             statements += _python(entry, reader)
     _blame_magics(statements)
+    code = [each for each in statements if isinstance(each, Code)]
+    _see_through_imports(code)
+    _release_settings_made_again(code)
     return statements
 
 
@@ -115,20 +118,27 @@ def _forgetting(label: str, change: Change) -> Forgetting:
     return statement
 
 
+def parse_quietly(source: str | bytes) -> ast.Module:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The author saw these when the code ran.
+        return ast.parse(source)
+
+
 def _python(run: PythonRun, reader: EffectReader) -> Iterator[Statement]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # The author saw these when the cell ran.
-            body = ast.parse(run.code).body
+        body = parse_quietly(run.code).body
     except (SyntaxError, ValueError):
         return
     text = SourceText(run.code)
     whole = run.typed.lstrip().partition("\n")[0].split() in (["#|", "keep"], ["#|keep"])
+    changes_at: dict[int, list[Change]] = {}
+    for line, change in run.changes:
+        changes_at.setdefault(line, []).append(change)
     for index, node in enumerate(body):
         previous_line = (body[index - 1].end_lineno or 0) if index else 0
         statement = Code(run.label, run=run, node=node, text=text, previous_line=previous_line, whole=whole)
         lines = range(statement.first_line, (node.end_lineno or node.lineno) + 1)
-        changes = [change for line, change in run.changes if line in lines]
+        changes = [change for line in lines for change in changes_at.get(line, ())]
         if magic_name(node) in _OWN_MAGICS:
             yield from (_forgetting(run.label, change) for change in changes if change.removed)
             continue
@@ -146,11 +156,13 @@ def _python(run: PythonRun, reader: EffectReader) -> Iterator[Statement]:
 
 def _analyse(statement: Code, changes: list[Change], reader: EffectReader) -> None:
     node, run = statement.node, statement.run
-    statement.names = names_in(node) if statement.whole else names_in(without_scratch(node, reader))
+    running = node if statement.whole else without_scratch(node, reader)
+    statement.names = names_in(running)
+    statement.needs, statement.replaces = flow_of(running)
     if "*" in statement.names.binds:
         statement.names.binds |= star_names(node)
-    if isinstance(node, _ALWAYS_BINDING) and not is_submodule_import(node):
-        statement.replaces = set(statement.names.binds)
+        if isinstance(node, ast.ImportFrom):
+            statement.replaces = set(statement.names.binds)
     effects = statement.effects = reader.read(node, whole=statement.whole)
     for change in changes:
         statement.note(change)
@@ -162,9 +174,30 @@ def _analyse(statement: Code, changes: list[Change], reader: EffectReader) -> No
     effects.method_calls = {name: call for name, call in effects.method_calls.items() if not reader.is_kit(name)}
 
 
-def is_submodule_import(node: ast.stmt) -> bool:
-    """`import a.b` binds `a` without undoing `import a.c`."""
-    return isinstance(node, ast.Import) and any("." in alias.name and not alias.asname for alias in node.names)
+def _see_through_imports(code: list[Code]) -> None:
+    """A second `import os` gives the same module, so it does not undo `os.environ["A"] = "b"`."""
+    imported: set[str] = set()
+    altered: set[str] = set()
+    for statement in code:
+        if isinstance(statement.node, ast.Import | ast.ImportFrom):
+            statement.replaces -= altered
+            imported |= statement.names.binds
+            continue
+        imported -= statement.names.binds
+        if not statement.run.superseded:
+            altered |= imported & statement.effects.alters
+        altered -= statement.names.binds
+
+
+def _release_settings_made_again(code: list[Code]) -> None:
+    """`kit.name = "a"` is kept for its own sake, but not once its cell has run again and set the same thing."""
+    set_later: set[tuple[str | None, str]] = set()
+    for statement in reversed(code):
+        if statement.kept_anyway and isinstance(statement.node, ast.Assign) and statement.effects.assigns_into:
+            settings = {(statement.run.cell_id, ast.unparse(target)) for target in statement.node.targets}
+            if statement.run.superseded and settings <= set_later:
+                statement.kept_anyway, statement.effects.assigns_into, statement.effects.alters = False, set(), set()
+            set_later |= settings
 
 
 def star_names(node: ast.stmt) -> set[str]:

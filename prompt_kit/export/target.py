@@ -2,12 +2,28 @@
 
 import hashlib
 import re
+import sys
 from pathlib import Path
 
 from .refusal import ExportRefused
 
 FORMAT = 1
 _STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")
+
+
+def refuse_unfit(path: Path) -> None:
+    if path.suffix != ".py" or path.is_dir():
+        raise ExportRefused(f"{path.name} cannot be a server. Give a file name that ends in .py, such as server.py.")
+    # Verification cannot see this: its process has the libraries before it has the file.
+    if _is_library(path.stem):
+        mend = f"Give another name, such as {path.stem}_server.py."
+        raise ExportRefused(f"Python would import {path.name} in place of the module {path.stem}. {mend}")
+
+
+def _is_library(name: str) -> bool:
+    origin = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(origin.parts)
+    return is_installed or name in {*sys.stdlib_module_names, "prompt_kit", "uvicorn"}
 
 
 def stamped(source: str) -> bytes:

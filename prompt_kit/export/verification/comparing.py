@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from mcp.types import INTERNAL_ERROR
+
 from ...authoring.progress import tracked
 from ...authoring.session import Session
 from ..selection import Selection
 from . import questions
+from .chance import may_draw
 from .fingerprints import OPAQUE
 from .fresh_process import Draft, FreshProcess, ProcessFailed
 from .questions import EXAMPLE, VARIABLE, Question
-from .witness import ABSENT, Answer, Witness
+from .witness import ABSENT, OVERRAN, Answer, Witness
 
 MOST_TRIES = 8
 TRYING_SECONDS = 2
@@ -30,7 +33,10 @@ class Comparison:
     differences: list[tuple[Question, Answer, Answer]] = field(default_factory=list)
     """Each with the kernel's answer and the export's."""
     varying: list[Question] = field(default_factory=list)
-    failing_examples: list[tuple[Question, Answer]] = field(default_factory=list)
+    failing: list[tuple[Question, Answer]] = field(default_factory=list)
+    """On both sides. Each with the kernel's answer."""
+    overran: list[Question] = field(default_factory=list)
+    """In the kernel, so the export was not asked."""
     needs_folder: list[str] = field(default_factory=list)
 
 
@@ -61,22 +67,34 @@ class Comparer:
         # A name that the kernel lacks is one that working code does not reach.
         state = [each for each in state if before[each].digest != ABSENT]
         requests = questions.on_requests(self._session)
-        expected = before | self._ask(requests)
+        expected = before | self._ask(requests, briefly=True)
+        self._found.overran = [each for each in requests if expected[each].digest == OVERRAN]
+        requests = [each for each in requests if expected[each].digest != OVERRAN]
         surplus = questions.on_definitions(sorted(set(self._start(draft)) - set(definitions)))
         expected |= dict.fromkeys(surplus, Answer(ABSENT))
         state += surplus
         actual = self._ask(state + requests, self._export)
 
-        agreed = [each for each in actual if actual[each] == expected[each]]
-        self._found.compared.update(each.sort for each in agreed if actual[each].digest != OPAQUE)
-        self._found.failing_examples = [(q, actual[q]) for q in agreed if q.sort == EXAMPLE and actual[q].code]
-        differing = self._not_changed_by_requests([q for q in state if actual[q] != expected[q]], expected, actual)
-        for question in (each for each in requests if actual[each] != expected[each]):
-            varies = self._varies(question, expected[question], actual[question])
-            (self._found.varying if varies else differing).append(question)
+        self._note_agreement({each: expected[each] for each in actual if _agree(each, expected[each], actual[each])})
+        state, requests = ([q for q in some if not _agree(q, expected[q], actual[q])] for some in (state, requests))
+        if stuck := [each for each in requests if actual[each].digest == OVERRAN]:
+            # Each further try would take the whole limit.
+            self._found.differences = [(each, expected[each], actual[each]) for each in stuck]
+            return self._found
+        # Data that requests change is let be: a cache holds whatever each side happened to be asked.
+        differing = self._answered_alike_again(state, expected, actual) + self._steady(requests, expected, actual)
         if differing:
-            self._try_more_starts(draft, differing, expected)
+            starts = self._more_starts(draft, {each: actual[each] for each in differing}, may_draw(selection))
+            self._judge(differing, expected, starts)
         return self._found
+
+    def _note_agreement(self, agreed: Answers) -> None:
+        for question, answer in agreed.items():
+            broke = answer.code == INTERNAL_ERROR
+            if (broke and question.should_work) or (answer.code and question.sort == EXAMPLE):
+                self._found.failing.append((question, answer))
+            elif answer.digest != OPAQUE:
+                self._found.compared[question.sort] += 1
 
     def _launch(self, folder: Path) -> FreshProcess:
         return self._open.enter_context(FreshProcess(folder))
@@ -92,8 +110,8 @@ class Comparer:
         self._found.needs_folder.append("its start")
         return definitions
 
-    def _ask(self, asked: list[Question], process: FreshProcess | None = None) -> Answers:
-        asking, answers = [each.asking for each in asked], {}
+    def _ask(self, asked: list[Question], process: FreshProcess | None = None, *, briefly: bool = False) -> Answers:
+        asking, answers = [each.asking_briefly if briefly else each.asking for each in asked], {}
         seconds = self._session.kit.limits.render_seconds
         replies = process.answers(asking, seconds) if process else self._kernel.answers(asking)
         for question in tracked(asked, "Asking the export" if process else "Asking the kernel"):
@@ -103,26 +121,34 @@ class Comparer:
                 raise ProcessFailed(f"{failure.what} when asked for {question.label}") from None
         return answers
 
-    def _not_changed_by_requests(self, state: list[Question], expected: Answers, actual: Answers) -> list[Question]:
-        """A cache holds whatever each side happened to be asked."""
-        in_kernel, in_export = self._ask(state), self._ask(state, self._export)
-        return [each for each in state if in_kernel[each] == expected[each] and in_export[each] == actual[each]]
+    def _answered_alike_again(self, asked: list[Question], expected: Answers, actual: Answers) -> list[Question]:
+        in_kernel, in_export = self._ask(asked), self._ask(asked, self._export)
+        return [each for each in asked if in_kernel[each] == expected[each] and in_export[each] == actual[each]]
 
-    def _varies(self, question: Question, expected: Answer, actual: Answer) -> bool:
-        deadline = time.monotonic() + TRYING_SECONDS
+    def _steady(self, requests: list[Question], expected: Answers, actual: Answers) -> list[Question]:
+        """The others are noted as varying."""
+        steady, started = requests, time.monotonic()
         for _ in range(MOST_TRIES):
-            if self._ask([question])[question] != expected or self._ask([question], self._export)[question] != actual:
-                return True
-            if time.monotonic() > deadline:
+            steady = self._answered_alike_again(steady, expected, actual)
+            if time.monotonic() - started > TRYING_SECONDS * len(steady):
                 break
-        return False
+        unchanged = set(steady)
+        self._found.varying += [each for each in requests if each not in unchanged]
+        return steady
 
-    def _try_more_starts(self, draft: Draft, differing: list[Question], expected: Answers) -> None:
+    def _more_starts(self, draft: Draft, first: Answers, by_chance: bool) -> list[Answers]:
         """In the notebook's folder. They show what is settled anew at each start, and what needs that folder."""
-        starts = []
-        for process in [self._launch(self._home) for _ in range(MORE_STARTS)]:
-            process.start(draft)
-            starts.append(self._ask(differing, process))
+        starts: list[Answers] = []
+        # Two starts that agree settle it, unless they can have drawn the same by luck.
+        for count in [MORE_STARTS] if by_chance else [1, MORE_STARTS - 1]:
+            for process in [self._launch(self._home) for _ in range(count)]:
+                process.start(draft)
+                starts.append(self._ask(list(first), process))
+            if starts == [first]:
+                break
+        return starts
+
+    def _judge(self, differing: list[Question], expected: Answers, starts: list[Answers]) -> None:
         for question in differing:
             seen = {answers[question] for answers in starts}
             if len(seen) > 1:
@@ -132,3 +158,8 @@ class Comparer:
             else:
                 self._found.differences.append((question, expected[question], seen.pop()))
         self._found.differences.sort(key=lambda each: each[0].sort != VARIABLE)  # Causes before effects.
+
+
+def _agree(question: Question, kernel: Answer, export: Answer) -> bool:
+    """An example that breaks in the kernel has no answer to match, and a missing name has other words there."""
+    return kernel == export or (question.sort == EXAMPLE and kernel.code == export.code == INTERNAL_ERROR)

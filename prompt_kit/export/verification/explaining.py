@@ -11,20 +11,27 @@ from ..selection import Selection
 from ..statements import Code
 from .comparing import Comparison
 from .fresh_process import ProcessFailed, starting_environment
-from .questions import DEFINITION, VARIABLE, Question
-from .witness import ABSENT, Answer
+from .questions import DEFINITION, STAND_IN_SECONDS, VARIABLE, Question
+from .witness import ABSENT, OVERRAN, Answer
 
 MOST_LISTED = 8
 _AFRESH = "restart the kernel and run all the cells"
 _ONLY_IN_A_KERNEL = {"In", "Out", "_", "__", "___", "display", "get_ipython"}
 
 
-def warnings_of(found: Comparison) -> list[str]:
-    failing = [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing_examples]
+def warnings_of(found: Comparison, selection: Selection) -> list[str]:
+    failing = [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing]
     folder = "These depend on the working folder, and a client starts a server from any. Write paths as here(...)."
+    overran = (
+        "These gave no answer in time in the kernel, so they were not compared. Stand-in values get "
+        f"{STAND_IN_SECONDS} s; an example gets kit.limits.render_seconds. Mend the code, or give an example that ends."
+    )
+    suspects = selection.suspects({each.about for each in found.varying}) if found.varying else []
     headed = [
         ("These vary by themselves, as the clock or chance does, so they are not proven.", _labels(found.varying)),
-        ("These examples fail, in the kernel too.", failing),
+        (f"That could hide a change by these statements, which were left out. If so, {KEEP_MEND}.", _places(suspects)),
+        ("These fail, in the kernel too. Mend the code, or give an example that works.", failing),
+        (overran, _labels(found.overran)),
         (folder, found.needs_folder),
     ]
     return [heading + listed(entries) for heading, entries in headed if entries]
@@ -58,9 +65,16 @@ def _labels(questions: list[Question]) -> list[str]:
     return [each.label for each in questions]
 
 
+def _places(statements: list[Code]) -> list[str]:
+    """The latest first."""
+    return [each.where for each in reversed(statements)]
+
+
 def _how(question: Question, kernel: Answer, export: Answer) -> str:
     if ABSENT in (kernel.digest, export.digest):
         return "is missing from the export" if export.digest == ABSENT else "is only in the export"
+    if export.digest == OVERRAN:
+        return "gives no answer within the limit in the export"
     for answer, side in ((export, "the export"), (kernel, "the kernel")):
         if answer.code:  # The words of an invalid argument's error hold values.
             return f"fails in {side}" + (f": {shorten(answer.message, 200)}" if answer.code == INTERNAL_ERROR else "")
@@ -73,11 +87,11 @@ def _mend(names: set[str], selection: Selection, variables: list[str], others: I
     parts = [f"The notebook has set {', '.join(changed)}, which a server's environment lacks."] * bool(changed)
     suspects = selection.suspects(names) or list(others) or selection.bare_calls_left_out
     if suspects:
-        parts.append("These statements were left out, and may be the cause:" + listed(s.where for s in suspects[::-1]))
+        parts.append("These statements were left out, and may be the cause:" + listed(_places(suspects)))
         parts.append(f"If the server needs one, {KEEP_MEND}; if not, delete it. Then {_AFRESH}.")
     else:
         parts.append(
-            f"If a cell failed halfway, or a file that it read has changed since, {_AFRESH}. "
+            f"If a cell failed halfway, or a file or the date that it read has changed since, {_AFRESH}. "
             f"If a print, an assert or a magic makes a change that the server needs, write it as a plain statement "
             f"and {KEEP_MEND}."
         )

@@ -19,33 +19,48 @@ OPAQUE = "opaque"
 """For what holds no plain data that can be seen: a module, a connection, a library's object."""
 
 _SCALARS = (str, bytes, bytearray, Number, type(None), range, date, time, timedelta, PurePath, UUID)
+_CYCLE = "cycle"
 _COMMONEST = {str, int, float}
-
-
-def fingerprint(value: Any) -> str:
-    try:
-        described = _Walk().describe(value)
-    except Exception:  # It nests too deep, or a thread is changing it.
-        return OPAQUE
-    return described if described == OPAQUE else digest(described)
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
-class _Walk:
+class Fingerprints:
+    """Make a new one whenever values may have changed: a table that many of them share is read once."""
+
     def __init__(self) -> None:
-        self._seen: dict[int, tuple[Any, str]] = {}  # It holds the values too, so that no id is used again.
+        self._settled: dict[int, tuple[Any, str]] = {}
+
+    def of(self, value: Any) -> str:
+        walk = _Walk(self._settled)
+        try:
+            described = walk.describe(value)
+        except Exception:  # It nests too deep, or a thread is changing it.
+            return OPAQUE
+        if not walk.met_cycle:  # The digests inside a cycle depend on where it was entered.
+            self._settled.update(walk.seen)
+        return described if described == OPAQUE else digest(described)
+
+
+class _Walk:
+    def __init__(self, settled: dict[int, tuple[Any, str]]) -> None:
+        self._settled = settled
+        self.seen: dict[int, tuple[Any, str]] = {}  # It holds the values too, so that no id is used again.
+        self.met_cycle = False
 
     def describe(self, value: Any) -> str:
         if type(value) in _COMMONEST or (isinstance(value, _SCALARS) and not _is_authors(type(value))):
             return repr(value)
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, "cycle"
-            parts = self._parts(value)
-            self._seen[id(value)] = value, OPAQUE if parts is None else digest(f"{type(value).__name__}{parts}")
-        return self._seen[id(value)][1]
+        if known := self._settled.get(id(value)) or self.seen.get(id(value)):
+            self.met_cycle |= known[1] == _CYCLE
+            return known[1]
+        self.seen[id(value)] = value, _CYCLE
+        parts = self._parts(value)
+        described = OPAQUE if parts is None else digest(f"{type(value).__name__}{parts}")
+        self.seen[id(value)] = value, described
+        return described
 
     def _each(self, values: Iterable[Any]) -> list[str]:
         return [self.describe(value) for value in list(values)]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...authoring.progress import tracked
@@ -17,6 +17,7 @@ from ..selection import Selection
 from ..statements import key
 
 EXAMPLE, VARIABLE, DEFINITION = "example", "variable", "definition"
+STAND_IN_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,15 @@ class Question:
     label: str
     """How a message names it. Never with a value, which may be a secret."""
     asking: list[Any]
+    should_work: bool = False
+    """Unlike a `kit.get` call, which may be a test of a failure."""
+    made_up: bool = False
+    """The author never asked for it."""
+
+    @property
+    def asking_briefly(self) -> list[Any]:
+        """A value that the kit made up may be one that the code never ends on."""
+        return [*self.asking, STAND_IN_SECONDS] if self.made_up else self.asking
 
 
 def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:
@@ -74,13 +84,16 @@ def _requests(session: Session, target: str) -> Iterator[Question]:
     examples = [each | stand_ins(session.handlers, target, each) for each in entry.examples or [{}]]
     for number, values in enumerate(examples, start=1):
         if entry.examples:
-            yield result(EXAMPLE, f"example {number}", values)
+            yield replace(result(EXAMPLE, f"example {number}", values), should_work=True)
         else:
-            yield result("other result", "with stand-in values" if values else "its result", values)
+            asked = result("other result", "with stand-in values" if values else "its result", values)
+            is_authors = tuple(asked.asking[1:]) in session.asked.calls(target)
+            yield replace(asked, should_work=True, made_up=bool(values) and not is_authors)
         for name in (field.name for field in entry.fields if field.completes):
             others = {other: text for other, text in values.items() if other != name}
             params = completion_params(target, name, "", others)
-            yield question("completion", f"the suggestions for {name}", "completion/complete", params)
+            asked = question("completion", f"the suggestions for {name}", "completion/complete", params)
+            yield replace(asked, should_work=True)
     for method, params in session.asked.calls(target):
         sort, call = ("kit.get call", "kit.get") if method == "prompts/get" else ("completion", "kit.complete")
         yield question(sort, f"a {call} call in the notebook", method, params)

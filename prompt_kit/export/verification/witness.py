@@ -3,6 +3,7 @@
 import builtins
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -12,9 +13,12 @@ from ...runtime.collection import Collection, handlers_of
 from ...runtime.handlers import LISTS, target_of
 from ...runtime.registry import CELL_KINDS
 from ...runtime.text import Json
-from .fingerprints import digest, fingerprint
+from .fingerprints import Fingerprints, digest
 
 ABSENT = "absent"
+OVERRAN = "overran"
+SECONDS_AFTER_OVERRUN = 1
+_TIMEOUT = "timeout, at the limit of"
 
 
 class Answer(NamedTuple):
@@ -31,38 +35,55 @@ class Witness:
         self._kit, self._namespace = kit, namespace
         self._handlers = handlers_of(kit)
         self._listed: dict[str, Json] | None = None
-        self._shared: dict[int, str] = {}
-        """Generated prompts are often given one large table."""
+        self._fingerprints = Fingerprints()
+        self._overran: set[str] = set()
+        """The prompts and resources that have had the whole limit once, and do not get it again."""
 
     def definitions(self) -> list[tuple[str, str]]:
         return [(kind, name) for kind in CELL_KINDS for name in sorted(self._handlers.registry.table(kind))]
 
     def answers(self, questions: Iterable[list[Any]]) -> Iterator[Answer]:
         """A question is the name of a method below, and its arguments."""
-        self._listed, self._shared = None, {}
+        self._listed, self._fingerprints = None, Fingerprints()
         for method, *arguments in questions:
             try:
                 yield Answer(getattr(self, f"_{method}")(*arguments))
             except MCPError as error:
                 yield Answer("error", error.code, error.message)
 
-    def _request(self, method: str, params: Json) -> str:
-        return digest(json.dumps(self._handlers.request(method, params)))
+    def _request(self, method: str, params: Json, patience: float | None = None) -> str:
+        subject = target_of(params.get("ref", params))
+        self._fingerprints = Fingerprints()
+        try:
+            with self._waiting_at_most(SECONDS_AFTER_OVERRUN if subject in self._overran else patience):
+                return digest(json.dumps(self._handlers.request(method, params)))
+        except MCPError as error:
+            if _TIMEOUT not in error.message:
+                raise
+        if patience is None and method != "completion/complete":
+            self._overran.add(subject)
+        return OVERRAN
+
+    @contextmanager
+    def _waiting_at_most(self, seconds: float | None) -> Iterator[None]:
+        limits = self._kit.limits
+        usual = limits.render_seconds
+        limits.render_seconds = min(usual, seconds or usual)
+        try:
+            yield
+        finally:
+            limits.render_seconds = usual
 
     def _variable(self, name: str) -> str:
         holder = self._namespace if name in self._namespace else vars(builtins)
-        return fingerprint(holder[name]) if name in holder else ABSENT
+        return self._fingerprints.of(holder[name]) if name in holder else ABSENT
 
     def _global(self, prompt: str, name: str) -> str:
         given = getattr(self._handlers.registry.prompts.get(prompt), "globals", {})
-        if name not in given:
-            return ABSENT
-        if id(given[name]) not in self._shared:
-            self._shared[id(given[name])] = fingerprint(given[name])
-        return self._shared[id(given[name])]
+        return self._fingerprints.of(given[name]) if name in given else ABSENT
 
     def _setting(self, name: str) -> str:
-        return fingerprint(astuple(self._kit.limits) if name == "limits" else getattr(self._kit, name))
+        return self._fingerprints.of(astuple(self._kit.limits) if name == "limits" else getattr(self._kit, name))
 
     def _definition(self, kind: Any, name: str) -> str:
         """How it is listed, and the text and values that it was made from."""
@@ -72,4 +93,5 @@ class Witness:
         definition = self._handlers.registry.table(kind).get(name)
         if definition is None:
             return ABSENT
-        return fingerprint([None if kind == "partial" else self._listed.get(name), definition.ingredients()])
+        listing = None if kind == "partial" else self._listed.get(name)
+        return self._fingerprints.of([listing, definition.ingredients()])
