@@ -58,6 +58,10 @@ def test_only_the_last_of_each_definition_is_kept(notebook):
         ),
         (["import os.path", "import os", "from math import *", "X = os.path.basename(f'a/{floor(pi)}')"], "3"),
         (["from __future__ import annotations", "def f(a: Later = 1):\n    return a", "X = f()"], "1"),
+        (["import os", "os.environ['PK_TWICE'] = 'a'", "import os", "X = os.environ.pop('PK_TWICE', 'none')"], "a"),
+        (["import contextlib\nX = 1", "with contextlib.suppress(KeyError):\n    X = {}[0]"], "1"),
+        (["X = n = 1", "for n in []:\n    X = 2", "X += n"], "2"),
+        (["X = 1", "try:\n    X = {}[0]\nexcept KeyError:\n    pass"], "1"),
         (["%%capture\nX = 7"], "7"),
         (["X = 1", "#| keep\n%load_ext prompt_kit\nglobals().update(X=2)"], "2"),
     ],
@@ -66,6 +70,64 @@ def test_the_export_holds_what_the_kernel_held(notebook, cells, expected):
     notebook.run(*cells, USES_X)
     notebook.export()
     assert exported_text(notebook) == notebook.get("p") == expected
+
+
+def test_a_block_brings_no_earlier_use_of_its_own_names(notebook):
+    notebook.run(
+        "from io import StringIO\nwith StringIO() as f:\n    f.write('scratch')\n    A = 'scratch'",
+        "for row in ['scratch']:\n    B = C = row",
+        "with StringIO('a') as f:\n    A = f.read()",
+        "try:\n    B = {}[0]\nexcept KeyError:\n    B = 'b'\nif A:\n    C = 'c'\nelse:\n    C = ''",
+        "X = []\nfor row in [A, B, C]:\n    X.append(row)",
+        "for row in [{}]:\n    row['scratch'] = 1",
+        USES_X,
+    )
+    assert "scratch" not in notebook.export()[1]
+    assert exported_text(notebook) == "a, b, c"
+
+
+def test_looking_at_a_table_stays_out_and_changing_it_travels(notebook):
+    notebook.run(
+        "import pandas\nT = pandas.DataFrame({'a': [1, None]})",
+        "T.groupby('a').size()\nscratch = T.a.isna().sum()\nT.fillna(0, inplace=True)\nT.insert(0, 'b', 2)",
+        "from pathlib import Path\nPath('scratch').touch()\nX = T.count().tolist()",
+        USES_X,
+    )
+    report, source = notebook.export()
+    assert [word for word in ("groupby", "scratch") if word in source] == []
+    assert "Path('scratch').touch()" in report.partition("Warning")[2]
+    assert exported_text(notebook) == "2, 2"
+
+
+def test_an_edited_setting_leaves_no_trace(notebook):
+    for name in ("stale", "fresh"):
+        notebook.run(f"from prompt_kit import kit\nkit.name = '{name}'\nX = 1", cell_id="setup")
+    notebook.run(USES_X)
+    report, source = notebook.export()
+    assert ("stale" in source, "fresh" in source, "Warning" in report) == (False, True, False)
+
+
+def test_a_function_prompt_comes_back_when_the_cell_that_replaced_it_goes(notebook):
+    notebook.run("from prompt_kit import kit\n@kit.prompt\ndef p():\n    return 'first'", cell_id="a")
+    notebook.run("%%prompt p\nsecond", cell_id="b")
+    notebook.run("1", cell_id="c", deleted=["b"])
+    notebook.export()
+    assert exported_text(notebook) == notebook.get("p") == "first"
+
+
+def test_what_local_modules_and_named_constants_ask_for_is_listed(notebook, folder):
+    (folder / "team_tools").mkdir()
+    (folder / "team_tools/__init__.py").write_text("from .inner import value")
+    (folder / "team_tools/inner.py").write_text("import os, yaml\nvalue = os.getenv('IN_MODULE')")
+    notebook.run(
+        "from os import environ as env, getenv\nfrom team_tools import value\nNAME = 'BY_CONSTANT'",
+        "X = [value, env.get(NAME), getenv(key='BY_KEYWORD'), [n for n in ('IN_LOOP',) if n in env]]",
+        USES_X,
+    )
+    report = notebook.export()[0]
+    assert "settings: BY_CONSTANT, BY_KEYWORD, IN_LOOP, IN_MODULE\n" in report
+    assert "root folder: team_tools." in report
+    assert '#     "PyYAML>=' in (folder / "server.py").read_text("utf-8")
 
 
 def test_a_failed_cell_counts_up_to_its_failure(notebook):
@@ -120,6 +182,7 @@ def test_a_global_that_requests_rebind_is_looked_up_each_time(notebook):
         ("%time X = 1", ["X", "%time"]),
         ("%%time\nX = 1", ["X", "%time"]),
         ("import asyncio\nX = await asyncio.sleep(0, 1)", ["X", "await", "line 2"]),
+        ("X = prompt_kit = 1", ["name prompt_kit", "Rename"]),
         ("#| keep\nX = 1\n%env A=1", ["%env"]),
     ],
 )

@@ -86,6 +86,7 @@ def test_an_export_that_does_not_start_names_the_line(notebook):
     ("cell", "words"),
     [
         ("def X():\n    display(1)", "Only a notebook has display"),
+        ("#| keep\nX = 1\ndisplay(X)", "Only a notebook has display"),
         ("X = [1, 2]\nprint(X.pop())", "a print"),
         ("#| keep\nimport os, sys\nX = 'ipykernel' in sys.modules or os._exit(7)", "exit status 7"),
     ],
@@ -105,6 +106,11 @@ def test_a_file_that_changed_since_its_cell_ran(notebook, folder):
     ("cells", "words"),
     [
         (["from uuid import uuid4\nX = uuid4()", USES_X], ["vary by themselves", "the variable X"]),
+        (["import time\nX = int(time.time())\ntime.sleep(1)", USES_X], ["vary by themselves", "the variable X"]),
+        (["import random\nrandom.seed(1)\nX = random.random()", USES_X], ["could hide", "line 2: random.seed(1)"]),
+        (["X = 1", USES_X, "del X"], ["fail, in the kernel too", "no longer has 'X'"]),
+        ([f"{KIT}@kit.prompt\ndef p(key: str):\n    return {{}}[key]"], ["fail, in the kernel too", "stand-in"]),
+        (["if __name__ == '__main__':\n    X = 1", USES_X], ["when the file is imported", "line 1"]),
         (["import random", "%%prompt p\nglobal random\n---\n{{ random.random() }}"], ["vary", "prompt 'p'"]),
         (["%%prompt p n=x\nn: int\n---\n{{ n }}"], ["fail, in the kernel too", "example 1", "'n'"]),
         (["X = open('a.txt').read()", USES_X], ["working folder", "its start", "here("]),
@@ -118,6 +124,57 @@ def test_what_only_warns(notebook, folder, cells, words):
     (folder / "beside.py").write_text("X = 1")
     notebook.run(*cells)
     assert lacking(words, notebook.export()[0].partition("Warning: ")[2]) == []
+
+
+HANGS = f"""{KIT}import threading
+@kit.prompt(examples=EXAMPLES)
+def p(word: str):
+    print(word, file=open(here('calls'), 'a'), flush=True)
+    if word != 'quick':
+        threading.Event().wait()
+    return word
+"""
+
+
+def test_a_prompt_that_hangs_on_a_stand_in_is_not_given_the_whole_limit(notebook):
+    notebook.run("EXAMPLES = []", HANGS, "kit.limits.render_seconds = 3600\nkit.get('p', word='quick')")
+    report = notebook.export()[0]
+    assert lacking(["1 kit.get call", "no answer in time", "prompt 'p' (with stand-in values)"], report) == []
+    assert notebook.value("kit.limits.render_seconds") == 3600
+
+
+def test_an_example_that_hangs_is_waited_for_once(notebook, folder):
+    notebook.run("EXAMPLES = [{'word': 'slow'}, {'word': 'quick'}]", HANGS, "kit.limits.render_seconds = 1")
+    assert lacking(["1 example", "no answer in time", "prompt 'p' (example 1)"], notebook.export()[0]) == []
+    assert (folder / "calls").read_text().split() == ["slow", "quick", "quick"]
+
+
+def test_a_prompt_that_hangs_only_in_the_export_refuses_it(notebook):
+    cells = [f"{KIT}import threading\nREADY = threading.Event()\nkit.limits.render_seconds = 1", "other = READY"]
+    error = refusal(notebook, *cells, "other.set()", "@kit.prompt\ndef p():\n    return str(READY.wait())")
+    assert lacking(["no answer within the limit in the export", "other.set()"], error) == []
+
+
+@pytest.mark.parametrize(("cell", "starts"), [("X = ['a']", 2), ("import random\nX = random.sample('a', 1)", 4)])
+def test_a_refusal_takes_more_starts_only_where_chance_could_be_the_cause(notebook, folder, cell, starts):
+    count = f"#| keep\n{KIT}with here('starts').open('a') as log:\n    log.write('.')"
+    refusal(notebook, count, cell, "other = X\nother.clear()", USES_X)
+    assert (folder / "starts").read_text() == "." * (1 + starts)
+
+
+@pytest.mark.parametrize("name", ["mcp", "json", "pydantic"])
+def test_a_file_that_would_hide_a_library_is_refused(notebook, folder, name):
+    notebook.run("%%prompt p\nA")
+    assert f"in place of the module {name}" in notebook.fails(f"%prompt export {name}.py")
+    assert list(folder.iterdir()) == []
+
+
+def test_cells_from_before_the_extension_count_up_to_their_failures(fresh_kernel, folder):
+    fresh_kernel.run("from prompt_kit import kit\nX = ['a']\nkit.add_template('early', 'E')")
+    fresh_kernel.fails("X.append('b')\n1 / 0\nX.append('c')")
+    fresh_kernel.run("%load_ext prompt_kit", USES_X, "%prompt export server.py")
+    kit = imported(folder / "server.py").kit
+    assert (kit.get("early").text, kit.get("p").text) == ("E", "a, b")
 
 
 def test_caches_sets_and_the_authors_classes_give_no_warning(notebook):

@@ -1,6 +1,7 @@
 """What a top-level statement does besides binding names, as far as its syntax and the kernel's values tell."""
 
 import ast
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,10 +17,10 @@ _QUESTIONS = {"get", "complete"}
 _INERT_FUNCTIONS = {"dict", "dir", "help", "len", "list", "pprint", "repr", "sorted", "str", "type", "vars"}
 _READING_METHODS = {
     *("copy", "count", "get", "index", "items", "keys", "values"),
-    *("describe", "head", "info", "plot", "sample", "tail", "unique", "value_counts"),
     *("exists", "glob", "is_dir", "is_file", "iterdir", "read_bytes", "read_text", "resolve", "rglob"),
 }
-_KNOWN_LIBRARIES = {"builtins", "collections", "pandas", "pathlib"}
+_CHANGING_A_TABLE = re.compile(r"insert|pipe|pop|update|to_(csv|excel|json|parquet|pickle|sql)|__\w+__")
+_KNOWN_LIBRARIES = {"builtins", "collections", "pathlib"}
 _UNCHANGEABLE = (str, bytes, int, float, frozenset)
 
 
@@ -104,6 +105,8 @@ class EffectReader:
     def _is_bare(self, call: ast.Call) -> bool:
         if isinstance(call.func, ast.Name):
             return call.func.id not in _INERT_FUNCTIONS
+        if isinstance(call.func, ast.Attribute) and _is_on_a_result(call.func):
+            return call.func.attr not in _READING_METHODS and not magic_name(call)
         name = root_name(call)
         return isinstance(self._namespace.get(name or ""), ModuleType) and not self.is_kit(name)
 
@@ -120,9 +123,16 @@ class EffectReader:
             isinstance(value, ModuleType) and not self.is_kit(name)
         ):
             return
-        only_reads = callee.attr in _READING_METHODS and type(value).__module__.partition(".")[0] in _KNOWN_LIBRARIES
-        if not (only_reads or isinstance(value, _UNCHANGEABLE) or _is_on_a_result(callee)):
+        if not (_only_reads(value, callee.attr, call) or isinstance(value, _UNCHANGEABLE) or _is_on_a_result(callee)):
             effects.method_calls.setdefault(name, ast.unparse(call))
+
+
+def _only_reads(value: Any, method: str, call: ast.expr) -> bool:
+    library = type(value).__module__.partition(".")[0]
+    if library == "pandas":  # Nearly all of its methods give a new table, and notebooks are full of them.
+        in_place = any(each.arg in ("inplace", None) for each in getattr(call, "keywords", ()))
+        return not (in_place or _CHANGING_A_TABLE.fullmatch(method))
+    return method in _READING_METHODS and library in _KNOWN_LIBRARIES
 
 
 def _is_on_a_result(method: ast.Attribute) -> bool:

@@ -16,6 +16,7 @@ from ..runtime.errors import DefinitionError, shorten
 from ..runtime.prompts import TemplatePrompt
 from ..runtime.registry import KINDS
 from . import target
+from .author_code import PACKAGE, kit_imports
 from .module import SERVING, Layout
 from .packing import files_to_pack
 from .refusal import KEEP_MEND, ExportRefused
@@ -86,6 +87,7 @@ def _plan(session: Session, path: Path, thin: bool) -> Layout:
     _check_collection(session)
     definitions = {key(kind, name) for kind in KINDS for name in registry.table(kind)}
     selection = select(statements_of(session), definitions)
+    _check_names(selection)
     requirements = requirements_of(_python_in(selection), thin=thin)
     files = files_to_pack(registry, selection.code, session.namespace)
     return Layout(session, selection, requirements, files, _seen_from(path.parent, registry.folder.path), thin)
@@ -104,6 +106,12 @@ def _check_collection(session: Session) -> None:
                 prompt.check_variables()
             except DefinitionError as error:
                 raise ExportRefused(str(error)) from None
+
+
+def _check_names(selection: Selection) -> None:
+    for statement in selection.code:
+        if PACKAGE in statement.names.binds and not any(map(kit_imports, ast.walk(statement.node))):
+            raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {statement.where}")
 
 
 def _python_in(selection: Selection) -> list[ast.AST]:
@@ -143,8 +151,15 @@ def _report(layout: Layout, path: Path, comparison: Comparison, *, written: bool
         report.warnings.append(f"Local modules are not packed. Ship them in the root folder: {', '.join(modules)}.")
     if any("create_app" in each.names.binds for each in selection.code):
         report.warnings.append("Your create_app takes the place of the kit's. Rename it to serve under uvicorn.")
+    if guarded := [each.where for each in selection.code if _runs_only_as_a_script(each)]:
+        heading = "This code does not run when the file is imported, as by uvicorn. Take it out of its `if`."
+        report.warnings.append(heading + explaining.listed(guarded))
     report.warnings += explaining.warnings_of(comparison, selection)
     return report
+
+
+def _runs_only_as_a_script(statement: Code) -> bool:
+    return isinstance(statement.node, ast.If) and ast.unparse(statement.node.test) == "__name__ == '__main__'"
 
 
 def _call_at(statement: Code, call: str) -> str:

@@ -23,6 +23,7 @@ from .witness import ABSENT, OVERRAN, Answer, Witness
 MOST_TRIES = 8
 TRYING_SECONDS = 2
 MORE_STARTS = 3
+CLOCK_TICK_SECONDS = 1
 
 Answers = dict[Question, Answer]
 
@@ -138,15 +139,21 @@ class Comparer:
 
     def _more_starts(self, draft: Draft, first: Answers, by_chance: bool) -> list[Answers]:
         """In the notebook's folder. They show what is settled anew at each start, and what needs that folder."""
-        starts: list[Answers] = []
-        # Two starts that agree settle it, unless they can have drawn the same by luck.
-        for count in [MORE_STARTS] if by_chance else [1, MORE_STARTS - 1]:
-            for process in [self._launch(self._home) for _ in range(count)]:
-                process.start(draft)
-                starts.append(self._ask(list(first), process))
-            if starts == [first]:
-                break
+        waiting = [self._launch(self._home) for _ in range(MORE_STARTS if by_chance else 1)]
+        starts = [self._answers_at_start(waiting.pop(), draft, list(first))]
+        if starts == [first] and not by_chance:
+            return starts  # Two starts agree, and it cannot be luck.
+        next_tick = time.monotonic() + CLOCK_TICK_SECONDS
+        waiting += [self._launch(self._home) for _ in range(MORE_STARTS - 1 - len(waiting))]
+        for process in waiting:
+            if process is waiting[-1] and any(starts[0][each] == starts[-1][each] for each in first):
+                time.sleep(max(0, next_tick - time.monotonic()))  # Or all could read the same time of day.
+            starts.append(self._answers_at_start(process, draft, list(first)))
         return starts
+
+    def _answers_at_start(self, process: FreshProcess, draft: Draft, asked: list[Question]) -> Answers:
+        process.start(draft)
+        return self._ask(asked, process)
 
     def _judge(self, differing: list[Question], expected: Answers, starts: list[Answers]) -> None:
         for question in differing:
@@ -162,4 +169,5 @@ class Comparer:
 
 def _agree(question: Question, kernel: Answer, export: Answer) -> bool:
     """An example that breaks in the kernel has no answer to match, and a missing name has other words there."""
-    return kernel == export or (question.sort == EXAMPLE and kernel.code == export.code == INTERNAL_ERROR)
+    both_break = kernel.code == export.code == INTERNAL_ERROR
+    return kernel == export or (both_break and question.should_work and not question.made_up)

@@ -1,6 +1,7 @@
 """Puts what a comparison found into words, with the cells to look at."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from mcp.types import INTERNAL_ERROR
@@ -16,7 +17,7 @@ from .witness import ABSENT, OVERRAN, Answer
 
 MOST_LISTED = 8
 _AFRESH = "restart the kernel and run all the cells"
-_ONLY_IN_A_KERNEL = {"In", "Out", "_", "__", "___", "display", "get_ipython"}
+_ONLY_IN_A_KERNEL = re.compile(r"In|Out|_{1,3}|_i{1,3}|_i?\d+|display|get_ipython")
 
 
 def warnings_of(found: Comparison, selection: Selection) -> list[str]:
@@ -30,7 +31,7 @@ def warnings_of(found: Comparison, selection: Selection) -> list[str]:
     headed = [
         ("These vary by themselves, as the clock or chance does, so they are not proven.", _labels(found.varying)),
         (f"That could hide a change by these statements, which were left out. If so, {KEEP_MEND}.", _places(suspects)),
-        ("These fail, in the kernel too. Mend the code, or give an example that works.", failing),
+        ("These fail, in the kernel too. `%prompt show` tells why. Mend them, or give examples that work.", failing),
         (overran, _labels(found.overran)),
         (folder, found.needs_folder),
     ]
@@ -42,8 +43,6 @@ def refusal_for(found: Comparison, selection: Selection, variables: list[str]) -
     lines = [f"{question.label} {_how(question, kernel, export)}" for question, kernel, export in found.differences]
     names = {question.about for question, _, _ in found.differences}
     problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
-    if only_here := sorted(names & _ONLY_IN_A_KERNEL):
-        return ExportRefused(f"{problem}\nOnly a notebook has {', '.join(only_here)}. Write that code without it.")
     return ExportRefused(f"{problem}\n{_mend(names, selection, variables)}")
 
 
@@ -75,6 +74,8 @@ def _how(question: Question, kernel: Answer, export: Answer) -> str:
         return "is missing from the export" if export.digest == ABSENT else "is only in the export"
     if export.digest == OVERRAN:
         return "gives no answer within the limit in the export"
+    if kernel.code == export.code == INTERNAL_ERROR:
+        return f"fails in one way in the kernel and another in the export: {shorten(kernel.message, 200)}"
     for answer, side in ((export, "the export"), (kernel, "the kernel")):
         if answer.code:  # The words of an invalid argument's error hold values.
             return f"fails in {side}" + (f": {shorten(answer.message, 200)}" if answer.code == INTERNAL_ERROR else "")
@@ -82,9 +83,15 @@ def _how(question: Question, kernel: Answer, export: Answer) -> str:
 
 
 def _mend(names: set[str], selection: Selection, variables: list[str], others: Iterable[Code] = ()) -> str:
-    at_start = starting_environment()
-    changed = [name for name in variables if os.environ.get(name) != at_start.get(name)]
-    parts = [f"The notebook has set {', '.join(changed)}, which a server's environment lacks."] * bool(changed)
+    bound = {name for each in selection.code for name in each.names.binds}
+    if only_here := sorted(filter(_ONLY_IN_A_KERNEL.fullmatch, names - bound)):
+        return f"Only a notebook has {', '.join(only_here)}. Write that code without it."
+    at_start, parts = starting_environment(), []
+    if changed := [name for name in variables if os.environ.get(name) != at_start.get(name)]:
+        parts.append(
+            f"The notebook has set {', '.join(changed)}, which a server's environment lacks. "
+            "Set a secret before Jupyter starts, and in the client's settings."
+        )
     suspects = selection.suspects(names) or list(others) or selection.bare_calls_left_out
     if suspects:
         parts.append("These statements were left out, and may be the cause:" + listed(_places(suspects)))
