@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from .refusal import ExportRefused
 from .statements import Code, Statement
 
-_DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
-
 
 @dataclass
 class Selection:
@@ -31,13 +29,15 @@ class Selection:
     def suspects(self, names: set[str]) -> list[Code]:
         """The statements left out that could have changed what is behind these names."""
         behind = _reach(names, _uses(self.kept)) & _uses(self.kept).keys()
-        uses = _uses([*self.kept, *self.left_out])
+        everything = [*self.kept, *self.left_out]
+        leading_there = _leading_to(behind, everything)
+        functions = {name for each in everything if _defines_function(each) for name in _touched(each)}
         return [
             each
             for each in self.left_out
             if isinstance(each, Code)
-            and (each.effects.alters or each.effects.method_calls or each.effects.bare_calls or _calls_own(each, uses))
-            and behind & _reach(each.names.reads, uses)
+            and _may_change(each, functions)
+            and not leading_there.isdisjoint(each.names.reads)
         ]
 
 
@@ -78,7 +78,7 @@ def _walk_back(
         if statement.effects.calls_author_code:
             asked = askable if statement.effects.asks_kit else set()
             live |= asked | callees.extend(statement.names.reads | asked)
-            if not isinstance(getattr(statement, "node", None), _DEFS):
+            if not _defines_function(statement):
                 live |= statement.names.reads_later  # As in sorted(rows, key=lambda row: RANK[row]).
     return kept
 
@@ -96,9 +96,18 @@ def _alterations_of_held(statements: list[Statement], kept: Container[Statement]
     return found
 
 
-def _calls_own(statement: Statement, uses: dict[str, list[Statement]]) -> bool:
-    functions = (each for name in statement.names.reads for each in uses.get(name, ()))
-    return statement.effects.calls_author_code and any(isinstance(getattr(f, "node", None), _DEFS) for f in functions)
+def _defines_function(statement: Statement) -> bool:
+    return isinstance(statement, Code) and isinstance(statement.node, ast.FunctionDef | ast.AsyncFunctionDef)
+
+
+def _may_change(statement: Statement, functions: set[str]) -> bool:
+    effects = statement.effects
+    calls_own = effects.calls_author_code and not functions.isdisjoint(statement.names.reads)
+    return bool(effects.alters or effects.method_calls or effects.bare_calls or calls_own)
+
+
+def _mentioned(statement: Statement) -> set[str]:
+    return statement.names.reads | statement.names.reads_later | statement.names.binds_later
 
 
 def _touched(statement: Statement) -> set[str]:
@@ -133,7 +142,7 @@ class _Reach:
         while pending:
             for statement in self._uses.get(pending.pop(), ()):
                 found |= statement.names.reads_later
-                fresh = (statement.names.reads | statement.names.reads_later | statement.names.binds_later) - self.seen
+                fresh = _mentioned(statement) - self.seen
                 self.seen |= fresh
                 pending += fresh
         self.read_later |= found
@@ -144,6 +153,21 @@ def _reach(names: set[str], uses: dict[str, list[Statement]]) -> set[str]:
     reach = _Reach(uses)
     reach.extend(names)
     return reach.seen
+
+
+def _leading_to(names: set[str], statements: list[Statement]) -> set[str]:
+    """The reverse of `_reach`: the names that have one of these behind them."""
+    mentioning: dict[str, list[Statement]] = {}
+    for statement in statements:
+        for name in _mentioned(statement):
+            mentioning.setdefault(name, []).append(statement)
+    seen, pending = set(names), list(names)
+    while pending:
+        for statement in mentioning.get(pending.pop(), ()):
+            fresh = _touched(statement) - seen
+            seen |= fresh
+            pending += fresh
+    return seen
 
 
 def _refuse_obstacles(selection: Selection) -> None:
