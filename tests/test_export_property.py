@@ -1,7 +1,7 @@
 """No export is accepted that answers differently from its kernel, however the notebook was run.
 
 For a longer run, which prints the share refused:
-PROMPT_KIT_NOTEBOOKS=120 pytest -s tests/test_export_property.py
+PROMPT_KIT_NOTEBOOKS=110 pytest -s tests/test_export_property.py
 """
 
 import inspect
@@ -142,7 +142,7 @@ def test_an_accepted_export_answers_as_its_kernel_does(notebook, folder, tally, 
     story = "\n".join([*author.history, error or ""])
     if error:
         assert statements is not DIRECT, story
-        assert "in a fresh process" in error, story
+        assert ("in a fresh process" if expected else "has no prompts") in error, story
         assert not (folder / "server.py").exists()
     else:
         assert answers(imported(folder / "server.py").kit) == expected, story
