@@ -44,9 +44,10 @@ def test_the_mend_works(notebook):
     assert imported(notebook.folder / "server.py").kit.get("p").text == "a, b"
 
 
-def test_a_change_to_a_list_that_a_prompt_holds_is_kept(notebook):
+@pytest.mark.parametrize("afterwards", ["T = []\nT.append('scratch')", "del T"])
+def test_a_change_to_a_list_that_a_prompt_holds_is_kept(notebook, afterwards):
     define = "kit.add_template('p', '{{ t }} {{ T }}', arguments={'t': one_of(T)}, globals={'T': T})"
-    notebook.run(f"{KIT}T = ['a']\n{define}", "T.append('b')\nT += ['c']\nT[0] = 'z'", "T = []\nT.append('scratch')")
+    notebook.run(f"{KIT}T = ['a']\n{define}", "T.append('b')\nT += ['c']\nT[0] = 'z'", afterwards)
     assert "scratch" not in notebook.export()[1]
     assert imported(notebook.folder / "server.py").kit.get("p", t="c").text == "c z, b, c"
 

@@ -89,7 +89,8 @@ class EffectReader:
         return effects
 
     def _is_container(self, name: str) -> bool:
-        return isinstance(self._namespace.get(name), list | dict | set | deque)
+        """A name that has since been deleted may have been one, and a prompt may still hold its object."""
+        return name not in self._namespace or isinstance(self._namespace[name], list | dict | set | deque)
 
     def _running_now(self, node: ast.AST, whole: bool) -> Iterator[ast.AST]:
         pending = [node]
