@@ -9,6 +9,12 @@ from ..authoring.journal import PythonRun
 from ..authoring.session import Session
 
 
+def deleted_cells(shell: Any) -> list[str]:
+    """JupyterLab names them once, with the next run. Only newer kernels pass that on to IPython's events."""
+    request = getattr(shell, "parent_header", None) or {}
+    return list(request.get("metadata", {}).get("deletedCells", ()))
+
+
 class Recorder:
     def __init__(self, shell: Any, session: Session) -> None:
         self._shell, self._session = shell, session
@@ -32,7 +38,7 @@ class Recorder:
             self._session.journal += runs
 
     def _before(self, info: Any) -> None:
-        for cell_id in (getattr(info, "cell_meta", None) or {}).get("deletedCells", ()):
+        for cell_id in deleted_cells(self._shell):
             for kind, name in self._session.forget_cell(cell_id):
                 print(f"The {kind} {name!r} is gone, since its cell was deleted.", file=sys.stderr)
         outer = self._session.current_run

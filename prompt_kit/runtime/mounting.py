@@ -31,7 +31,8 @@ def mount(handlers: Handlers, host: Any) -> None:
         host.add_provider(KitProvider(handlers))  # So that its middleware and its checks on access apply.
         host.providers.insert(0, host.providers.pop())  # The first wins a shared name, and the kit completes it.
     _Router(handlers, inner, {"completion/complete"} if is_fastmcp else set(METHODS))
-    _announce_changes(Announcer(handlers.registry, inner.subscriptions if is_fastmcp else host._subscriptions), inner)  # type: ignore[attr-defined]
+    bus = getattr(inner, "subscriptions", None) if is_fastmcp else host._subscriptions  # FastMCP 4.2.0 has none.
+    _announce_changes(Announcer(handlers.registry, bus), inner)
 
 
 class _Router:

@@ -41,6 +41,7 @@ def _trust(notebooks: list[Path]) -> None:
     from nbformat.sign import NotebookNotary
 
     notary = NotebookNotary()
+    Path(notary.data_dir).mkdir(mode=0o700, parents=True, exist_ok=True)
     for path in notebooks:
         notary.sign(nbformat.read(path, nbformat.NO_CONVERT))
 
