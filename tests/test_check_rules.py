@@ -174,6 +174,71 @@ PLANTED = [
         1,
         ["add an example"],
     ),
+    *(
+        (
+            "needs-example",
+            ["import json", function(signature, f"return str({use})")],
+            ["import json", function(signature, f"return str({use})").replace("kit.prompt", example)],
+            2,
+            ["add an example"],
+        )
+        for signature, use, example in [
+            ("x", "json.loads(x)", "kit.prompt(examples=[{'x': '[]'}])"),
+            ("x", "{'a': 1}[x]", "kit.prompt(examples=[{'x': 'a'}])"),
+            ("x: int", "{7: 1}[x]", "kit.prompt(examples=[{'x': 7}])"),
+            ("y, x: one_of(lambda y: ['b'] * (y == 'a'))", "x", "kit.prompt(examples=[{'x': 'b', 'y': 'a'}])"),
+        ]
+    ),
+    (
+        "render-fails",
+        [prompt('x: str = ""  # The x', body="A{% if x %}{{ x.uper() }}{% endif %}")],
+        [function("x='', y=''", "return (open(x).read() if x else 'A') + (y and y.split(':')[1])")],
+        1,
+        ["x='‹x›'", "uper"],
+    ),
+    (
+        "render-fails",
+        [TABLE, prompt(LANGUAGES, 'x: str = ""  # X', "global T", body="A{% if x %}{{ T[y] }}{% endif %}")],
+        [function("x='', y=''", "if not (x or y):", "    raise InvalidArgument('Give one.')", "return x + y")],
+        1,
+        ["y='zig'"],
+    ),
+    (
+        "render-fails",
+        ["from prompt_kit import *\n@kit.resource('a://{n}')\ndef a(n):\n    return misspelt"],
+        ["from prompt_kit import *\n@kit.resource('a://{n}')\ndef a(n):\n    return open(n).read()"],
+        2,
+        ["NameError"],
+    ),
+    (
+        "render-fails",
+        [function("x: bool", "return misspelt(x)")],
+        [function("x: bool, y=''", "if x and not y:", "    raise InvalidArgument('That needs y.')", "return 'A'")],
+        2,
+        ["2 cases", "NameError"],
+    ),
+    (
+        "render-fails",
+        ["source = list", FROM_SOURCE],
+        ["from pydantic import Field", prompt("x: Annotated[list[one_of(['a', 'b', 'c'])], Field(min_length=2)]  # X")],
+        3,
+        ["'x' has no choices"],
+    ),
+    (
+        "choice-fails",
+        [FULL_TABLE, DEPENDENT[0], DEPENDENT[1].replace("{{ x }}", "{{ {'gin': 1, 'gtk': 2}[x] }}")],
+        [prompt("x: Annotated[float, one_of([1, 2.5])] = 1.0  # The x")],
+        4,
+        ["'x' offers 'zap'"],
+    ),
+    (
+        "secret",
+        [prompt(X), f"B = 'One\\n{KEY}'"],
+        [prompt(body="cache_key: user-profile-2024-v2, token = tokenizer_v2_output_ids, sk-learn-Pipeline-and-others")],
+        1,
+        ["GitHub token"],
+    ),
+    ("secret", [prompt(body="password: correct-horse-battery-9")], [prompt(body="pg://me:secret@db")], 4, ["password"]),
 ]
 
 
@@ -236,6 +301,24 @@ def test_a_secret_from_the_environment_is_named_and_not_shown(notebook):
     notebook.run("del os.environ['SHOP_TOKEN']")
     assert "the value of SHOP_TOKEN" in report["findings"][0]["problem"]
     assert "sesame" not in json.dumps(report)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [f"'. ' * 48 + {KEY!r}", f"'One\\n' + {KEY!r}", "'. ' * 50 + SECRET", "SECRET", "SECRET + '\"'"],
+)
+def test_a_secret_that_is_cut_or_escaped_is_still_masked(notebook, value):
+    notebook.run(r"""import os; SECRET = os.environ['SHOP_TOKEN'] = "open a1B2 / it's \\ sesame" * 2""")
+    resource = "from prompt_kit import *\n@kit.resource('a://{n}')\ndef a(n: suggest([V])):\n    return 1 / 0"
+    report = notebook.check(f"V = {value}", prompt(X, "example(x=V)", body="{{ x.nope }}"), resource)
+    notebook.run("del os.environ['SHOP_TOKEN']")
+    assert report["errors"] == 2
+    assert "a1B2" not in json.dumps(report)
+
+
+def test_a_password_in_a_resources_uri_is_masked(notebook):
+    report = notebook.check("from prompt_kit import *\n@kit.resource('pg://me:a1B2a1B2@db')\ndef a():\n    1 / 0")
+    assert report["findings"][0]["subject"] == "pg://me:‹secret›@db"
 
 
 @pytest.mark.parametrize(

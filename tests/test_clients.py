@@ -75,6 +75,13 @@ def test_a_branch_that_only_one_choice_takes_is_seen(notebook):
     assert notebook.check(cell, flags="--client gemini-cli --client cursor")["errors"] == 1
 
 
+def test_a_branch_that_only_an_optional_argument_takes_is_seen(notebook):
+    cell = '%%prompt p\n"About."\nx: str = ""  # X\n---\nA{% if x %}{% assistant %}{{ x }}{% endif %}'
+    assert [each["rule"] for each in notebook.check(cell, flags="--client gemini-cli")["findings"]] == [
+        "first-message-only"
+    ]
+
+
 def test_a_client_that_ignores_list_changes(notebook):
     refresh = "from prompt_kit import *\n@kit.refresh\ndef more():\n    return Collection()"
     assert [each["rule"] for each in notebook.check(PLAIN, refresh, flags="--client zed")["findings"]] == [

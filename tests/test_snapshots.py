@@ -57,7 +57,19 @@ def test_examples_that_come_and_go(notebook, pins, cell, expected):
     assert found(notebook.check(cell, flags=FILE)) == expected
 
 
-@pytest.mark.parametrize("varying", ["random.random()", "time.time() | int", "time.strftime('%Y-%m-%d')"])
+def test_a_file_that_was_named_and_is_not_there(notebook):
+    assert found(notebook.check(greet(), flags="--snapshots misspelt.json")) == [("warning", "snapshot-missing")]
+
+
+@pytest.mark.parametrize(
+    "varying",
+    [
+        "random.random()",
+        "time.time() | int",
+        "time.strftime('%Y-%m-%d')",
+        "time.strftime('%b') }} {{ time.localtime().tm_mday }}, {{ time.localtime().tm_year",
+    ],
+)
 def test_what_varies_by_itself_is_not_pinned(notebook, varying):
     for flags in (UPDATE, f"{FILE} --strict"):
         report = notebook.check(greet(f"{{{{ who }}}} {{{{ {varying} }}}}"), flags=flags)

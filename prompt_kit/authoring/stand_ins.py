@@ -10,7 +10,10 @@ from ..runtime.handlers import Handlers, completion_params
 from ..runtime.value_types import ValueType
 
 # Dates come first, since pydantic would read a number as one too.
-_SAMPLES = ("2025-01-31", "2025-01-31T09:00:00Z", "09:00", "1", "0", "-1", "0.5", "{}", "https://example.com")
+_SAMPLES = (
+    *("2025-01-31", "2025-01-31T09:00:00Z", "09:00", "1", "0", "-1", "0.5", "{}", "https://example.com"),
+    *("a@example.com", "192.0.2.1", "12345678-1234-4234-8234-123456789012"),
+)
 
 
 def placeholder(name: str) -> str:
@@ -23,7 +26,7 @@ def stand_ins(handlers: Handlers, target: str, given: Mapping[str, str]) -> dict
         signature = handlers.signature_of(target)
     except RequestError:
         return {}
-    return fill_required(signature, given, partial(_suggestions, handlers, target))
+    return fill_required(signature, given, partial(_suggestions, handlers, target, signature))
 
 
 def fill_required(
@@ -35,7 +38,7 @@ def fill_required(
     sourced = [argument.name for argument in wanted if argument.type.completer]
     for argument in wanted:
         if argument.name not in sourced:
-            found[argument.name] = _of_type(argument.name, argument.type)
+            found[argument.name] = of_type(argument.name, argument.type)
     for _ in range(len(sourced)):
         known = len(found)
         for name in sourced:
@@ -43,18 +46,27 @@ def fill_required(
                 found[name] = values[0]
         if len(found) == known:
             break
-    return {argument.name: found.get(argument.name) or _of_type(argument.name, argument.type) for argument in wanted}
+    return {argument.name: found.get(argument.name) or of_type(argument.name, argument.type) for argument in wanted}
 
 
-def _suggestions(handlers: Handlers, target: str, name: str, others: dict[str, str]) -> list[str]:
+def _suggestions(handlers: Handlers, target: str, signature: Signature, name: str, others: dict[str, str]) -> list[str]:
     try:
         reply = handlers.request("completion/complete", completion_params(target, name, "", others))
     except RequestError:
         return []
-    return [value for value in reply["completion"]["values"] if value]
+    return whole_values(signature.arguments[name].type, [value for value in reply["completion"]["values"] if value])
 
 
-def _of_type(name: str, value_type: ValueType) -> str:
+def whole_values(value_type: ValueType, suggested: list[str]) -> list[str]:
+    """A source suggests one item, but a list may need several."""
+    least = max((getattr(rule, "min_length", None) or 1 for rule in value_type.rules), default=1)
+    if not value_type.item or least == 1:
+        return suggested
+    count = len(suggested)
+    return [", ".join(suggested[(start + step) % count] for step in range(least)) for start in range(count)]
+
+
+def of_type(name: str, value_type: ValueType) -> str:
     for text in _candidates(name, value_type):
         with suppress(Exception):  # Unfit, or whatever a validator of the author raises.
             value_type.convert(text, lambda text=text: [text])  # type: ignore[misc]

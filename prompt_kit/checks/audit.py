@@ -1,11 +1,9 @@
 """The completion audit: tries one prompt or resource with what its sources offer, and finds the value at fault."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from urllib.parse import unquote
 
 from mcp.types import INVALID_PARAMS
 
@@ -16,6 +14,7 @@ from ..runtime.errors import RequestError, quoted, some_of
 from ..runtime.text import Json, as_typed
 from ..runtime.value_types import Unfit
 from ..runtime.workers import Call
+from . import blame
 from .findings import Finding, error_detail, values_text
 from .origins import Origin
 from .sampling import MOST_COMBINATIONS, SECONDS_EACH, Sampler, Values
@@ -101,6 +100,23 @@ class Audit:
             base = next((values for values in around(sampler.base) if not self._render(values)), None)
         for values in around(base) if base is not None else ():
             self._render(values)
+        self._try_optional(base)
+
+    def _try_optional(self, base: Values | None) -> None:
+        """Reaches the branches that only an optional argument opens, and the choices that need one."""
+        sampler, tried = self._sampler, dict(self._errors)
+        for trial, error in sampler.in_time(tried.items()):
+            if error and blame.is_authors_refusal(error):
+                for name, text in sampler.extras(dict(trial)).items():
+                    if not self._render(dict(trial) | {name: text}):
+                        break
+        if base is None:
+            return
+        free = {name: text for name, text in sampler.extras(base).items() if name not in sampler.sourced}
+        fit = {name: text for name, text in sampler.in_time(free.items()) if not self._render(base | {name: text})}
+        sound = [dict(trial) for trial, error in tried.items() if not error]
+        for values in sampler.in_time(sound[:MOST_COMBINATIONS] if fit else ()):
+            self._render(fit | values)
 
     def _sources(self) -> Iterator[Finding]:
         for name, calls in self._sampler.completions.items():
@@ -108,7 +124,7 @@ class Audit:
             if failed := [call for call in calls if call.error and not self._refuses_a_stand_in(call)]:
                 assert failed[0].error
                 cases = list(dict.fromkeys(map(_call_text, failed)))
-                more = f"; and in {len(cases) - 5} more cases" if len(cases) > 5 else ""
+                more = f" ({len(cases):,} cases in all)" if len(cases) > 5 else ""
                 problem = f"The source of {name!r} fails {'; '.join(cases[:5])}{more}."
                 mend = "Make it return a list, empty if need be, whatever has been typed."
                 yield finding("source-fails", problem=problem, mend=mend, detail=error_detail(failed[0].error))
@@ -136,43 +152,58 @@ class Audit:
     def _failures(self) -> Iterator[Finding]:
         """A value is at fault if it never rendered while others did."""
         sound = {pair for trial, error in self._errors.items() if not error for pair in trial}
-        some_render = None in self._errors.values()
-        examples = {frozenset(pair for pair in each.items() if pair[1]) for each in self._entry.examples}
         blamed: dict[tuple[str, str], list[Failure]] = {}
         for trial, error in self._errors.items():
-            if error is None:
-                continue
             values = {field.name: text for field in self._entry.fields if (text := dict(trial).get(field.name))}
-            made_up = self._sampler.made_up(values)
-            picked = [name for name in self._sampler.sourced if name in values and name not in made_up]
-            culprit = next((name for name in picked if (name, values[name]) not in sound), "")
-            if some_render and self._sampler.has_failed_source(values):
-                continue
-            if made_up and not self._entry.is_prompt and not some_render:
-                continue  # A resource has no examples to take a real value from.
-            if _blames_a_stand_in(error, made_up, some_render):
-                key = "needs-example", ""
-            elif culprit and values[culprit] in self._sampler.offered(culprit, values):
-                key = "choice-fails", culprit
-            elif trial in examples or (some_render and error.code == INVALID_PARAMS):
-                continue  # Reported already, or a combination that the author refuses on purpose.
-            else:
-                key = "render-fails", ""
-            blamed.setdefault(key, []).append((values, error))
+            if error and (key := self._verdict(values, error, sound)):
+                blamed.setdefault(key, []).append((values, error))
         return (self._finding(rule, argument, failures) for (rule, argument), failures in blamed.items())
+
+    def _verdict(self, values: Values, error: RequestError, sound: set[tuple[str, str]]) -> tuple[str, str] | None:
+        """The rule, and the argument at fault if there is one. None where there is nothing, or nothing new, to say."""
+        sampler, some_render = self._sampler, None in self._errors.values()
+        if some_render and sampler.has_failed_source(values):
+            return None
+        made_up = sampler.made_up(values)
+        if empty := blame.lacks_choices(error):
+            is_stand_in = bool(made_up.keys() & set(self._signature.dependencies_of(empty)))
+        else:
+            is_stand_in = blame.blames_a_stand_in(error, made_up, some_render)
+        # Nobody owes an example for an optional argument, and a resource can have none.
+        is_a_guess = any(not self._signature.arguments[name].required for name in made_up)
+        is_a_guess |= bool(made_up) and not self._entry.is_prompt and not some_render
+        if is_a_guess and (is_stand_in or not blame.is_a_slip(error)):
+            return None
+        if is_stand_in:
+            return "needs-example", ""
+        suspects = [
+            name
+            for name in sampler.sourced
+            if name in values and (name, values[name]) not in sound and values[name] in sampler.offered(name, values)
+        ]
+        named = [name for name in suspects if blame.names(error, values[name])]
+        if named or (suspects and (some_render or error.code == INVALID_PARAMS)):
+            return "choice-fails", (named or suspects)[0]
+        is_example = any(values == dict(pair for pair in each.items() if pair[1]) for each in self._entry.examples)
+        if is_example or (some_render and error.code == INVALID_PARAMS):
+            return None  # Reported already, or a combination that the author refuses on purpose.
+        return "render-fails", empty
 
     def _finding(self, rule: str, argument: str, failures: list[Failure]) -> Finding:
         values, error = failures[0]
         made_up = self._sampler.made_up(values)
         add_example = f"The audit made up {', '.join(made_up)}: add an example with real values." if made_up else ""
         if rule == "needs-example":
-            problem, mend = f"It refuses {values_text(made_up)}, so it is not tested.", add_example
+            problem, mend = f"It does not take {values_text(made_up)}, so it is not tested.", add_example
         elif rule == "choice-fails":
             bad = list(dict.fromkeys(each[argument] for each, _ in failures))
             problem = f"{argument!r} offers {some_of(bad)}, but it does not render with {values_text(values)}."
             mend = f"Handle {quoted(bad[0])}, or take it out of the source. {add_example}"
+        elif argument:
+            problem = f"{argument!r} has no choices, so no request can succeed."
+            mend = "Give its source a value, or the argument a default."
         else:
-            more = f", or in {len(failures) - 1:,} more cases" if len(failures) > 1 else ""
+            more = f" ({len(failures):,} cases in all)" if len(failures) > 1 else ""
             problem = f"It does not render with {values_text(values)}{more}."
             mend = f"Mend the line that raised; for input that you refuse, raise InvalidArgument. {add_example}"
         place = self._origin.of_argument(argument) if argument else self._origin.place
@@ -189,12 +220,9 @@ def _call_text(call: Completion) -> str:
     return f"with {given}{quoted(typed) if typed else 'nothing'} typed"
 
 
-def _blames_a_stand_in(error: RequestError, made_up: Values, some_render: bool) -> bool:
-    """The kit's own refusals, which carry data, name the value at fault. An author's may not."""
-    if error.code != INVALID_PARAMS or not made_up or "there are none now" in error.message:
-        return False
-    is_named = any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", unquote(error.message)) for text in made_up.values())
-    return is_named or not (some_render or error.data)
+def _is_a_number_among(default: object, choices: list[str]) -> bool:
+    """1 and 1.0 are spelt differently, and are one value."""
+    return isinstance(default, int | float) and bool({str(float(default)), f"{default:g}"} & set(choices))
 
 
 def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -> str:
@@ -203,7 +231,7 @@ def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -
     if (text := as_typed(default)) in ("", "[]"):
         return ""
     for context, choices in offers:
-        if is_closed and not choices:
+        if is_closed and (not choices or _is_a_number_among(default, choices)):
             continue
         try:
             converted = argument.type.convert(text, choices.copy)

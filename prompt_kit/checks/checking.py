@@ -65,13 +65,14 @@ class Checker:
         return self._report
 
     def _keep(self, findings: Iterable[Finding], origin: Origin) -> None:
-        mask = self._credentials.masked
+        mask = self._credentials.masked_in_report
         for finding in findings:
             if finding.rule in self._ignored or origin.ignores(finding.rule):
                 self._report.ignored += 1
                 continue
-            place = finding.place and replace(finding.place, text=mask(finding.place.text))
-            words = {part: mask(getattr(finding, part)) for part in ("problem", "mend", "detail")}
+            if place := finding.place:
+                place = replace(place, owner=mask(place.owner), text=mask(place.text))
+            words = {part: mask(getattr(finding, part)) for part in ("subject", "problem", "mend", "detail")}
             self._report.findings.append(replace(finding, place=place, **words))  # type: ignore[arg-type]
 
     def _target(self, key: Key) -> Iterator[Finding]:
@@ -131,7 +132,12 @@ class Checker:
 
     def _snapshots(self) -> None:
         pinner = self._pinner
-        if not pinner or (pinner.saved is None and not self._options.update):
+        if not pinner:
+            return
+        if pinner.saved is None and not self._options.update:
+            if self._options.snapshots:
+                problem = f"There is no file {pinner.path}, so nothing was compared."
+                self._keep([Finding("snapshot-missing", "", problem, "To make it, add --update.")], Origin())
             return
         for finding in pinner.update() if self._options.update else pinner.compare():
             self._keep([finding], self._origins.of(("prompt", finding.subject)))

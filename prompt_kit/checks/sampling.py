@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..authoring.peer import Completion, Entry
 from ..authoring.session import Session
-from ..authoring.stand_ins import fill_required
+from ..authoring.stand_ins import fill_required, of_type, whole_values
 from ..runtime.arguments import Signature
 from ..runtime.errors import RequestError
 from ..runtime.workers import Call
@@ -54,10 +54,12 @@ class Sampler:
             # Only a search sees the typed text, so for the others one setting is enough.
             is_search = bool(source and source.search)
             if is_search or len(self.completions[name]) == 1:
-                starts = [value[: len(value) // 2 or 1] for value in found[:1]]
+                # In a list, a comma would start the next item.
+                starts = [value[: len(value) // 2 or 1].partition(",")[0] for value in found[:1]]
                 for typed in [*(starts or ["a"]), *(_SEARCHES if is_search else ())]:
                     found = found + self._complete(name, typed, context).values
-            self._offered[key] = [value for value in dict.fromkeys(found) if value.strip()]
+            distinct = [value for value in dict.fromkeys(found) if value.strip()]
+            self._offered[key] = whole_values(self._signature.arguments[name].type, distinct)
         return self._offered[key]
 
     def _asking(self, name: str, values: Values) -> Asking:
@@ -78,6 +80,18 @@ class Sampler:
 
     def filled(self, values: Values) -> Values:
         return values | fill_required(self._signature, values, self.offered)
+
+    def extras(self, values: Values) -> Values:
+        """A value for each optional argument that is absent, but for those that would change another's choices."""
+        followed = {name for field in self._fields.values() for name in field.follows}
+        from_examples = {name: text for example in self._entry.examples for name, text in example.items() if text}
+        return {
+            name: next(iter(self._known(name, values)), "")
+            or from_examples.get(name)
+            or of_type(name, self._signature.arguments[name].type)
+            for name, field in self._fields.items()
+            if not (field.required or name in values or name in followed)
+        }
 
     def made_up(self, values: Values) -> Values:
         """Those that come from no example and no source."""

@@ -1,6 +1,7 @@
 """Pins what the examples give, and compares later runs with that."""
 
 import difflib
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +23,10 @@ TRYING_SECONDS = 2
 CLOCK_SECONDS = 1.05
 """Between the first try and the last, so that a clock which shows whole seconds has moved."""
 MOST_DIFF_LINES = 60
-_DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%H:%M")
+_DATE_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%H:%M"),
+    *("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%A, %B %d", "%A %d %B"),
+)
 _UPDATE = "run check --update"
 
 
@@ -132,6 +136,7 @@ def _tells_the_time(case: _Case) -> bool:
     shown = "\n".join(case.now.lines())
     written = case.origin.cell.text if case.origin.cell else ""
     stamps = {moment.strftime(form) for moment in (datetime.now(), datetime.now(UTC)) for form in _DATE_FORMATS}
+    stamps |= {re.sub(r"(?<!\S)0(?=\d[ ,]|\d$)", "", stamp) for stamp in stamps}  # May 5, as well as May 05.
     return any(stamp in shown and stamp not in written for stamp in stamps)
 
 
