@@ -219,6 +219,13 @@ def test_a_saved_notebook_shows_its_previews_with_no_kernel(lab, start, request)
     reopened.close()
 
 
+def test_all_panes_bring_the_same_style_sheet(start):
+    """Sheets that differ slow every key in a long notebook."""
+    notebook = start(REVIEW, ECHO, "%prompt")
+    expect(notebook.page.locator(".pk-output .pk-user")).to_have_count(3)
+    assert len(set(notebook.page.locator(".jp-OutputArea style").all_text_contents())) == 1
+
+
 def test_viewing_a_prompt_as_a_client(start):
     notebook = start(REVIEW)
     pane = notebook.live(1)

@@ -90,6 +90,14 @@ def test_an_older_result_never_replaces_a_newer():
     assert shown == ["new"]
 
 
+def test_reruns_leave_no_widgets_behind(notebook):
+    count = "len(__import__('ipywidgets').widgets.widget._instances)"
+    notebook.run("%%prompt p n=6\n{{ n }}", cell_id="a")
+    first = notebook.value(count)
+    notebook.run(*["%%prompt p n=6\n{{ n }}"] * 8, cell_id="a")
+    eventually(lambda: notebook.value(count) <= first)
+
+
 def test_nbconvert_shows_the_previews(folder):
     notebook = nbformat.read(write_notebook(folder / "a.ipynb", "%%prompt p n=6\n{{ n * 3 }}", "%prompt"), 4)
     ExecutePreprocessor(store_widget_state=False).preprocess(notebook, {"metadata": {"path": str(folder)}})

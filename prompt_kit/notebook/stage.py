@@ -21,10 +21,9 @@ MOST_FOLLOWERS = 8
 """How many of the panes last used ask again after a Python, partial or resource cell is run again."""
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-# With no kernel, the widget above a still is only a notice that its model is missing.
-_HIDE_DEAD_WIDGET = (
-    "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .pk-still):not(:has(.pk-live)) { display: none; }</style>"
-)
+# A browser pays on each key for every style sheet on the page, but a run of identical ones counts as one.
+# So in JupyterLab a pane brings this one sheet, with nothing of its own in it.
+_STYLES = stylesheet("style.css", "widgets.css")
 
 
 @dataclass
@@ -57,16 +56,16 @@ class Stage:
         self._shown[self._key(subject)] = _Shown(pane, run.cell_id if run else None)
         self._changed_prompts.discard(pane.target)
         # Where nobody is at the keyboard, as under nbconvert, a late update would be lost.
-        is_attended = (self._shell.parent_header or {}).get("content", {}).get("allow_stdin")
-        wait([pane.still], patience if is_attended else None)
-        mark = f"pk-{secrets.token_hex(4)}"
-        hide_still = f"<style>.{mark}, .jp-OutputArea-child:has(.{mark}) {{ display: none !important; }}</style>"
-        styles = pane.parts.make(ipywidgets.HTML, "pk-styles", value=stylesheet("widgets.css") + hide_still)
-        view = {
-            "model_id": pane.parts.box("pk-live", styles, pane.root).model_id,
-            "version_major": 2,
-            "version_minor": 0,
-        }
+        request = self._shell.parent_header or {}
+        wait([pane.still], patience if request.get("content", {}).get("allow_stdin") else None)
+        mark, live = f"pk-{secrets.token_hex(4)}", pane.root
+        # Only JupyterLab reports deleted cells. Elsewhere the sheet cannot tell which still is the widget's.
+        if "deletedCells" not in request.get("metadata", {}):
+            hide_still = f"<style>.{mark} {{ display: none !important; }}</style>"
+            live = pane.parts.box(
+                "pk-live", pane.parts.make(ipywidgets.HTML, "pk-empty", value=_STYLES + hide_still), live
+            )
+        view = {"model_id": live.model_id, "version_major": 2, "version_minor": 0}
         display({"text/plain": "", _WIDGET_VIEW: view}, raw=True)
 
         def update(late: "Future[Still]") -> None:
@@ -125,5 +124,5 @@ class Stage:
 
 
 def _bundle(still: Still, mark: str) -> dict[str, str]:
-    html = f'<div class="pk-still {mark}">{page(still.html)}{_HIDE_DEAD_WIDGET}</div>'
+    html = f'<div class="pk-still {mark}">{_STYLES}{page(still.html, styled=False)}</div>'
     return {"text/plain": mended(still.text), "text/html": html}

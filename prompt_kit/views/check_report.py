@@ -57,6 +57,10 @@ def check_html(report: CheckReport) -> str:
     )
 
 
+def _with_code(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
 def _finding_html(finding: Finding) -> str:
     parts = [f"<div>{escape(finding.problem)}</div>"]
     if place := finding.place:
@@ -68,7 +72,7 @@ def _finding_html(finding: Finding) -> str:
         language = "diff" if finding.rule == "snapshot-changed" else "text/plain"
         parts.append(f'<div class="pk-card pk-label">{exact(finding.detail, language=language)}</div>')
     if finding.mend:
-        parts.append(f"<div><b>Mend:</b> {escape(finding.mend)}</div>")
+        parts.append(f"<div><b>Mend:</b> {_with_code(finding.mend)}</div>")
     title = f'<b class="pk-role">{finding.level}</b> <code><b>{escape(finding.subject)}</b></code>'
     return (
         f'<div class="pk-turn pk-finding pk-is-{finding.level}">'

@@ -37,15 +37,16 @@ _LEXER_ALIASES = {"text/x-diff": "diff", "text/markdown": "markdown", "applicati
 
 
 @cache
-def stylesheet(name: str = "style.css") -> str:
-    css = resources.files(__package__).joinpath(name).read_text("utf-8")
+def stylesheet(*names: str) -> str:
+    css = " ".join(resources.files(__package__).joinpath(name).read_text("utf-8") for name in names)
     return f"<style>{' '.join(css.split())}</style>"
 
 
 def page(body: str, *, styled: bool = True) -> str:
     """`styled`: carry the styles, as a saved output must."""
     # The classes keep MathJax from reading a prompt's dollar signs.
-    return mended(f'{stylesheet() if styled else ""}<div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
+    styles = stylesheet("style.css") if styled else ""
+    return mended(f'{styles}<div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
 
 
 def small(text: str) -> str:

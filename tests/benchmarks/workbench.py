@@ -74,6 +74,8 @@ if __name__ == "__main__":
         notebook = lab.open(lab.write("many.ipynb", SETUP, *cells)).run_all()
         last = notebook.page.locator(".pk-live", has_text=f"/review-{PROMPTS - 1}")
         expect(last.locator(".pk-turn").first).to_be_visible()
+        # The browser goes on drawing the other forms long after the kernel has finished.
+        expect(notebook.page.locator(".pk-live .pk-output")).to_have_count(PROMPTS, timeout=300_000)
         notebook.page.wait_for_timeout(3000)
         report("Preview after a key", key_delays(last), 150)
         report("Prompt cell", cell_times(notebook), 50)

@@ -58,19 +58,24 @@ class Latest:
                 show(result)
 
 
+def after(seconds: float, function: Callable[[], object]) -> None:
+    timer = threading.Timer(seconds, function)
+    timer.daemon = True
+    timer.start()
+
+
 class Soon:
     """Calls a function once a burst of calls is over."""
 
     def __init__(self, function: Callable[[], None], seconds: float = 0.2) -> None:
         self._function, self._seconds = function, seconds
-        self._timer: threading.Timer | None = None
+        self._is_due = False
 
     def __call__(self) -> None:
-        if self._timer is None:
-            self._timer = threading.Timer(self._seconds, self._fire)
-            self._timer.daemon = True
-            self._timer.start()
+        if not self._is_due:
+            self._is_due = True
+            after(self._seconds, self._fire)
 
     def _fire(self) -> None:
-        self._timer = None
+        self._is_due = False
         self._function()

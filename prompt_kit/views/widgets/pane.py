@@ -6,15 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...authoring.peer import Peer
 from ...runtime.errors import RequestError
 from ..conversation import error_box
 from ..markup import small
 from ..plain import error_text
-from .background import Latest
-from .parts import Parts, fill
+from .background import Latest, Soon
+from .parts import Parts, fill, set_class
 
 T = TypeVar("T")
 
@@ -25,6 +25,32 @@ class Still:
 
     text: str
     html: str
+
+
+class Dimming(Latest):
+    """Dims a widget while its result is late. A prompt one costs no message to the browser."""
+
+    def __init__(self, lock: threading.RLock, widget: Any) -> None:
+        super().__init__(lock)
+        self._widget = widget
+        self._dim_soon = Soon(self._dim)
+
+    def submit(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
+        def show_clearly(result: T) -> None:
+            show(result)
+            if not self.is_busy:
+                self._dim()
+
+        super().submit(work, show_clearly)
+        self._dim_soon()
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._dim()
+
+    def _dim(self) -> None:
+        with self._lock:
+            set_class(self._widget, "pk-busy", self.is_busy)
 
 
 class Pane(ABC):
@@ -42,7 +68,7 @@ class Pane(ABC):
         self.is_closed = False
         self._loading = Latest(self.lock)
         self._head = self.parts.html("pk-top", small("Working…"))
-        self.root = self.parts.box("pk-pane", self._head)
+        self.root = self.parts.box("pk-pane" if parent else "pk-live", self._head)
 
     @abstractmethod
     def reload(self) -> None:

@@ -9,23 +9,30 @@ import ipywidgets
 from ...runtime.errors import shorten
 from ...runtime.text import mended
 from ..markup import page
+from .background import after
+
+CLOSING_SECONDS = 0.25
+
+_styles: dict[type, Any] = {}
+"""Each widget would otherwise open one more for its style, and none is ever set."""
 
 
 class Parts:
     def __init__(self, parent: "Parts | None" = None) -> None:
         self._made: list[Any] = []
-        self._is_root = parent is None
-        self._shared: dict[type, Any] = parent._shared if parent else {}
-        """Each widget would otherwise open two more, for its layout and its style."""
+        # One to a pane, and no fewer: in the browser, a layout slows with the number of views that listen to it.
+        self._layout: Any = parent._layout if parent else self._own(ipywidgets.Layout())
+
+    def _own(self, widget: Any) -> Any:
+        self._made.append(widget)
+        return widget
 
     def make(self, kind: Any, css: str, **traits: Any) -> Any:
-        for name in ("layout", "style"):
-            if trait := getattr(kind, name, None):
-                if trait.klass not in self._shared:
-                    self._shared[trait.klass] = trait.klass()
-                traits[name] = self._shared[trait.klass]
-        self._made.append(kind(_dom_classes=css.split(), **traits))
-        return self._made[-1]
+        if trait := getattr(kind, "style", None):
+            if trait.klass not in _styles or _styles[trait.klass].comm is None:
+                _styles[trait.klass] = trait.klass()
+            traits["style"] = _styles[trait.klass]
+        return self._own(kind(_dom_classes=css.split(), layout=self._layout, **traits))
 
     def box(self, css: str, *children: Any) -> Any:
         return self.make(ipywidgets.Box, css, children=[each for each in children if each is not None])
@@ -39,9 +46,12 @@ class Parts:
         return button
 
     def close(self) -> None:
-        for widget in [*reversed(self._made), *(self._shared.values() if self._is_root else ())]:
-            widget.close()
-        self._made.clear()
+        """The widgets go deaf now, and close in a moment, so that the cell which replaces them need not wait."""
+        made, self._made = self._made, []
+        for widget in made:
+            if widget.comm:
+                widget.comm.on_msg(None)
+        after(CLOSING_SECONDS, lambda: [widget.close() for widget in reversed(made)])
 
 
 def _html(body: str) -> str:

@@ -12,10 +12,9 @@ from .. import snippets
 from ..conversation import heading
 from ..listings import completion_report
 from ..plain import completion_text
-from .background import Latest
 from .form import Form
-from .pane import Pane, Still
-from .parts import fill, label, on_value, set_class
+from .pane import Dimming, Pane, Still
+from .parts import fill, label, on_value
 
 
 class Tester(Pane):
@@ -33,11 +32,11 @@ class Tester(Pane):
         self._argument, self._values = argument, values or {}
         self._entry: Entry | None = None
         self._form: Form | None = None
-        self._asking = Latest(self.lock)
         self._picker = self.parts.make(ipywidgets.Dropdown, "pk-field", description="Argument")
         self._typed = self.parts.make(ipywidgets.Text, "pk-field pk-typed", description="Typed so far")
         self._others = self.parts.html("pk-note", '<div class="pk-divider">The other arguments</div>')
         self._output, self._snippet = self.parts.html("pk-output"), self.parts.html("pk-copy")
+        self._asking = Dimming(self.lock, self._output)
         self._left = self.parts.box("pk-form")
         self._columns = self.parts.box("pk-columns", self._left, self.parts.box("pk-result", self._output))
         on_value(self._picker, self._pick)
@@ -113,13 +112,11 @@ class Tester(Pane):
                 self._asking.submit(
                     partial(self.peer.complete, self._entry, self._argument, self._typed.value, others), self._show
                 )
-                set_class(self._output, "pk-busy", True)
 
     def _show(self, asked: Completion) -> None:
         assert self._entry
         entry = self._entry
         fill(self._output, completion_report(asked, entry, live=True))
-        set_class(self._output, "pk-busy", self._asking.is_busy)
         can_test = self.peer.is_local and asked.result
         fill(self._snippet, snippets.copyable("Copy as test", snippets.assert_line(asked)) if can_test else "")
         self._settle(lambda: Still(completion_text(asked), heading(entry.listing) + completion_report(asked, entry)))

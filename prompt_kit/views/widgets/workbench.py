@@ -16,9 +16,8 @@ from .. import snippets
 from ..client_view import as_client
 from ..conversation import conversation, heading
 from ..plain import preview_text
-from .background import Latest
 from .form import Form
-from .pane import Pane, Still
+from .pane import Dimming, Pane, Still
 from .parts import fill, label, on_value, set_class
 
 _VIEWS = [("Exact text", "text"), ("Markdown", "markdown"), ("JSON", "json")]
@@ -67,9 +66,9 @@ class Workbench(Pane):
         self._form: Form | None = None
         self._shown: _Shown | None = None
         self._picked_example: dict[str, str] | None = None
-        self._rendering = Latest(self.lock)
         self._view = self.parts.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._memory.view)
         self._output, self._snippet = self.parts.html("pk-output"), self.parts.html("pk-copy")
+        self._rendering = Dimming(self.lock, self._output)
         again = self.parts.button("Refresh", "Ask the server again", self.reload)
         self._examples: Any = None
         self._left = self.parts.box("pk-form")
@@ -180,7 +179,6 @@ class Workbench(Pane):
         client = CLIENTS.get(self._client.value)
         asking = partial(self._ask, self._entry, dict(self._form.values), client, self._is_flattened)
         self._rendering.submit(asking, self._show)
-        set_class(self._output, "pk-busy", True)
 
     def _change_lens(self) -> None:
         with self.lock:
@@ -209,7 +207,6 @@ class Workbench(Pane):
         assert self._form and self._entry
         self._shown = shown
         self._draw()
-        set_class(self._output, "pk-busy", self._rendering.is_busy)
         self._form.show_error(shown.preview.error)
         if self.peer.is_local and self._entry.is_prompt and self._entry.fields:
             fill(
