@@ -43,6 +43,13 @@ WATCH = """(pane, wanted) => { window.delay = new Promise(resolve => {
 TIMING = "jupyterapp.shell.currentWidget.content.widgets[%d].model.getMetadata('execution')"
 
 
+def wait_until_drawn(page):
+    """The browser goes on drawing forms long after the kernel has finished, and may leave out a few that are unseen."""
+    before = None
+    while before != (before := page.evaluate("document.getElementsByClassName('pk-live').length")):
+        page.wait_for_timeout(5000)
+
+
 def key_delays(pane):
     box = pane.get_by_label("focus")
     box.focus()
@@ -74,8 +81,6 @@ if __name__ == "__main__":
         notebook = lab.open(lab.write("many.ipynb", SETUP, *cells)).run_all()
         last = notebook.page.locator(".pk-live", has_text=f"/review-{PROMPTS - 1}")
         expect(last.locator(".pk-turn").first).to_be_visible()
-        # The browser goes on drawing the other forms long after the kernel has finished.
-        expect(notebook.page.locator(".pk-live .pk-output")).to_have_count(PROMPTS, timeout=300_000)
-        notebook.page.wait_for_timeout(3000)
+        wait_until_drawn(notebook.page)
         report("Preview after a key", key_delays(last), 150)
         report("Prompt cell", cell_times(notebook), 50)
