@@ -16,6 +16,7 @@ from ..views.markup import page, small, stylesheet
 from ..views.widgets.background import Soon
 from ..views.widgets.pane import Pane, Still
 from ..views.widgets.workbench import Memory, Workbench
+from .recorder import deleted_cells
 
 MOST_FOLLOWERS = 8
 """How many of the panes last used ask again after a Python, partial or resource cell is run again."""
@@ -89,7 +90,7 @@ class Stage:
 
     def _before_cell(self, info: Any) -> None:
         """A cell's output goes when it is run again or deleted."""
-        gone = {getattr(info, "cell_id", None), *(getattr(info, "cell_meta", None) or {}).get("deletedCells", ())}
+        gone = {getattr(info, "cell_id", None), *deleted_cells(self._shell)}
         for key, shown in list(self._shown.items()):
             if shown.cell_id and shown.cell_id in gone:
                 self._close(key)
