@@ -103,6 +103,16 @@ def test_clients_are_told_of_each_real_change_and_no_other(client, notices, serv
     assert (changes_told(), client.text("tea", minutes="3")) == (4, "Steep for 3.")
 
 
+def test_clients_are_told_when_a_templates_file_comes_or_goes(client, notices, server):
+    server.with_name("menu.md").write_text("Soup.")
+    for recipes, count in [('soup:{% embed file="menu.md" %}', 1), ("soup:Boil.", 0)]:
+        let_rounds_pass(server)
+        told = notices.methods.count(RESOURCES)
+        write_recipes(server, recipes)
+        eventually(lambda told=told: notices.methods.count(RESOURCES) > told)
+        assert [each.name for each in client.list_resources().resources].count("menu.md") == count
+
+
 def test_a_server_whose_first_refresh_fails_starts_and_tries_again(server):
     write_recipes(server, "not a recipe")
     with on_stdio(server) as client:

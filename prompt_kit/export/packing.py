@@ -11,7 +11,7 @@ from ..runtime import api
 from ..runtime.errors import Fault, Place
 from ..runtime.folder import file_content, relative_path
 from ..runtime.media import is_binary, mime_for
-from ..runtime.prompts import TemplatePrompt, is_url
+from ..runtime.prompts import is_url
 from ..runtime.registry import Registry
 from .literals import block, inline
 from .refusal import ExportRefused
@@ -35,12 +35,10 @@ class PackedFile:
 
 def files_to_pack(registry: Registry, code: list[Code], namespace: dict[str, Any]) -> list[PackedFile]:
     uses: dict[str, list[tuple[str, str | Place]]] = {}
-    prompts = [prompt for _, prompt in sorted(registry.prompts.items())]
-    templates = [prompt.template for prompt in prompts if isinstance(prompt, TemplatePrompt)]
-    for template in [*templates, *registry.partials.values()]:
+    for template in registry.templates():
         for name, (mime, line) in template.files.items():
             uses.setdefault(name, []).append((mime, template.place(line)))
-    for prompt in prompts:
+    for _, prompt in sorted(registry.prompts.items()):
         if prompt.icon and not is_url(prompt.icon):
             uses.setdefault(prompt.icon, []).append((mime_for(prompt.icon), f"the icon of {prompt.label}"))
     for statement in code:

@@ -10,7 +10,8 @@ from mcp.server import ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import PromptsListChanged, ResourcesListChanged, SubscriptionBus, ToolsListChanged
 
-from .registry import Change, Registry
+from .registry import Change, Registry, files_named
+from .templates import Template
 
 GATHERING_SECONDS = 0.05
 """A loop that adds a hundred prompts makes one notification."""
@@ -28,6 +29,8 @@ class Announcer:
         self._sessions: set[ServerSession] = set()
         """The bus reaches only the clients of 2026-07-28."""
         self._changed: set[str] = set()
+        self._templates: list[Template] = []
+        """As clients last heard of them. The files that they name are listed as resources."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._lifespans = 0
         """A host can enter its lifespan once for each connection."""
@@ -43,6 +46,7 @@ class Announcer:
         if self._lifespans == 1:
             self._watcher = partial(self._from_any_thread, asyncio.get_running_loop())
             self._registry.watchers.append(self._watcher)
+            self._templates = self._registry.templates()
             for refresher in list(self._registry.refreshers.values()):
                 self._start(refresher.keep_fresh())
         try:
@@ -72,6 +76,14 @@ class Announcer:
     async def _announce(self) -> None:
         await asyncio.sleep(GATHERING_SECONDS)
         changed, self._changed = self._changed, set()
+        before, after = self._templates, self._registry.templates()
+        self._templates = after
+        await self._tell(changed)
+        # On a thread, since it may be the first to parse these templates.
+        if "resources" not in changed and await asyncio.to_thread(lambda: files_named(before) != files_named(after)):
+            await self._tell({"resources"})
+
+    async def _tell(self, changed: set[str]) -> None:
         for event, send in (_NOTICES[name] for name in sorted(changed)):
             for session in self._sessions:
                 self._start(_deliver(send(session)))

@@ -98,17 +98,13 @@ class Registry:
     def public_resources(self) -> list[Resource]:
         return [resource for _, resource in sorted(self.resources.items()) if resource.public]
 
+    def templates(self) -> list[Template]:
+        """Those of the prompts, then the partials, each by name."""
+        own = [each.template for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
+        return own + [each for _, each in sorted(self.partials.items())]
+
     def template_files(self) -> dict[str, str]:
-        """The literal files that tags name, with their types."""
-        prompts = [each for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
-        files: dict[str, str] = {}
-        for template in [
-            *(prompt.template for prompt in prompts),
-            *(each for _, each in sorted(self.partials.items())),
-        ]:
-            with suppress(DefinitionError):
-                files |= {name: mime for name, (mime, _) in template.files.items()}
-        return dict(sorted(files.items()))
+        return files_named(self.templates())
 
     def read_file(self, name: str, mime: str) -> Contents:
         data = self.folder.literal_bytes(name, self.limits.file_bytes)
@@ -152,6 +148,15 @@ class Registry:
             return fixed
         matches = [each for each in list(self.resources.values()) if each.pattern.match(uri) is not None]
         return max(matches, key=lambda each: (len(re.sub(r"\{.*?\}", "", each.uri)), each.uri), default=None)
+
+
+def files_named(templates: list[Template]) -> dict[str, str]:
+    """The literal files that tags name, with their types."""
+    files: dict[str, str] = {}
+    for template in templates:
+        with suppress(DefinitionError):
+            files |= {name: mime for name, (mime, _) in template.files.items()}
+    return dict(sorted(files.items()))
 
 
 def file_listing(name: str, mime: str) -> Json:
