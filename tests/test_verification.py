@@ -141,7 +141,19 @@ def test_a_prompt_that_hangs_on_a_stand_in_is_not_given_the_whole_limit(notebook
     notebook.run("EXAMPLES = []", HANGS, "kit.limits.render_seconds = 3600\nkit.get('p', word='quick')")
     report = notebook.export()[0]
     assert lacking(["1 kit.get call", "no answer in time", "prompt 'p' (with stand-in values)"], report) == []
-    assert notebook.value("kit.limits.render_seconds") == 3600
+
+
+def test_the_shorter_wait_for_a_stand_in_leaves_the_shared_limit_alone(notebook, folder):
+    watching = """
+@kit.prompt
+def p(word: str):
+    with here("limits").open("a") as log:
+        print(kit.limits.render_seconds, file=log)
+    return word
+"""
+    notebook.run(KIT, watching)
+    notebook.export()
+    assert set((folder / "limits").read_text().split()) == {"30"}
 
 
 def test_an_example_that_hangs_is_waited_for_once(notebook, folder):

@@ -1,5 +1,6 @@
 """The answers to MCP requests. Clients, previews and `kit.get` all come through here."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -31,9 +32,12 @@ class Handlers:
             "resources/read": self._read_resource,
         }
 
-    def request(self, method: str, params: Json | None = None) -> Json:
-        """The result, as it goes on the wire. An error reply is a `RequestError`."""
-        started = self._start(method, params or {})
+    def request(self, method: str, params: Json | None = None, *, patience: float = math.inf) -> Json:
+        """The result, as it goes on the wire. An error reply is a `RequestError`.
+
+        `patience` lowers the limit on a render, for this request alone.
+        """
+        started = self._start(method, params or {}, patience)
         return started.result() if isinstance(started, Call) else started
 
     async def answer(self, method: str, params: Json) -> Json:
@@ -41,7 +45,7 @@ class Handlers:
         started = self._start(method, params)
         return await started.outcome() if isinstance(started, Call) else started
 
-    def _start(self, method: str, params: Json) -> Json | Call[Json]:
+    def _start(self, method: str, params: Json, patience: float = math.inf) -> Json | Call[Json]:
         limits = self.registry.limits
         size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
         if size > limits.argument_bytes:
@@ -52,7 +56,7 @@ class Handlers:
                 return self._finish(self._render(prompt, params))
             except Exception as error:
                 raise reply_for(error, self._subject(method, params)) from None
-        seconds = limits.completion_seconds if method == "completion/complete" else limits.render_seconds
+        seconds = limits.completion_seconds if method == "completion/complete" else min(limits.render_seconds, patience)
         resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
         work = partial(self._answer, method, params)
         return Call(self._subject(method, params), work, seconds, owner=resource.uri if resource else None)

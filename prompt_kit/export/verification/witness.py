@@ -2,8 +2,8 @@
 
 import builtins
 import json
+import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
@@ -54,25 +54,15 @@ class Witness:
     def _request(self, method: str, params: Json, patience: float | None = None) -> str:
         subject = target_of(params.get("ref", params))
         self._fingerprints = Fingerprints()
+        seconds = SECONDS_AFTER_OVERRUN if subject in self._overran else patience or math.inf
         try:
-            with self._waiting_at_most(SECONDS_AFTER_OVERRUN if subject in self._overran else patience):
-                return digest(json.dumps(self._handlers.request(method, params)))
+            return digest(json.dumps(self._handlers.request(method, params, patience=seconds)))
         except MCPError as error:
             if _TIMEOUT not in error.message:
                 raise
         if patience is None and method != "completion/complete":
             self._overran.add(subject)
         return OVERRAN
-
-    @contextmanager
-    def _waiting_at_most(self, seconds: float | None) -> Iterator[None]:
-        limits = self._kit.limits
-        usual = limits.render_seconds
-        limits.render_seconds = min(usual, seconds or usual)
-        try:
-            yield
-        finally:
-            limits.render_seconds = usual
 
     def _variable(self, name: str) -> str:
         holder = self._namespace if name in self._namespace else vars(builtins)
