@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from mcp import MCPError
 
+from prompt_kit import Collection, InvalidArgument, here, kit
+
 
 @contextmanager
 def marking() -> Iterator[None]:
@@ -17,3 +19,23 @@ def marking() -> Iterator[None]:
         print(f"✗ Not yet. The server answered with an error: {error.message}")
     else:
         print("✓ Solved.")
+
+
+def is_refused(name: str, collection: Collection = kit) -> bool:
+    """Whether a request for that prompt, with no arguments, gets an error."""
+    try:
+        collection.get(name)
+    except InvalidArgument:
+        return True
+    return False
+
+
+@contextmanager
+def new_service(team: str) -> Iterator[None]:
+    """For a moment, the folder of services has one more."""
+    path = here("services/marking-demo.toml")
+    path.write_text(f'team = "{team}"\nobjective = "Be read"\nfirst_steps = []\n')
+    try:
+        yield
+    finally:
+        path.unlink()

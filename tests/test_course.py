@@ -23,14 +23,21 @@ from uv import find_uv_bin
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted(path.name for path in ROOT.glob("notebooks/*.ipynb"))
-# For each lesson, a near miss: a change to its solution.
+# For each lesson, near misses: changes to its solution.
 MISTAKES = {
-    "1-first-prompt.ipynb": ("{{ word }}", "{{ word }} or gravity"),
-    "2-arguments.ipynb": ("metric: bool = True ", "metric: str = 'true'"),
-    "3-turns-and-resources.ipynb": ("{% assistant %}", "{% user %}"),
-    "4-completion.ipynb": ("CHARTS[goal]", "CHARTS['trend']"),
-    "5-prompts-that-change.ipynb": ('{"team": team}', '{"team": "payments"}'),
-    "6-shipping.ipynb": ("Keep the subject under 50 characters.", ""),
+    "1-first-prompt.ipynb": [
+        ("{{ word }}", "{{ word }} or gravity"),
+        ("{{ word }}", "volcano"),
+        (": str", ": str = 'a'"),
+    ],
+    "2-arguments.ipynb": [("metric: bool = True ", "metric: str = 'true'")],
+    "3-turns-and-resources.ipynb": [("{% assistant %}", "{% user %}"), ("{{ question }}", "")],
+    "4-completion.ipynb": [("CHARTS[goal]", "CHARTS['trend']"), ("charts(goal)", "charts()")],
+    "5-prompts-that-change.ipynb": [
+        ('{"team": team}', '{"team": "payments"}'),
+        ("services().values()", '[{"team": "payments"}, {"team": "discovery"}]'),
+    ],
+    "6-shipping.ipynb": [("Keep the subject under 50 characters.", "")],
 }
 
 
@@ -62,7 +69,8 @@ def test_the_lesson_runs_and_its_exercise_marks_itself(course, notebook, name):
     tagged = {tag: cell.source for cell in cells_of(name) for tag in cell.metadata.get("tags", ())}
     solution = re.search(r"````\w*\n(.*)\n````", tagged["solution"], re.DOTALL)[1]
     assert notebook.run(solution, tagged["marking"]).stdout == "✓ Solved.\n"
-    assert notebook.run(solution.replace(*MISTAKES[name]), tagged["marking"]).stdout.startswith("✗ Not yet.")
+    for mistake in MISTAKES[name]:
+        assert notebook.run(solution.replace(*mistake), tagged["marking"]).stdout.startswith("✗ Not yet.")
 
 
 def test_explain_query_never_changes_the_data(course, notebook):
