@@ -6,6 +6,8 @@ import sys
 import pytest
 from kernels import command, write_notebook
 
+from prompt_kit.notebook.verbs import offered
+
 PROMPT = """%%prompt pick
 "Pick a tool."
 language: one_of(["python", "rust"])
@@ -98,7 +100,7 @@ def test_wrong_usage_exits_with_two(capsys, words):
     assert err
 
 
-@pytest.mark.parametrize("verb", [[], ["list"], ["show"], ["complete"], ["export"]])
+@pytest.mark.parametrize("verb", [[], *([name] for name in offered(command=True))])
 def test_the_command_has_help(capsys, verb):
     status, out, _ = command(capsys, *verb, "--help")
     assert status == 0

@@ -13,13 +13,14 @@ from ...views.plain import counted
 from .verb import Answer, FileVerb, Options
 
 FIRST_LESSON = "1-first-prompt.ipynb"
+_USUAL_FOLDER = "prompt-kit-course"
 _PACKAGE = Path(__file__).parents[2]
 _COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.parent / "notebooks"  # Wheel or clone.
 
 
 def _declare(parser: Parser, command: bool) -> None:
-    about = "where the lessons go; default: %(default)s"
-    parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default="prompt-kit-course", help=about)
+    about = f"where the lessons go; default: {_USUAL_FOLDER}"  # Intermixed parsing hides %(default)s from --help.
+    parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default=_USUAL_FOLDER, help=about)
     parser.pass_on_options("Options after FOLDER go to JupyterLab, as in --no-browser or --port=8899.")
 
 
