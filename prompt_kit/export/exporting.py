@@ -1,45 +1,32 @@
-"""The export, from the record of a notebook to a file in place and a report on it."""
+"""The export, from the record of a notebook to a file in place."""
 
 import ast
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..authoring.cells import PromptCell
 from ..authoring.saving import write_whole
 from ..authoring.session import Session
 from ..runtime.collection import Collection
-from ..runtime.errors import DefinitionError, shorten
+from ..runtime.errors import DefinitionError
 from ..runtime.prompts import TemplatePrompt
 from ..runtime.registry import KINDS
 from . import target
 from .author_code import PACKAGE, kit_imports
 from .module import SERVING, Layout
 from .packing import files_to_pack
-from .refusal import KEEP_MEND, ExportRefused
+from .refusal import ExportRefused
+from .report import ExportReport, report_on
 from .requirements import requirements_of
 from .selection import Selection, select
-from .statements import Code, Definition, key, statements_of
+from .statements import Definition, key, statements_of
 from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import Draft, ProcessFailed
 
-
-@dataclass
-class ExportReport:
-    path: Path
-    prompts: int
-    resources: int
-    statements: int
-    compared: Counter[str]
-    written: bool
-    method_calls: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+__all__ = ["ExportReport", "export"]
 
 
 def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool) -> ExportReport:
@@ -60,7 +47,7 @@ def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool
     if not check:
         with _reaching(path):
             write_whole(path, contents)
-    return _report(layout, path, comparison, written=not check)
+    return report_on(layout, path, comparison, written=not check)
 
 
 @contextmanager
@@ -128,39 +115,3 @@ def _seen_from(start: Path, folder: Path) -> str:
         return Path(os.path.relpath(folder.resolve(), start)).as_posix()
     except ValueError:  # They are on different drives.
         return folder.as_posix()
-
-
-def _report(layout: Layout, path: Path, comparison: Comparison, *, written: bool) -> ExportReport:
-    selection, registry = layout.selection, layout.session.registry
-    sizes = len(registry.prompts), len(registry.resources), len(selection.code)
-    report = ExportReport(path, *sizes, comparison.compared, written)
-    report.files = [file.name for file in layout.files]
-    report.variables = layout.requirements.variables
-    for statement in selection.code:
-        calls = statement.effects.method_calls
-        needed = selection.needed_for[statement] - statement.names.binds
-        report.method_calls += [_call_at(statement, calls[name]) for name in sorted(needed & calls.keys())]
-    left_out = [each for each in selection.bare_calls_left_out if not each.run.stale]
-    if calls_left := [_call_at(each, call) for each in left_out for call in each.effects.bare_calls]:
-        listed = "".join(f"\n  {call}" for call in dict.fromkeys(calls_left))
-        report.warnings.append(f"These calls were left out. If the server needs one, {KEEP_MEND}.{listed}")
-    if stale := [each.where for each in selection.code if each.run.stale]:
-        listed = "".join(f"\n  {where}" for where in stale)
-        report.warnings.append(f"The collection still needs code from cells that were since edited or deleted.{listed}")
-    if modules := layout.requirements.local_modules:
-        report.warnings.append(f"Local modules are not packed. Ship them in the root folder: {', '.join(modules)}.")
-    if any("create_app" in each.names.binds for each in selection.code):
-        report.warnings.append("Your create_app takes the place of the kit's. Rename it to serve under uvicorn.")
-    if guarded := [each.where for each in selection.code if _runs_only_as_a_script(each)]:
-        heading = "This code does not run when the file is imported, as by uvicorn. Take it out of its `if`."
-        report.warnings.append(heading + explaining.listed(guarded))
-    report.warnings += explaining.warnings_of(comparison, selection)
-    return report
-
-
-def _runs_only_as_a_script(statement: Code) -> bool:
-    return isinstance(statement.node, ast.If) and ast.unparse(statement.node.test) == "__name__ == '__main__'"
-
-
-def _call_at(statement: Code, call: str) -> str:
-    return f"{shorten(call, 80)} in {statement.label}"

@@ -54,10 +54,10 @@ def refusal_for_failure(failure: ProcessFailed, selection: Selection, variables:
     return ExportRefused(f"{problem}\n{_mend(names, selection, variables, selection.bare_calls_left_out)}")
 
 
-def listed(entries: Iterable[str]) -> str:
+def listed(entries: Iterable[str], most: int = MOST_LISTED) -> str:
     unique = list(dict.fromkeys(entries))
-    more = [f"and {len(unique) - MOST_LISTED:,} more"] * (len(unique) > MOST_LISTED)
-    return "".join(f"\n  {entry}" for entry in unique[:MOST_LISTED] + more)
+    more = [f"and {len(unique) - most:,} more"] * (len(unique) > most)
+    return "".join(f"\n  {entry}" for entry in unique[:most] + more)
 
 
 def _labels(questions: list[Question]) -> list[str]:
