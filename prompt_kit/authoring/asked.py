@@ -2,7 +2,7 @@
 
 import json
 
-from ..runtime.handlers import target_of
+from ..runtime.handlers import target_asked
 from ..runtime.text import Json
 
 MOST_FOR_EACH = 200
@@ -13,7 +13,7 @@ class Asked:
         self._calls: dict[str, dict[str, tuple[str, Json]]] = {}
 
     def note(self, method: str, params: Json) -> None:
-        calls = self._calls.setdefault(target_of(params.get("ref", params)), {})
+        calls = self._calls.setdefault(target_asked(params), {})
         calls[json.dumps(params)] = method, params
         if len(calls) > MOST_FOR_EACH:
             calls.pop(next(iter(calls.copy())), None)

@@ -95,11 +95,18 @@ def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.Generat
     return [node.generators[0].iter]
 
 
-def root_name(node: ast.AST) -> str | None:
-    """The `a` of `a.b[0].c()`."""
+def chain_of(node: ast.AST) -> Iterator[ast.AST]:
+    """For `a.b()`: that, then `a.b`, then `a`."""
+    yield node
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else None
+        yield node
+
+
+def root_name(node: ast.AST) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    *_, root = chain_of(node)
+    return root.id if isinstance(root, ast.Name) else None
 
 
 class SourceText:

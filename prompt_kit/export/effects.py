@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from ..authoring.python_names import root_name
+from ..authoring.python_names import chain_of, root_name
 from ..runtime import api
 from ..runtime.collection import Collection
 
@@ -56,11 +56,7 @@ class EffectReader:
         value = node.value
         if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
             return value.func.id in _SCRATCH_FUNCTIONS
-        while isinstance(value, ast.Attribute | ast.Subscript | ast.Call):
-            if self._is_question(value):
-                return True
-            value = value.func if isinstance(value, ast.Call) else value.value
-        return False
+        return any(map(self._is_question, chain_of(value)))
 
     def _is_question(self, node: ast.AST) -> bool:
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.func.attr in _QUESTIONS):
@@ -138,12 +134,7 @@ def _only_reads(value: Any, method: str, call: ast.expr) -> bool:
 
 def _is_on_a_result(method: ast.Attribute) -> bool:
     """As in `load().split()`: that calls no method of `load`."""
-    node: ast.expr = method
-    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            return True
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return False
+    return any(isinstance(node, ast.Call) and isinstance(node.func, ast.Name) for node in chain_of(method))
 
 
 def magic_name(node: ast.AST) -> str | None:

@@ -1,12 +1,12 @@
 """Feeds a session with what IPython runs."""
 
-import re
 import sys
 import traceback
 from typing import Any
 
 from ..authoring.journal import PythonRun
 from ..authoring.session import Session
+from .tracebacks import failed_line
 
 
 def deleted_cells(shell: Any) -> list[str]:
@@ -30,7 +30,7 @@ class Recorder:
         runs = [PythonRun(f"cell [{n}]", code[n], typed[n], watched=False) for n in range(1, len(typed))]
         for number, run in enumerate(runs, start=1):
             if number in failures:
-                run.failed_line = _line_in(failures[number].get("traceback", []), number)
+                run.failed_line = failed_line(failures[number].get("traceback", []), number)
         if runs and "load_ext" in runs[-1].code:
             self._session.journal += runs[:-1]
             self._session.begin(runs[-1])
@@ -67,10 +67,3 @@ class Recorder:
             if frame.f_globals is self._session.namespace:
                 return line
         return 0
-
-
-def _line_in(saved_traceback: list[str], number: int) -> int:
-    """Where a cell failed, which the history holds only as the text that was shown."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(saved_traceback))
-    found = re.search(rf"In\[{number}\], line (\d+)", text)
-    return int(found[1]) if found else 0

@@ -1,7 +1,6 @@
 """Runs a notebook file in a kernel, then a verb in that kernel."""
 
 import json
-import re
 import sys
 import tempfile
 from pathlib import Path
@@ -16,8 +15,7 @@ from ..authoring.progress import tracked
 from ..runtime.errors import KitError, shorten
 from ..runtime.text import Json
 from .fresh_kernel import KERNEL_SIDE
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+from .tracebacks import plain_traceback
 
 
 class NotebookFailed(KitError):
@@ -83,7 +81,4 @@ def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) 
 
 
 def _error_text(error: Any) -> str:
-    if error["ename"] == "PromptError":
-        return str(error["evalue"])
-    lines = (_COLOUR.sub("", line) for line in error["traceback"])
-    return "\n".join(line for line in lines if line.strip("-") and "Traceback (most recent call last)" not in line)
+    return str(error["evalue"]) if error["ename"] == "PromptError" else plain_traceback(error["traceback"])

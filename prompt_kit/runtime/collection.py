@@ -126,7 +126,7 @@ class Collection:
         self._registry.add_partial(check_name(name), Template(f"partial {name!r}", template, is_partial=True))
 
     def remove(self, name: str) -> None:
-        """Forgets a prompt; failing that, a resource or a partial."""
+        """Forgets a prompt; failing that, a resource, a partial or a refresh function."""
         self._registry.remove(name)
 
     @overload

@@ -128,6 +128,11 @@ def target_of(listing: Json) -> str:
     return str(listing.get("uri") or listing.get("uriTemplate") or listing["name"])
 
 
+def target_asked(params: Json) -> str:
+    """The prompt or resource that a get, a read or a completion is about."""
+    return target_of(params.get("ref", params))
+
+
 def reference(name_or_uri: str) -> Json:
     """What a completion request calls a prompt or a resource template. Only a URI has a colon."""
     if ":" in name_or_uri:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mcp import MCPError
 
 from ...runtime.collection import Collection, handlers_of
-from ...runtime.handlers import LISTS, target_of
+from ...runtime.handlers import LISTS, target_asked, target_of
 from ...runtime.registry import CELL_KINDS
 from ...runtime.text import Json
 from .fingerprints import Fingerprints, digest
@@ -52,7 +52,7 @@ class Witness:
                 yield Answer("error", error.code, error.message)
 
     def _request(self, method: str, params: Json, patience: float | None = None) -> str:
-        subject = target_of(params.get("ref", params))
+        subject = target_asked(params)
         self._fingerprints = Fingerprints()
         seconds = SECONDS_AFTER_OVERRUN if subject in self._overran else patience or math.inf
         try:
