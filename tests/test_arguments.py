@@ -63,6 +63,8 @@ def convert(kit):
         (list[str], "a, b ,,c", ["a", "b", "c"]),
         (list[str], '["a,b", " c", 1.10]', ["a,b", " c", "1.10"]),
         (list[str], "[wip] one, two", ["[wip] one", "two"]),
+        (list[one_of(["Paris, France", "Rome"])], "rome, paris,france, Rome", ["Rome", "Paris, France", "Rome"]),
+        (list[one_of(["a", "b", "a, b"])], "a, b", ["a", "b"]),
         (list[int], "[1, 2]", [1, 2]),
         (list[int] | None, "1,2", [1, 2]),
         (list[Tone], "Warm, dry", [Tone.WARM, Tone.DRY]),

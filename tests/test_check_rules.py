@@ -27,10 +27,12 @@ FULL_TABLE = 'T = {"go": ["gin"], "c": ["gtk"], "zig": ["zap"]}'
 LOOK_UP = prompt(LANGUAGES, X, "global T", body="{{ x }} {{ T[y] }}")
 DEPENDENT = ["def source(y):\n    return T[y]", prompt(LANGUAGES, "x: one_of(source)  # The x")]
 SEARCH = prompt("x: suggest(source, search=True)  # The x")
+REFRESH = "from prompt_kit import *\nN = 1\n@kit.refresh\ndef more():\n    return 1 / N and Collection()"
 BASE = "%%partial base\n{% block task %}Do it.{% endblock %}"
 
 # The rule, the faulty cells, the sound cells, the line, and what the finding says.
 PLANTED = [
+    ("broken-definition", [prompt(X), REFRESH, "N = 0"], [prompt(X), REFRESH], 3, ["ZeroDivisionError"]),
     ("missing-description", ["%%prompt p\nHello"], [prompt(body="Hello")], 1, ["description"]),
     ("missing-description", [prompt("x: str")], [prompt(X)], 3, ["'x'", "# What it is"]),
     ("missing-description", [function("x, z", "return x + z")], [function("x, y", "return x + y")], 3, ["'z'"]),
@@ -83,7 +85,7 @@ PLANTED = [
     (
         "pasted-braces",
         [prompt(body="One\n\\frac{{1}}{{2}}")],
-        [prompt(body="{% raw %}\\frac{{1}}{{2}}{% endraw %} {{ '{{' }} {{ '=' * 3 }} {{ '\\n' }}")],
+        [prompt(body="{% raw %}\\frac{{1}}{{2}}{% endraw %} {{ '{{' }} {{ '=' * 3 }} {{ '\\n' }}{% assistant %}A")],
         5,
         ["{% raw %}"],
     ),

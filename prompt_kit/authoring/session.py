@@ -3,13 +3,13 @@
 import inspect
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..runtime.collection import Collection, handlers_of
 from ..runtime.errors import DefinitionError, RequestError
-from ..runtime.registry import Change, Kind
+from ..runtime.registry import Change, Key, Kind
 from .asked import Asked
 from .cells import Cell, read_cell
 from .defining import Definer
@@ -17,8 +17,6 @@ from .journal import CellRun, Entry, PythonRun, Removal
 from .local import LocalPeer
 from .remote import RemotePeer
 from .serving import LiveServer
-
-Key = tuple[Kind, str]
 
 
 @dataclass
@@ -167,11 +165,16 @@ class Session:
             self.journal.append(Removal(self._label, Change(removed, name, removed=True)))
         return removed
 
-    def refresh(self) -> None:
-        """Runs each `@kit.refresh` function now, as a server's start would."""
-        for refresher in list(self.registry.refreshers.values()):
-            with self._acting_itself(), suppress(RequestError):
-                refresher.begin()
+    def refresh(self) -> dict[str, RequestError]:
+        """Runs each `@kit.refresh` function now, as a server's start would. Gives the errors of those that fail."""
+        failures = {}
+        for name, refresher in list(self.registry.refreshers.items()):
+            try:
+                with self._acting_itself():
+                    refresher.begin()
+            except RequestError as error:
+                failures[name] = error
+        return failures
 
     @property
     def _label(self) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..authoring.progress import tracked
-from ..authoring.session import Key, Session
+from ..authoring.session import Session
 from ..runtime.errors import KitError, RequestError, hint
 from ..runtime.prompts import TemplatePrompt
+from ..runtime.registry import Key
 from . import lint
 from .audit import Audit
 from .clients import CLIENTS, Client
@@ -47,7 +48,10 @@ class Checker:
         self._pinner = Pinner(session, path, self._credentials) if path else None
 
     def run(self) -> CheckReport:
-        self._session.refresh()
+        for name, error in self._session.refresh().items():
+            origin = self._origins.of(("refresher", name))
+            problem, mend = "This refresh function fails, so its prompts are old.", "Mend the line that raised."
+            self._keep([Finding("broken-definition", name, problem, mend, origin.place, error_detail(error))], origin)
         registry = self._registry
         targets: list[Key] = [("prompt", name) for name in sorted(registry.prompts)]
         targets += [("resource", each.uri) for each in registry.public_resources()]

@@ -103,7 +103,7 @@ def lint_template(name: str, template: Template, registry: Registry) -> Iterator
 
 
 def _looks_pasted(node: nodes.Node, text_before: str) -> bool:
-    if isinstance(node, nodes.TemplateData):
+    if isinstance(node, nodes.TemplateData | nodes.EnvironmentAttribute):  # Text, or a role tag.
         return False
     if isinstance(node, nodes.Name) and re.search(r"(?<![\w:\\])\\[a-z]{3,}\Z", text_before[-40:]):
         return True  # A LaTeX command.

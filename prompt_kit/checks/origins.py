@@ -7,8 +7,9 @@ from functools import cached_property
 
 from ..authoring.cells import Cell, PartialCell, PromptCell
 from ..authoring.journal import CellRun, PythonRun
-from ..authoring.session import Key, Session
+from ..authoring.session import Session
 from ..runtime.errors import Place
+from ..runtime.registry import Key
 
 _IGNORE = re.compile(r"# *check: *ignore +([\w-]+(?: *, *[\w-]+)*)( +everywhere\b)?")
 

@@ -26,8 +26,6 @@ from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import Draft, ProcessFailed
 
-__all__ = ["ExportReport", "export"]
-
 
 def export(session: Session, path: Path, *, thin: bool, force: bool, check: bool) -> ExportReport:
     """`check`: write nothing, and refuse unless the file is as it would be written."""

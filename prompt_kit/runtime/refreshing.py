@@ -12,7 +12,6 @@ from .resources import Resource
 from .templates import Template
 from .workers import Call
 
-Key = tuple[Kind, str]
 Made = dict[Key, tuple[Any, Any]]
 """Each definition, and what of it a client could notice."""
 

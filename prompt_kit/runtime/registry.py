@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .refreshing import Refresher
 
 Kind = Literal["prompt", "resource", "partial", "refresher"]
+Key = tuple[Kind, str]
 CELL_KINDS: tuple[Kind, ...] = ("prompt", "resource", "partial")
 KINDS: tuple[Kind, ...] = (*CELL_KINDS, "refresher")
 

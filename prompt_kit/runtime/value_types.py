@@ -79,7 +79,10 @@ class ValueType:
     def convert(self, text: str, choices: Callable[[], list[str]]) -> Any:
         """`choices` gives the values of the source, which may depend on other arguments."""
         if self.item:
-            return self._validated([self.item.convert(item, choices) for item in split_items(text)])
+            items = split_items(text)
+            if len(items) > 1 and self.item.source and self.item.source.closed:
+                items = _rejoined(items, choices())
+            return self._validated([self.item.convert(item, choices) for item in items])
         if self.source and self.source.closed:
             text = _choose(text, choices())
         if self.members is not None:
@@ -142,6 +145,20 @@ def split_items(text: str) -> list[str]:
             if re.match(r"""\s*\[\s*['"]""", text):
                 raise Unfit(f'{quoted(text)} is not a JSON array. Write ["a", "b"] or a, b.') from None
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _rejoined(items: list[str], choices: list[str]) -> list[str]:
+    """Puts together again a choice that holds a comma, as a completion gives it."""
+    known = {tuple(part.strip().casefold() for part in choice.split(",")): choice for choice in choices}
+    longest, folded = max(map(len, known), default=1), [item.casefold() for item in items]
+    if longest == 1 or all((item,) in known for item in folded):
+        return items
+    joined, start = [], 0
+    while start < len(items):
+        size = next((size for size in range(longest, 1, -1) if tuple(folded[start : start + size]) in known), 1)
+        joined.append(items[start] if size == 1 else known[tuple(folded[start : start + size])])
+        start += size
+    return joined
 
 
 def read_type(annotation: Any) -> ValueType:

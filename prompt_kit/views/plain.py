@@ -4,7 +4,7 @@ import textwrap
 
 from ..authoring.peer import Completion, Preview
 from ..authoring.remote import Disconnected
-from ..export.exporting import ExportReport
+from ..export.report import ExportReport
 from ..runtime.errors import RequestError
 from ..runtime.results import in_words, transcript
 from ..runtime.text import Json
