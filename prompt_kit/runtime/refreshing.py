@@ -7,7 +7,7 @@ from typing import Any
 
 from .errors import RequestError
 from .prompts import Prompt, TemplatePrompt
-from .registry import CELL_KINDS, Kind, Registry
+from .registry import CELL_KINDS, Key, Kind, Registry
 from .resources import Resource
 from .templates import Template
 from .workers import Call
