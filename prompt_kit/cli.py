@@ -1,5 +1,6 @@
 """The `prompt-kit` command."""
 
+import gc
 import importlib.metadata
 import io
 import sys
@@ -26,6 +27,13 @@ def main(words: list[str] | None = None) -> int:
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
+
+
+def run_program() -> int:
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Spares the exit half a second of searching the libraries for garbage.
 
 
 def _run(words: list[str]) -> int:

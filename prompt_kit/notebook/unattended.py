@@ -1,5 +1,6 @@
 """The kernel's side of `prompt-kit VERB NOTEBOOK`."""
 
+import gc
 import json
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from .verbs.verb import Answer, SessionVerb, error_json
 def begin(notebook_name: str) -> None:
     magics = install(get_ipython())
     magics.unattended = True
+    gc.freeze()  # The libraries hold no garbage, and searching them slows each cell and the exit.
     magics.session.notebook_name = notebook_name
 
 

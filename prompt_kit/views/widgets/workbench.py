@@ -16,9 +16,13 @@ from .. import snippets
 from ..client_view import as_client
 from ..conversation import conversation, heading
 from ..plain import preview_text
+from .background import after
 from .form import Form
 from .pane import Dimming, Pane, Still
 from .parts import fill, label, on_value, set_class
+
+FORM_DELAY_SECONDS = 0.03
+"""A cell waits for its conversation alone. The form's controls, which cost as much again, follow it."""
 
 _VIEWS = [("Exact text", "text"), ("Markdown", "markdown"), ("JSON", "json")]
 _CLIENTS = [("Server", ""), *((client.title, name) for name, client in CLIENTS.items())]
@@ -116,6 +120,22 @@ class Workbench(Pane):
 
     def _build(self, fetched: tuple[Entry, Preview]) -> None:
         entry, preview = fetched
+        fill(self._head, heading(entry.listing))
+        if self.still.done():
+            self._fit_form(entry, preview)
+        else:
+            self._shown = _Shown(preview)
+            self._draw()
+            after(FORM_DELAY_SECONDS, partial(self._add_first_form, entry, preview))
+        self.root.children = [self._head, self._columns]
+        self._settle(lambda: Still(preview_text(preview), heading(entry.listing) + conversation(preview)))
+
+    def _add_first_form(self, entry: Entry, preview: Preview) -> None:
+        with self.lock:
+            if not (self._form or self.is_closed):
+                self._fit_form(entry, preview)
+
+    def _fit_form(self, entry: Entry, preview: Preview) -> None:
         memory = self.memory
         if self._form and self._entry == entry:  # Leave the controls alone: someone may be typing.
             self._render()
@@ -129,9 +149,6 @@ class Workbench(Pane):
             if self._client.value:
                 self._change_lens()
         assert self._form
-        fill(self._head, heading(entry.listing))
-        self.root.children = [self._head, self._columns]
-        self._settle(lambda: Still(preview_text(preview), heading(entry.listing) + conversation(preview)))
         self._form.suggest()
 
     def _new_form(self, entry: Entry, values: dict[str, str], edited: set[str]) -> None:
