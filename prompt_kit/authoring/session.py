@@ -9,7 +9,7 @@ from typing import Any
 
 from ..runtime.collection import Collection, handlers_of
 from ..runtime.errors import DefinitionError, RequestError
-from ..runtime.registry import Change, Key, Kind
+from ..runtime.registry import CELL_KINDS, Change, Key, Kind
 from .asked import Asked
 from .cells import Cell, read_cell
 from .defining import Definer
@@ -58,11 +58,11 @@ class Session:
 
     def begin(self, run: PythonRun) -> None:
         self._thread = threading.get_ident()
-        self._running.append(_Running(run, self._identities()))
+        self._running.append(_Running(run, self._identities(run)))
 
     def end(self) -> None:
         running = self._running.pop()
-        run, after = running.run, self._identities()
+        run, after = running.run, self._identities(running.run)
         run.rebound = {name for name, identity in after.items() if running.identities.get(name) != identity}
         run.redefines = any(name in running.identities and not name.startswith("_") for name in run.rebound)
         if self._running:
@@ -84,7 +84,10 @@ class Session:
         else:
             self._made_by_cell[run.cell_id] = made_before | running.made
 
-    def _identities(self) -> dict[str, int]:
+    def _identities(self, run: PythonRun) -> dict[str, int]:
+        # The kit's cells bind nothing. IPython adds a name for each, so looking would take the square of their number.
+        if run.typed.lstrip().startswith(tuple(f"%%{kind} " for kind in CELL_KINDS)):
+            return {}
         # Ids, not the objects: holding those would keep alive what the cell frees.
         return {name: id(value) for name, value in list(self.namespace.items())}
 
