@@ -39,10 +39,11 @@ def _copy_course(folder: Path) -> list[Path]:
 def _trust(notebooks: list[Path]) -> None:
     """Jupyter strips the styles from the saved previews of a notebook that is not signed."""
     import nbformat
+    from jupyter_core.paths import jupyter_data_dir
     from nbformat.sign import NotebookNotary
 
+    Path(jupyter_data_dir()).mkdir(mode=0o700, parents=True, exist_ok=True)  # nbformat 5.10.0 does not make it.
     notary = NotebookNotary()
-    Path(notary.data_dir).mkdir(mode=0o700, parents=True, exist_ok=True)
     for path in notebooks:
         notary.sign(nbformat.read(path, nbformat.NO_CONVERT))
 
