@@ -12,6 +12,11 @@ from ..runtime.resources import fill_uri, parse_uri
 from ..runtime.text import Json
 
 
+def without_blanks(values: dict[str, str]) -> dict[str, str]:
+    """An empty string counts as not given."""
+    return {name: text for name, text in values.items() if text}
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
@@ -97,9 +102,7 @@ class Peer(ABC):
 
     def _ask(self, entry: Entry, shown: Preview) -> Preview:
         try:
-            shown.result = self.request(
-                *entry.request_for({name: text for name, text in shown.arguments.items() if text})
-            )
+            shown.result = self.request(*entry.request_for(without_blanks(shown.arguments)))
         except RequestError as error:
             shown.error = error
         return shown

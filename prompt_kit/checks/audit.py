@@ -7,7 +7,7 @@ from functools import partial
 
 from mcp.types import INVALID_PARAMS
 
-from ..authoring.peer import Completion, Entry
+from ..authoring.peer import Completion, Entry, without_blanks
 from ..authoring.session import Session
 from ..runtime.arguments import Argument, Signature
 from ..runtime.errors import RequestError, quoted, some_of
@@ -65,7 +65,7 @@ class Audit:
             yield Finding("cut-short", self._entry.target, problem, "Cache what is slow.", self._origin.place)
 
     def _render(self, values: Values) -> RequestError | None:
-        given = {name: text for name, text in values.items() if text}
+        given = without_blanks(values)
         if (trial := frozenset(given.items())) not in self._errors:
             try:
                 result = self._session.peer.request(*self._entry.request_for(given))
@@ -184,7 +184,7 @@ class Audit:
         named = [name for name in suspects if blame.names(error, values[name])]
         if named or (suspects and (some_render or error.code == INVALID_PARAMS)):
             return "choice-fails", (named or suspects)[0]
-        is_example = any(values == dict(pair for pair in each.items() if pair[1]) for each in self._entry.examples)
+        is_example = any(values == without_blanks(each) for each in self._entry.examples)
         if is_example or (some_render and error.code == INVALID_PARAMS):
             return None  # Reported already, or a combination that the author refuses on purpose.
         return "render-fails", empty

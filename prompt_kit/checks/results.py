@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..authoring.peer import Entry, Peer
 from ..runtime.limits import MIB, size_text
-from ..runtime.results import caption, content_size, kind_of, text_of
+from ..runtime.results import body_of, caption, content_size, kind_of, text_of
 from ..runtime.text import Json
 from .clients import Client
 from .credentials import Credentials
@@ -42,7 +42,7 @@ class ResultRules:
         if self.flatten and self.entry.is_prompt and (left_out := next(binary, None)):
             problem = f"--flatten sends only a note in place of {caption(left_out)}."
             self._add("lost-to-flatten", problem, "Say in text what the model needs from it.")
-        text = "\n".join([*texts, *(content.get("resource", content).get("uri", "") for content in contents)])
+        text = "\n".join([*texts, *(body_of(content).get("uri", "") for content in contents)])
         written = self.origin.cell.text if self.origin.cell else ""
         for kind, start, end in self.credentials.find(text):
             if text[start:end] not in written:  # That one is reported at its line.

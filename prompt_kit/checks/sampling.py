@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from ..authoring.peer import Completion, Entry
+from ..authoring.peer import Completion, Entry, without_blanks
 from ..authoring.session import Session
 from ..authoring.stand_ins import fill_required, of_type, whole_values
 from ..runtime.arguments import Signature
@@ -113,7 +113,7 @@ class Sampler:
                 source = self._signature.arguments[name].type.completer
                 if values[name] not in offered and (offered or (source and source.closed)):
                     del values[name]
-        return self.filled({name: text for name, text in values.items() if text})
+        return self.filled(without_blanks(values))
 
     def settings(self, names: Iterable[str], most: int = MOST_VALUES) -> list[Values]:
         """Combinations of what these arguments can be, in which each fits those before it."""

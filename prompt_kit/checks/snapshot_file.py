@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..authoring.saving import write_whole
 from ..runtime.errors import KitError, shorten
-from ..runtime.results import content_size, kind_of, text_of
+from ..runtime.results import body_of, content_size, kind_of, text_of
 from ..runtime.text import Json, mended, present, to_json
 
 VERSION = 1
@@ -54,7 +54,7 @@ Snapshots = dict[str, list[Snapshot]]
 
 def pinned_message(message: Json, scrub: Callable[[str], str]) -> Message:
     content = message["content"]
-    body, text = content.get("resource", content), text_of(content)
+    body, text = body_of(content), text_of(content)
     about: Json = {key: scrub(body[key]) for key in ("uri", "mimeType", "name", "title", "description") if key in body}
     if encoded := body.get("blob") or body.get("data"):
         about |= present(bytes=content_size(content), sha256=hashlib.sha256(encoded.encode()).hexdigest())

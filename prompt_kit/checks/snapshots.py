@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..authoring.peer import without_blanks
 from ..authoring.progress import tracked
 from ..authoring.session import Session
 from ..runtime.errors import RequestError, shorten
@@ -59,7 +60,7 @@ class Pinner:
 
     def add(self, prompt: str, examples: list[Values], origin: Origin) -> None:
         for index, example in enumerate(examples):
-            self._cases.append(_Case(prompt, {name: text for name, text in example.items() if text}, origin, index))
+            self._cases.append(_Case(prompt, without_blanks(example), origin, index))
 
     def update(self) -> Iterator[Finding]:
         for case in self._cases:

@@ -37,8 +37,14 @@ class CompletionResult:
     has_more: bool
 
 
+def body_of(content: Json) -> Json:
+    """Where its text, URI and type are: an embedded resource has them one level down."""
+    body: Json = content.get("resource", content)
+    return body
+
+
 def text_of(content: Json) -> str | None:
-    text: str | None = content.get("resource", content).get("text")
+    text: str | None = body_of(content).get("text")
     return text
 
 
@@ -48,14 +54,14 @@ def kind_of(content: Json) -> str:
 
 def content_size(content: Json) -> int:
     """In bytes, before base64."""
-    body = content.get("resource", content)
+    body = body_of(content)
     encoded = body.get("blob") or body.get("data") or ""
     return byte_size(body.get("text")) + len(encoded.rstrip("=")) * 3 // 4
 
 
 def caption(content: Json) -> str:
     """One line that stands for content other than text."""
-    body = content.get("resource", content)
+    body = body_of(content)
     kind = kind_of(content)
     facts = [body.get("uri"), body.get("mimeType"), None if kind == "link" else size_text(content_size(content))]
     return f"[{kind}: {', '.join(filter(None, facts))}]"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from ..authoring.peer import Preview
 from ..runtime.errors import RequestError, shorten
 from ..runtime.limits import MIB, size_text
-from ..runtime.results import content_size, kind_of, text_of
+from ..runtime.results import body_of, content_size, kind_of, text_of
 from ..runtime.text import Json, to_json
 from .markup import MOST_CHARACTERS, Span, exact, markdown, marked, occurrences, small
 from .plain import awaited_note, error_title, stand_in_note
@@ -105,7 +105,7 @@ def _landed(text: str, index: int, preview: Preview) -> list[Span]:
 
 
 def content_card(content: Json, view: View = "text", values: list[str] | None = None) -> str:
-    body = content.get("resource", content)
+    body = body_of(content)
     kind = kind_of(content)
     uri, mime = shorten(str(body.get("uri", "")), 300), body.get("mimeType") or ""
     facts = [mime, "" if kind == "link" else size_text(content_size(content))]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...authoring.peer import without_blanks
 from ...authoring.progress import tracked
 from ...authoring.session import Session
 from ...authoring.stand_ins import stand_ins
@@ -79,7 +80,7 @@ def _requests(session: Session, target: str) -> Iterator[Question]:
         return Question(sort, subject, f"{subject} ({label})", ["request", method, params])
 
     def result(sort: str, label: str, values: dict[str, str]) -> Question:
-        return question(sort, label, *entry.request_for({name: text for name, text in values.items() if text}))
+        return question(sort, label, *entry.request_for(without_blanks(values)))
 
     examples = [each | stand_ins(session.handlers, target, each) for each in entry.examples or [{}]]
     for number, values in enumerate(examples, start=1):

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from ...authoring.peer import Entry, Peer, Preview
+from ...authoring.peer import Entry, Peer, Preview, without_blanks
 from ...authoring.stand_ins import placeholder
 from ...checks.clients import CLIENTS, Client
 from ...checks.lens import Delivery, deliver
@@ -241,8 +241,5 @@ class Workbench(Pane):
 
 def _index(entry: Entry, values: dict[str, str]) -> int | None:
     """Which example these values are, if any."""
-
-    def given(pairs: dict[str, str]) -> dict[str, str]:
-        return {name: text for name, text in pairs.items() if text}
-
-    return next((index for index, each in enumerate(entry.examples) if given(each) == given(values)), None)
+    given = without_blanks(values)
+    return next((index for index, each in enumerate(entry.examples) if without_blanks(each) == given), None)
