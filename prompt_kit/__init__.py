@@ -16,6 +16,7 @@ from .runtime.api import (
     later,
     link,
     one_of,
+    project,
     suggest,
     user,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "later",
     "link",
     "one_of",
+    "project",
     "suggest",
     "user",
 ]

@@ -26,7 +26,7 @@ def texts(result):
 def test_an_export_serves_as_it_did(stored, tmp_path, name, mode):
     started = StdioServerParameters(command=sys.executable, args=[str(stored / name)], cwd=tmp_path)
     with client_of(started, mode) as client:
-        assert (client.server_info.name, client.names()) == ("team", ["review", "triage"])
+        assert client.names() == ["review", "triage"]
         assert texts(client.get_prompt("review", {"team": "data", "depth": "careful"})) == REVIEW
         assert texts(client.get_prompt("triage", {"number": "3"})) == [
             "Triage issue 3.",

@@ -9,7 +9,7 @@ import prompt_kit
 from prompt_kit.runtime import api
 
 PACKAGE = Path(prompt_kit.__file__).parent
-LAYERS = ["runtime", "authoring", "checks", "export", "importers", "views", "notebook", "cli"]
+LAYERS = ["runtime", "tracking", "authoring", "selection", "checks", "export", "importers", "views", "notebook", "cli"]
 SOURCES = sorted(
     path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE or path.stem == "cli"
 )

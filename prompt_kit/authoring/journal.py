@@ -1,12 +1,29 @@
 """The record of what ran in a kernel, in order. An export is selected from it."""
 
+import re
 from dataclasses import dataclass, field
 
-from ..runtime.registry import Change
+from ..runtime.registry import Change, Kind
+from ..tracking.tracker import Observation
 from .cells import Cell
+
+DIRECTIVE = re.compile(r"\s*#\|[ \t]*(keep|freeze)[ \t]*(?:#.*)?(?:\r?\n|\Z)")
 
 
 @dataclass
+class FrozenValue:
+    """A value as it was when its `#| freeze` cell ended."""
+
+    literal: str | None = None
+    pickled: bytes = b""
+    names: set[str] = field(default_factory=set)
+    """The notebook's classes, functions and other frozen values that it refers to."""
+    modules: set[str] = field(default_factory=set)
+    problem: str | None = None
+    """Why it could not be stored."""
+
+
+@dataclass(eq=False)
 class PythonRun:
     """One run of a code cell."""
 
@@ -17,10 +34,18 @@ class PythonRun:
     typed: str = ""
     cell_id: str | None = None
     failed_line: int | None = None
-    rebound: set[str] = field(default_factory=set)
-    """The names that pointed at something else afterwards."""
-    redefines: bool = False
-    """One of those had a value before."""
+    shows_value: bool = False
+    running_line: int | None = None
+    """Where it has got to, until it ends."""
+    observations: dict[int, Observation] = field(default_factory=dict)
+    """By the line of the statement. There are none for what ran before the extension was loaded."""
+    inner: "list[tuple[int, Entry]]" = field(default_factory=list)
+    """What a magic such as `%run` ran, by the magic's line."""
+    lines_above: int = 0
+    """In the cell, for the body of a cell magic."""
+    script: str | None = None
+    """For a file that `%run` ran with names of its own: its path from the notebook's folder."""
+    frozen: dict[str, FrozenValue] | None = None
     changes: list[tuple[int, Change]] = field(default_factory=list)
     """What it did to the collection, by the line of its top-level code that was running."""
     watched: bool = True
@@ -30,17 +55,32 @@ class PythonRun:
     superseded: bool = False
     """Its cell has since been run again or deleted."""
 
+    @property
+    def directive(self) -> str | None:
+        """The `keep` of a first line `#| keep`."""
+        found = DIRECTIVE.match(self.typed)
+        return found[1] if found else None
 
-@dataclass
+    @property
+    def redefines(self) -> bool:
+        return any(each.redefines for each in self.observations.values())
+
+
+@dataclass(eq=False)
 class CellRun:
     label: str
     cell: Cell
 
 
-@dataclass
+@dataclass(eq=False)
 class Removal:
     label: str
     change: Change
 
 
 Entry = PythonRun | CellRun | Removal
+
+
+def definition_key(kind: Kind, name: str) -> str:
+    """A definition in the collection is followed like a variable, under a name that no variable can have."""
+    return f"{kind} {name!r}"

@@ -4,16 +4,19 @@ import inspect
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..runtime.collection import Collection, handlers_of
 from ..runtime.errors import DefinitionError, RequestError
-from ..runtime.registry import CELL_KINDS, Change, Key, Kind
+from ..runtime.registry import Change, Key, Kind
+from ..runtime.text import Json
+from ..tracking.tracker import Tracker
 from .asked import Asked
 from .cells import Cell, read_cell
 from .defining import Definer
-from .journal import CellRun, Entry, PythonRun, Removal
+from .held import held_by
+from .journal import CellRun, Entry, PythonRun, Removal, definition_key
 from .local import LocalPeer
 from .remote import RemotePeer
 from .serving import LiveServer
@@ -22,7 +25,6 @@ from .serving import LiveServer
 @dataclass
 class _Running:
     run: PythonRun
-    identities: dict[str, int]
     made: dict[Key, Any] = field(default_factory=dict)
     """What the cell itself defined: a `Cell` for its magic, and the definition for Python."""
 
@@ -34,7 +36,8 @@ class Session:
         self.registry = self.handlers.registry
         self.peer = LocalPeer(self.handlers)
         self.asked = Asked()
-        self.handlers.on_author_request = self.asked.note
+        self.tracker = Tracker(namespace)
+        self.handlers.on_author_request = self._note_request
         self.live_server: LiveServer | None = None
         self.remotes: list[RemotePeer] = []
         self.journal: list[Entry] = []
@@ -52,21 +55,26 @@ class Session:
     def current_run(self) -> PythonRun | None:
         return self._running[-1].run if self._running else None
 
-    def run_so_far(self) -> PythonRun | None:
-        """The statements above a `%prompt export` line in the cell that is running."""
-        return self.current_run and replace(self.current_run, failed_line=self._top_line())
+    @property
+    def entries(self) -> list[Entry]:
+        """The journal, and the cells that are running: an export counts the statements above its own line."""
+        return [*self.journal, *(each.run for each in self._running)]
 
     def begin(self, run: PythonRun) -> None:
         self._thread = threading.get_ident()
-        self._running.append(_Running(run, self._identities(run)))
+        self._nest(run)
+        if not self._running:
+            self.tracker.begin_cell()
+        self._running.append(_Running(run))
+
+    def _nest(self, entry: Entry) -> None:
+        if outer := self.current_run:
+            outer.inner.append((outer.running_line or 0, entry))
 
     def end(self) -> None:
         running = self._running.pop()
-        run, after = running.run, self._identities(running.run)
-        run.rebound = {name for name, identity in after.items() if running.identities.get(name) != identity}
-        run.redefines = any(name in running.identities and not name.startswith("_") for name in run.rebound)
-        if self._running:
-            self._running[-1].identities |= {name: after[name] for name in run.rebound}
+        run = running.run
+        run.running_line = None
         self.journal.append(run)
         if run.cell_id is None:
             return
@@ -83,13 +91,6 @@ class Session:
             self._drop(run.cell_id, made_before.keys() - running.made.keys())
         else:
             self._made_by_cell[run.cell_id] = made_before | running.made
-
-    def _identities(self, run: PythonRun) -> dict[str, int]:
-        # The kit's cells bind nothing. IPython adds a name for each, so looking would take the square of their number.
-        if run.typed.lstrip().startswith(tuple(f"%%{kind} " for kind in CELL_KINDS)):
-            return {}
-        # Ids, not the objects: holding those would keep alive what the cell frees.
-        return {name: id(value) for name, value in list(self.namespace.items())}
 
     def forget_cell(self, cell_id: str) -> list[Key]:
         """For a cell that was deleted. Gives the definitions that went with it."""
@@ -156,6 +157,7 @@ class Session:
         with self._acting_itself():
             warnings = self._definer.define(cell)
         self.journal.append(CellRun(self._label, cell))
+        self._nest(self.journal[-1])
         return warnings
 
     def remove(self, name: str, kind: Kind | None = None) -> Kind:
@@ -188,6 +190,10 @@ class Session:
         if self._running:
             self._running[0].made[key] = made
 
+    def _note_request(self, method: str, params: Json) -> None:
+        self.asked.note(method, params)
+        self.tracker.note_request()
+
     def _note_change(self, change: Change) -> None:
         """Ties a change that Python made to the statement that was running."""
         run = self.current_run
@@ -196,6 +202,8 @@ class Session:
         run.changes.append((self._top_line(), change))
         key = (change.kind, change.name)
         self._owners[key] = None
+        definition = self.registry.table(change.kind).get(change.name)
+        self.tracker.hold(definition_key(*key), held_by(definition))
         # Running a cell again does not import a module again, so what an import defines is not the cell's.
         if not change.removed and not any(frame.f_code.co_name == "_find_and_load" for frame in _frames()):
             self._own(key, self.registry.table(change.kind)[change.name])

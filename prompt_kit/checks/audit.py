@@ -7,7 +7,7 @@ from functools import partial
 
 from mcp.types import INVALID_PARAMS
 
-from ..authoring.peer import Completion, Entry, without_blanks
+from ..authoring.peer import Completion, Entry, Peer, without_blanks
 from ..authoring.session import Session
 from ..runtime.arguments import Argument, Signature
 from ..runtime.errors import RequestError, quoted, some_of
@@ -33,10 +33,11 @@ class Audit:
         signature: Signature,
         origin: Origin,
         on_result: Callable[[Values, Json], None],
+        peer: Peer | None = None,
     ) -> None:
         self._session, self._entry, self._signature, self._origin = session, entry, signature, origin
-        self._on_result = on_result
-        self._sampler = Sampler(session, entry, signature)
+        self._on_result, self._peer = on_result, peer or session.peer
+        self._sampler = Sampler(self._peer, entry, signature, session.kit.limits.completion_seconds)
         self._errors: dict[Trial, RequestError | None] = {}
 
     @property
@@ -54,7 +55,7 @@ class Audit:
 
     def run(self) -> Iterator[Finding]:
         examples = list(self._examples())
-        self._try_values()
+        self.try_values()
         sources = list(self._sources())
         yield from (*examples, *sources, *self._defaults())
         is_explained = any(each.level == "error" for each in (*examples, *sources))
@@ -68,7 +69,7 @@ class Audit:
         given = without_blanks(values)
         if (trial := frozenset(given.items())) not in self._errors:
             try:
-                result = self._session.peer.request(*self._entry.request_for(given))
+                result = self._peer.request(*self._entry.request_for(given))
             except RequestError as error:
                 self._errors[trial] = error
             else:
@@ -84,7 +85,7 @@ class Audit:
                 place = self._origin.of_example(index)
                 yield Finding("example-fails", self._entry.target, problem, mend, place, error_detail(error))
 
-    def _try_values(self) -> None:
+    def try_values(self) -> None:
         sampler = self._sampler
         changes = [sampler.each_value(name) for name in sampler.sourced]
         if len(changes) > 1:

@@ -14,6 +14,7 @@ from .audit import Audit
 from .clients import CLIENTS, Client
 from .credentials import Credentials
 from .findings import LEVELS, RULES, CheckReport, Finding, error_detail
+from .leftovers import leftover_secrets
 from .lens import NO_PROMPTS, Loss
 from .origins import Origin, Origins
 from .results import ResultRules
@@ -63,6 +64,7 @@ class Checker:
         for name, partial in sorted(registry.partials.items()):
             self._keep(lint.lint_template(name, partial, registry), self._origins.of(("partial", name)))
         self._cells()
+        self._leftovers()
         self._keep(self._whole_clients(), Origin())
         self._snapshots()
         self._report.findings.sort(key=lambda finding: LEVELS.index(finding.level))
@@ -121,6 +123,10 @@ class Checker:
                     problem = f"There is no rule {each.rule!r} to ignore."
                     found += [Finding("unknown-rule", name, problem, hint(each.rule, RULE_NAMES, "rules"), each.place)]
             self._keep(found, Origin(cell))
+
+    def _leftovers(self) -> None:
+        for each in leftover_secrets(self._session, self._credentials):
+            self._keep([Finding("secret", "", each.problem, each.fix, detail=each.code.where)], Origin())
 
     def _whole_clients(self) -> Iterator[Finding]:
         """What holds for every prompt alike is said once."""

@@ -24,7 +24,7 @@ _BY_SHAPE = re.compile(_START + "(?:{})".format("|".join(f"({shape})" for shape 
 _IN_URL = re.compile(r"://[^\s/:@]{1,100}:(?!(?:pass(?:word)?|secret)@)([^\s/@{}<>$*]{6,200})@")
 # With both letters and digits, which sets a value apart from a variable's name or a placeholder.
 _LABELLED = re.compile(
-    r"""(?:(?:key|token|secret|password)["']? *[:=] *["']?|bearer +)"""
+    r"""(?:(?:key|token|secret|password)["']?\]? *[:=] *["']?|bearer +)"""
     r"(?=[\w+/-]{0,200}\d)(?=[\w+/-]{0,200}[a-z])([\w+/-]{16,}+=*)(?![.(\[])",
     re.IGNORECASE,
 )

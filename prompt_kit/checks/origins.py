@@ -73,7 +73,7 @@ class Origins:
     def __init__(self, session: Session) -> None:
         self._by_key: dict[Key, Origin] = {}
         self._python: list[CellText] = []
-        for entry in [*session.journal, session.current_run]:
+        for entry in session.entries:
             if isinstance(entry, CellRun):
                 self._by_key[entry.cell.kind, entry.cell.name] = _of_cell(entry.cell)
             elif isinstance(entry, PythonRun):

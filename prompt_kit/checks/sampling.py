@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from ..authoring.peer import Completion, Entry, without_blanks
-from ..authoring.session import Session
+from ..authoring.peer import Completion, Entry, Peer, without_blanks
 from ..authoring.stand_ins import fill_required, of_type, whole_values
 from ..runtime.arguments import Signature
 from ..runtime.errors import RequestError
@@ -26,9 +25,8 @@ _SEARCHES = ("a", "e", "1", "it's (")
 
 
 class Sampler:
-    def __init__(self, session: Session, entry: Entry, signature: Signature) -> None:
-        self._peer, self._entry, self._signature = session.peer, entry, signature
-        self._seconds = session.kit.limits.completion_seconds
+    def __init__(self, peer: Peer, entry: Entry, signature: Signature, seconds: float) -> None:
+        self._peer, self._entry, self._signature, self._seconds = peer, entry, signature, seconds
         self._offered: dict[Asking, list[str]] = {}
         self.completions: dict[str, list[Completion]] = {}
         self.was_sampled = self.ran_out_of_time = False

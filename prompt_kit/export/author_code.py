@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from ..runtime import api
-from .effects import EffectReader
-from .statements import Code, nested_scratch
+from ..selection.slicing import dropped_nodes
+from ..selection.statements import Code, first_line
+from ..selection.steps import Step, blocks_of
 
 PACKAGE = "prompt_kit"
 Edit = tuple[int, int, str]
@@ -25,15 +26,15 @@ def _expanded(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, name) for name in api.__all__] if pairs == [("*", "*")] else pairs
 
 
-def source_of(code: Code, reader: EffectReader, provided: set[str]) -> str:
+def source_of(code: Code, kept: list[Step], provided: set[str]) -> str:
     """`provided` holds the kit's names that the file binds once, above the author's part."""
     text, node = code.text, code.node
     start, end = text.span(node)
     if code.first_line < node.lineno:
         start = text.line_start(code.first_line)
-    edits = list(_import_edits(code, provided))
-    if not code.whole:
-        edits += _scratch_edits(code, reader)
+    dropping = list(_dropping_edits(code, kept))
+    others = [*_import_edits(code, provided), *_script_edits(code)]
+    edits = dropping + [each for each in others if not any(cut[0] <= each[0] < cut[1] for cut in dropping)]
     source = text.cut(start, end, edits)
     if not source:
         return ""
@@ -71,14 +72,25 @@ def _import_edits(code: Code, provided: set[str]) -> Iterator[Edit]:
             yield *code.text.span(node), "\n".join(parts) if at_top else "; ".join(parts) or "pass"
 
 
-def _scratch_edits(code: Code, reader: EffectReader) -> Iterator[Edit]:
-    text = code.text
-    for node, holds_block_open in nested_scratch(code.node, reader):
-        start, end = text.span(node)
-        line_start, line_end = text.line_start(node.lineno), text.line_start((node.end_lineno or node.lineno) + 1)
-        after = text.cut(end, line_end).strip()
-        alone = not text.cut(line_start, start).strip() and (not after or after.startswith("#"))
-        if alone and not holds_block_open:
-            yield line_start - 1, min(line_end - 1, text.span(code.node)[1]), ""
-        else:
-            yield start, end, "pass"
+def _dropping_edits(code: Code, kept: list[Step]) -> Iterator[Edit]:
+    text, dropped = code.text, dropped_nodes(code, kept)
+    for block in (block for step in kept for block in blocks_of(step.node)):
+        for node in filter(dropped.__contains__, block):
+            first, last = first_line(node), node.end_lineno or node.lineno
+            start, end = text.line_start(first) + node.col_offset, text.span(node)[1]
+            line_start, line_end = text.line_start(first), text.line_start(last + 1)
+            after = text.cut(end, line_end).strip()
+            alone = not text.cut(line_start, start).strip() and (not after or after.startswith("#"))
+            holds_block_open = (
+                node is block[0] and dropped.issuperset(block) and not text.data.startswith(b"elif", start)
+            )
+            if alone and not holds_block_open:
+                yield line_start - 1, min(line_end - 1, text.span(code.node)[1]), ""
+            else:
+                yield start, end, "pass"
+
+
+def _script_edits(code: Code) -> Iterator[Edit]:
+    for node in ast.walk(code.node) if code.run.script else ():
+        if isinstance(node, ast.Name) and node.id == "__file__":
+            yield *code.text.span(node), f"str({PACKAGE}.here({code.run.script!r}))"

@@ -14,13 +14,23 @@ def inline(text: str) -> str:
 
 def block(text: str) -> str:
     """Triple-quoted, with its lines as they are."""
-    quotes = "'''" if '"""' in text and "'''" not in text else '"""'
+    quotes = _quotes_for(text)
     fits = quotes not in text and not text.endswith((quotes[0], "\\")) and not _LINE_OF_METADATA.search(text)
     if "\\" in text and fits and _escape(text) == text.replace("\\", "\\\\"):
         return f"r{quotes}{text}{quotes}"
+    return lines_below(text)
+
+
+def lines_below(text: str) -> str:
+    """Triple-quoted, and starting on the next line."""
+    quotes = _quotes_for(text)
     escaped = re.sub(f"{quotes[0]}(?={quotes[:2]}|{quotes[0]}?\\Z)", lambda quote: "\\" + quote[0], _escape(text))
     escaped = _LINE_OF_METADATA.sub(lambda _: "\\x23", escaped)
     return f"{quotes}\\\n{escaped}{quotes}"
+
+
+def _quotes_for(text: str) -> str:
+    return "'''" if '"""' in text and "'''" not in text else '"""'
 
 
 def _escape(text: str) -> str:

@@ -3,14 +3,20 @@
 from typing import Any
 
 
-def _load_runtime(sources: dict[str, str]) -> "Any":
-    """Makes these modules a package of this file's own, each compiled when first imported."""
+def _load_runtime(sources: "dict[str, Any]") -> "Any":
+    """Makes these modules a package of this file's own, each compiled when first imported.
+
+    A source comes from a function, which knows its line: so a traceback can show this file's own lines.
+    """
     import gc
     import importlib
     import importlib.machinery
     import sys
 
-    package = f"_prompt_kit_{id(sources):x}"
+    package, copies = "prompt_kit_runtime", 1
+    while package in sys.modules:  # Another export's, perhaps of another version.
+        copies += 1
+        package = f"prompt_kit_runtime_{copies}"
 
     class Importer:
         def find_spec(self, name: str, *_: object) -> "Any":
@@ -23,8 +29,9 @@ def _load_runtime(sources: dict[str, str]) -> "Any":
             return None
 
         def exec_module(self, module: "Any") -> None:
-            name = module.__name__.partition(".")[2] or "__init__"
-            exec(compile(sources[name], f"<prompt_kit.runtime.{name}>", "exec", dont_inherit=True), vars(module))
+            source = sources[module.__name__.partition(".")[2] or "__init__"]
+            in_place = "\n" * source.__code__.co_firstlineno + source()
+            exec(compile(in_place, source.__code__.co_filename, "exec", dont_inherit=True), vars(module))
 
     sys.meta_path.insert(0, Importer())
     if __name__ != "__main__":  # The process is someone else's to tune.

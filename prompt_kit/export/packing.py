@@ -2,7 +2,6 @@
 
 import ast
 import base64
-import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +12,9 @@ from ..runtime.folder import file_content, relative_path
 from ..runtime.media import is_binary, mime_for
 from ..runtime.prompts import is_url
 from ..runtime.registry import Registry
+from ..selection.selection import Selection
 from .literals import block, inline
 from .refusal import ExportRefused
-from .statements import Code
 
 
 @dataclass
@@ -28,12 +27,12 @@ class PackedFile:
         if isinstance(self.content, str):
             body = block(self.content)
         else:
-            body = "encoded=" + block("\n".join(textwrap.wrap(base64.b64encode(self.content).decode(), 100)) + "\n")
+            body = f'encoded="""\n{base64.encodebytes(self.content).decode()}"""'
         mime = "" if self.mime == mime_for(self.name) else f"    mime={inline(self.mime)},\n"
         return f"prompt_kit.pack(\n    {inline(self.name)},\n    {body},\n{mime})"
 
 
-def files_to_pack(registry: Registry, code: list[Code], namespace: dict[str, Any]) -> list[PackedFile]:
+def files_to_pack(registry: Registry, selection: Selection, namespace: dict[str, Any]) -> list[PackedFile]:
     uses: dict[str, list[tuple[str, str | Place]]] = {}
     for template in registry.templates():
         for name, (mime, line) in template.files.items():
@@ -41,8 +40,8 @@ def files_to_pack(registry: Registry, code: list[Code], namespace: dict[str, Any
     for _, prompt in sorted(registry.prompts.items()):
         if prompt.icon and not is_url(prompt.icon):
             uses.setdefault(prompt.icon, []).append((mime_for(prompt.icon), f"the icon of {prompt.label}"))
-    for statement in code:
-        for name, mime in _named_in_python(statement.node, namespace):
+    for statement in selection.code:
+        for name, mime in _named_in_python(selection.node_of(statement), namespace):
             uses.setdefault(name, []).append((mime, statement.where))
     return [_read(registry, name, each) for name, each in sorted(uses.items())]
 
@@ -60,11 +59,22 @@ def _named_in_python(statement: ast.stmt, namespace: dict[str, Any]) -> list[tup
     found = []
     for call in ast.walk(statement):
         if isinstance(call, ast.Call) and _attaches(call.func, namespace):
-            literal = {each.arg: getattr(each.value, "value", None) for each in call.keywords}
-            if isinstance(file := literal.get("file"), str) and "within" not in literal:
-                mime = literal.get("mime")
-                found.append((relative_path(file), mime if isinstance(mime, str) else mime_for(file)))
+            given = {each.arg: _literals(each.value) for each in call.keywords}
+            for file in () if "within" in given else given.get("file", ()):
+                found += [(relative_path(file), mime) for mime in given.get("mime") or [mime_for(file)]]
     return found
+
+
+def _literals(node: ast.expr) -> list[str]:
+    """Each text that the expression can be, where it is written out."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return [text]
+        case ast.IfExp(body=one, orelse=other):
+            return _literals(one) + _literals(other)
+        case ast.BoolOp(values=choices) | ast.Subscript(value=ast.Dict(values=choices) | ast.Tuple(elts=choices)):
+            return [text for each in choices for text in _literals(each)]
+    return []
 
 
 def _attaches(callee: ast.expr, namespace: dict[str, Any]) -> bool:

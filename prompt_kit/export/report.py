@@ -3,66 +3,71 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..runtime.errors import shorten
+from .frozen_code import size_of
 from .module import Layout
-from .refusal import KEEP_MEND
-from .statements import Code
-from .verification import explaining
+from .requirements import seen_from
 from .verification.comparing import Comparison
 
+SLOW_SECONDS = 1
 
-@dataclass
+
+@dataclass(kw_only=True)
 class ExportReport:
     path: Path
-    prompts: int
+    written: bool
+    prompts: list[str]
     resources: int
     statements: int
     compared: Counter[str]
-    written: bool
-    method_calls: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    variables: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    start_seconds: float
+    slow: dict[str, float]
+    """The statements that take long at each start, by where they are."""
+    packed: list[str]
+    frozen: dict[str, int]
+    """With the size of each."""
+    needed_files: list[str]
+    local_modules: list[str]
+    variables: list[str]
+    warnings: list[str]
 
 
-def report_on(layout: Layout, path: Path, comparison: Comparison, *, written: bool) -> ExportReport:
+def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str], *, written: bool) -> ExportReport:
     selection, registry = layout.selection, layout.session.registry
-    sizes = len(registry.prompts), len(registry.resources), len(selection.code)
-    report = ExportReport(path, *sizes, comparison.compared, written)
-    report.files = [file.name for file in layout.files]
-    report.variables = layout.requirements.variables
-    for statement in selection.code:
-        calls = statement.effects.method_calls
-        needed = selection.needed_for[statement] - statement.names.binds
-        report.method_calls += [_call_at(statement, calls[name]) for name in sorted(needed & calls.keys())]
-    report.warnings = [*_warnings(layout), *explaining.warnings_of(comparison, selection)]
-    return report
+    root, packed = registry.folder.path, [file.name for file in layout.files]
+    files = {seen_from(root, each) for each in [*map(Path, found.files_read), *_named_files(layout)]}
+    slow: dict[str, float] = {}
+    for line, seconds in found.start.durations:
+        statement = layout.statement_at(line)
+        is_import = isinstance(getattr(statement, "node", None), ast.Import | ast.ImportFrom)
+        if statement in selection.code and seconds > SLOW_SECONDS and not is_import:
+            slow[statement.where] = seconds
+    return ExportReport(
+        path=path,
+        written=written,
+        prompts=sorted(registry.prompts),
+        resources=len(registry.resources),
+        statements=len(selection.code),
+        compared=found.compared,
+        start_seconds=found.start.seconds,
+        slow=slow,
+        packed=packed,
+        frozen={each.name: size_of(each.value) for each in selection.frozen},
+        needed_files=sorted(files - {".", *packed, *layout.requirements.local_modules}),
+        local_modules=layout.requirements.local_modules,
+        variables=layout.requirements.variables,
+        warnings=warnings,
+    )
 
 
-def _warnings(layout: Layout) -> Iterator[str]:
-    selection = layout.selection
-    left_out = [each for each in selection.bare_calls_left_out if not each.run.stale]
-    if calls := [_call_at(each, call) for each in left_out for call in each.effects.bare_calls]:
-        heading = f"These calls were left out. If the server needs one, {KEEP_MEND}."
-        yield heading + explaining.listed(calls, most=len(calls))
-    if stale := [each.where for each in selection.code if each.run.stale]:
-        heading = "The collection still needs code from cells that were since edited or deleted."
-        yield heading + explaining.listed(stale, most=len(stale))
-    if modules := layout.requirements.local_modules:
-        yield f"Local modules are not packed. Ship them in the root folder: {', '.join(modules)}."
-    if any("create_app" in each.names.binds for each in selection.code):
-        yield "Your create_app takes the place of the kit's. Rename it to serve under uvicorn."
-    if guarded := [each.where for each in selection.code if _runs_only_as_a_script(each)]:
-        heading = "This code does not run when the file is imported, as by uvicorn. Take it out of its `if`."
-        yield heading + explaining.listed(guarded)
-
-
-def _runs_only_as_a_script(statement: Code) -> bool:
-    return isinstance(statement.node, ast.If) and ast.unparse(statement.node.test) == "__name__ == '__main__'"
-
-
-def _call_at(statement: Code, call: str) -> str:
-    return f"{shorten(call, 80)} in {statement.label}"
+def _named_files(layout: Layout) -> Iterator[Path]:
+    """Verification sees no file that compiled code opens, nor one on a path that no request took."""
+    selection, root = layout.selection, layout.session.registry.folder.path
+    nodes = (node for code in selection.code for node in ast.walk(selection.node_of(code)))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    for text in (each for each in texts if "." in each and "\n" not in each):
+        with suppress(OSError, ValueError):  # It is no path.
+            yield from filter(Path.is_file, {root / text, Path(text).absolute()})

@@ -1,18 +1,14 @@
 """What the author's code asks of the machine: packages, modules beside the notebook, environment variables."""
 
-import ast
 import importlib.metadata
-import importlib.util
 import json
+import os
 import re
 import sys
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
-from .statements import parse_quietly
-from .variables import variables_read
+from ..selection.selection import Selection
 
 _RUNTIME = ("jinja2", "mcp")
 
@@ -21,67 +17,51 @@ _RUNTIME = ("jinja2", "mcp")
 class Requirements:
     packages: list[str] = field(default_factory=list)
     local_modules: list[str] = field(default_factory=list)
+    """Their files or folders, from the root."""
+    import_folders: list[str] = field(default_factory=list)
+    """Where the kernel found those, other than by an entry that the notebook put in `sys.path`."""
     variables: list[str] = field(default_factory=list)
 
 
-def requirements_of(code: list[ast.AST], *, thin: bool) -> Requirements:
+def requirements_of(selection: Selection, root: Path, *, thin: bool) -> Requirements:
     """What a local module asks for counts too, since the server will run it."""
-    found = Requirements()
+    imports = selection.imports
     packages = {name: bound for name, bound in _own_bounds().items() if name in _RUNTIME}
-    providers = cache(importlib.metadata.packages_distributions)  # Slow, and often not needed.
-    known, variables, sources = {*sys.stdlib_module_names, "prompt_kit", *_RUNTIME}, set(), [code]
-    while sources:
-        nodes = [node for each in sources.pop() for node in ast.walk(each)]
-        variables |= variables_read(nodes)
-        for module in {name for node in nodes for name in imported_by(node)} - known:
-            known.add(module)
-            if (spec := _spec(module)) is None:
-                continue  # An optional import that this machine lacks.
-            installed = [name for name in providers().get(module, []) if _provides(name, module, spec.origin)]
-            packages |= {name.lower(): _bounded(name) for name in installed}
-            if not installed:
-                found.local_modules.append(module)
-                sources += _loaded_sources(module, spec.origin)
-    found.local_modules.sort()
-    found.variables = sorted(variables)
-    found.packages = sorted(packages.values(), key=str.lower) + ([_the_kit()] if thin else [])
-    return found
+    pickled = {name for each in selection.frozen for name in each.value.modules}
+    modules = (imports.libraries | (selection.packages_in_use & {"pandas"})) - {*_RUNTIME, "__main__"}
+    providers = importlib.metadata.packages_distributions() if modules else {}  # Slow, and often not needed.
+    for module in sorted(modules, key=lambda name: name in pickled):
+        # A pickle is only sure to load with the versions that made it.
+        packages |= {
+            name.lower(): (_pinned if module in pickled else _bounded)(name) for name in providers.get(module, [])
+        }
+    on_path = {Path(entry).resolve() for entry in sys.path if entry}
+    folders = {place.parent.resolve() for place in imports.local.values()} - on_path | {root.resolve()}
+    return Requirements(
+        sorted(packages.values(), key=str.lower) + ([_the_kit()] if thin else []),
+        sorted(seen_from(root, place) for place in imports.local.values()),
+        sorted(seen_from(root, each) for each in folders) if imports.local else [],
+        sorted(imports.variables),
+    )
 
 
-def imported_by(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name.partition(".")[0] for alias in node.names]
-    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-        return [node.module.partition(".")[0]]
-    return []
-
-
-def _loaded_sources(module: str, origin: str | None) -> list[list[ast.AST]]:
-    """Of a package, only the parts that the kernel has imported."""
-    parts = [each for name, each in list(sys.modules.items()) if name.partition(".")[0] == module]
-    sources: list[list[ast.AST]] = []
-    for file in {origin, *(getattr(each, "__file__", None) for each in parts)}:
-        if file and file.endswith(".py"):
-            with suppress(OSError, SyntaxError, ValueError):  # Verification shows whether it loads.
-                sources.append([parse_quietly(Path(file).read_bytes())])
-    return sources
-
-
-def _spec(module: str) -> "importlib.machinery.ModuleSpec | None":
+def seen_from(start: Path, path: Path) -> str:
     try:
-        return importlib.util.find_spec(module)
-    except ValueError:  # Made at run time, so it has no spec.
-        return None
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # They are on different drives.
+        return path.as_posix()
 
 
-def _provides(distribution: str, module: str, origin: str | None) -> bool:
-    """False where a file beside the notebook hides the installed module of that name."""
-    home = Path(str(importlib.metadata.distribution(distribution).locate_file(""))).resolve()
-    return origin is None or Path(origin).resolve().is_relative_to(home)
+def _version(distribution: str) -> str:
+    return importlib.metadata.version(distribution).partition("+")[0]
+
+
+def _pinned(distribution: str) -> str:
+    return f"{distribution}=={_version(distribution)}"
 
 
 def _bounded(distribution: str) -> str:
-    version = importlib.metadata.version(distribution).partition("+")[0]
+    version = _version(distribution)
     major, minor = (*map(int, re.findall(r"\d+", version)), 0)[:2]
     return f"{distribution}>={version},<{major + 1 if major else f'0.{minor + 1}'}"
 

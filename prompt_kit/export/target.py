@@ -5,10 +5,15 @@ import re
 import sys
 from pathlib import Path
 
+from .frozen_code import without_frozen_values
 from .refusal import ExportRefused
 
-FORMAT = 1
+FORMAT = 2
 _STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")
+# Any two exports differ in the stamp, so that is where Git's first conflict is.
+_CONFLICT = re.compile(rb"<{7}.*\n" + _STAMP.pattern + rb"(?s:.*?)^={7}\n" + _STAMP.pattern, re.MULTILINE)
+_NOTEBOOK = re.compile(rb'"""An MCP prompt server, exported from (.*)\.\n')
+_FOLDER = re.compile(rb"^prompt_kit = \S*Program\(.*notebook_folder=(.*)\)$", re.MULTILINE)
 
 
 def refuse_unfit(path: Path) -> None:
@@ -16,8 +21,8 @@ def refuse_unfit(path: Path) -> None:
         raise ExportRefused(f"{path.name} cannot be a server. Give a file name that ends in .py, such as server.py.")
     # Verification cannot see this: its process has the libraries before it has the file.
     if _is_library(path.stem):
-        mend = f"Give another name, such as {path.stem}_server.py."
-        raise ExportRefused(f"Python would import {path.name} in place of the module {path.stem}. {mend}")
+        fix = f"Give another name, such as {path.stem}_server.py."
+        raise ExportRefused(f"Python would import {path.name} in place of the module {path.stem}. {fix}")
 
 
 def _is_library(name: str) -> bool:
@@ -38,24 +43,42 @@ def _checksum(body: bytes) -> str:
 
 
 def contents_of(path: Path) -> bytes:
-    """As written, whatever Git or an editor has done to its line endings and its start."""
-    return path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    """As written, whatever Git or an editor has done to its line endings and its start. Empty if there is no file."""
+    return path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n") if path.exists() else b""
+
+
+def _is_untouched(contents: bytes) -> bool:
+    stamp = _STAMP.match(contents)
+    return stamp is not None and stamp[1].decode() == _checksum(contents[stamp.end() :])
 
 
 def refuse_foreign(path: Path) -> None:
-    if not path.exists() or not (contents := contents_of(path)):
+    contents = contents_of(path)
+    if not contents or _is_untouched(contents) or _CONFLICT.match(contents):
         return
-    stamp = _STAMP.search(contents)
-    if stamp is None:
-        raise ExportRefused(
-            f"{path.name} was not written by prompt_kit. Choose another name, or replace it with --force."
-        )
-    if stamp.start() or stamp[1].decode() != _checksum(contents[stamp.end() :]):
-        mend = "Move the edits into the notebook, then replace it with --force."
-        raise ExportRefused(f"{path.name} was edited after it was exported. {mend}")
+    if not _STAMP.search(contents):
+        fix = "Choose another name, or replace it with --force."
+        raise ExportRefused(f"{path.name} was not written by prompt_kit. {fix}")
+    fix = "Move the edits into the notebook, then replace it with --force."
+    raise ExportRefused(f"{path.name} was edited after it was exported. {fix}")
+
+
+def other_notebook(path: Path, contents: bytes) -> str | None:
+    """The notebook that the file came from, if it is not the one that `contents` comes from."""
+    old = contents_of(path)
+    names = [found[1].decode(errors="replace") if (found := _NOTEBOOK.search(each)) else "" for each in (old, contents)]
+    folders = [found and found[1] for found in map(_FOLDER.search, (old, contents))]
+    if names[0] and folders[0] != folders[1]:
+        return f"{names[0]} in another folder"
+    return names[0] if names[0] and names[0] != names[1] and "a notebook" not in names else None
 
 
 def refuse_stale(path: Path, contents: bytes) -> None:
-    if not path.is_file() or contents_of(path) != contents:
+    old = contents_of(path)
+    if not _is_untouched(old) or _code_in(old) != _code_in(contents):
         state = "is not what this notebook gives now" if path.is_file() else "does not exist"
         raise ExportRefused(f"{path.name} is stale: it {state}. Export it again, without --check.")
+
+
+def _code_in(contents: bytes) -> bytes:
+    return without_frozen_values(contents.partition(b"\n")[2])

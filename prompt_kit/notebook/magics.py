@@ -14,6 +14,7 @@ from IPython.core.magic import no_var_expand
 from IPython.display import display
 
 from ..authoring.cells import PARSERS, PromptCell
+from ..authoring.journal import DIRECTIVE
 from ..authoring.magic_line import HelpAsked, split_words
 from ..authoring.peer import Preview
 from ..authoring.session import Session
@@ -25,6 +26,7 @@ from ..runtime.text import mended
 from ..views.conversation import conversation
 from ..views.markup import page, small
 from .recorder import Recorder
+from .sqlite import share_connections
 from .stage import Stage
 from .tab_completion import install_matcher
 from .verbs import read_verb
@@ -55,6 +57,7 @@ class Magics:
         self.stage = Stage(shell, self.session)
         self._has_front_end = hasattr(shell, "kernel")
         install_matcher(shell, self.session)
+        share_connections()
         for kind in CELL_KINDS:
             self._register(shell, "cell", kind, self._cell_magic(kind), PARSERS[kind]().format_help())
             self._register(shell, "line", f"%{kind}", _misplaced(kind), f"%%{kind} must start its cell.")
@@ -146,6 +149,8 @@ def _misplaced(kind: Kind) -> Callable[[str], None]:
 def _reach_the_magic(lines: list[str]) -> list[str]:
     """Gets a cell to its magic where IPython would not: below a comment, with no body, or ending in `?`."""
     text = "".join(lines)
+    if (directive := DIRECTIVE.match(text)) and re.match(r"%%(?!prompt|resource|partial)", text[directive.end() :]):
+        return text[directive.end() :].splitlines(keepends=True)  # IPython wants a cell magic on the first line.
     if found := _CELL_MAGIC.match(text):
         body = text[found.end() :] or "\n"
         return [f"get_ipython().run_cell_magic({found['kind']!r}, {found['line'].strip()!r}, {body!r})\n"]

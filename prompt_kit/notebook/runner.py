@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,11 @@ from .tracebacks import plain_traceback
 
 
 class NotebookFailed(KitError):
-    """The file is no notebook, or one of its cells raised."""
+    """The file is no notebook, or it did not run to its end."""
+
+
+class CellRaised(NotebookFailed):
+    pass
 
 
 class _Client(NotebookClient):
@@ -41,8 +46,9 @@ def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> Json:
         reply_file = Path(scratch, "reply.json")
         with client.setup_kernel(cleanup_kc=True):
             _run_cell(client, f"{KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
-            for position, source in tracked(cells, "Running cells"):
-                _run_cell(client, source, f"{path.name}, cell {position}")
+            for position, cell in tracked(cells, "Running cells"):
+                with suppress(CellRaised) if "raises-exception" in _tags(cell) else nullcontext():
+                    _run_cell(client, cell.source, f"{path.name}, cell {position}")
             client.relays_stderr = True
             verb = f"{KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
             _run_cell(client, verb, f"prompt-kit {words[0]}", is_authors=False)
@@ -50,12 +56,13 @@ def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> Json:
         return reply
 
 
-def _code_cells(path: Path) -> list[tuple[int, str]]:
+def _code_cells(path: Path) -> list[tuple[int, Any]]:
     """Each with its position among all the cells."""
     try:
         notebook = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
         cells = enumerate(notebook.cells, start=1)
-        return [(position, cell.source) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
+        code = [(position, cell) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
+        return [(position, cell) for position, cell in code if "skip-execution" not in _tags(cell)]
     except OSError as error:
         raise NotebookFailed(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -65,6 +72,10 @@ def _code_cells(path: Path) -> list[tuple[int, str]]:
         raise NotebookFailed(f"{path} is not a Jupyter notebook (.ipynb), or is damaged: {cause}") from None
 
 
+def _tags(cell: Any) -> list[str]:
+    return list(cell.get("metadata", {}).get("tags", ()))
+
+
 def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) -> None:
     cell = client.nb.cells[0]
     cell.source = source
@@ -72,7 +83,7 @@ def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) 
         client.execute_cell(cell, 0, store_history=is_authors)
     except CellExecutionError as error:
         shown = [each for each in cell.outputs if each.output_type == "error"]
-        raise NotebookFailed(f"{where} failed.\n{_error_text(shown[-1]) if shown else error.evalue}") from None
+        raise CellRaised(f"{where} failed.\n{_error_text(shown[-1]) if shown else error.evalue}") from None
     except DeadKernelError:
         raise NotebookFailed(f"{where} ended the kernel.") from None
     for output in cell.outputs if is_authors else ():

@@ -16,6 +16,7 @@ from .verbs.verb import Answer, SessionVerb, error_json
 def begin(notebook_name: str) -> None:
     magics = install(get_ipython())
     magics.unattended = True
+    magics.session.tracker.thoroughness = 20
     gc.freeze()  # The libraries hold no garbage, and searching them slows each cell and the exit.
     magics.session.notebook_name = notebook_name
 

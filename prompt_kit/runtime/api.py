@@ -4,7 +4,7 @@ from .arguments import later
 from .collection import Collection
 from .content import assistant, audio, embed, image, link, user
 from .errors import InvalidArgument
-from .folder import here
+from .folder import here, project
 from .sources import files, one_of, suggest
 from .value_types import Text
 
@@ -22,6 +22,7 @@ __all__ = [
     "later",
     "link",
     "one_of",
+    "project",
     "suggest",
     "user",
 ]

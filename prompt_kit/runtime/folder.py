@@ -97,3 +97,8 @@ def file_uri(name: str) -> str:
 
 NOTEBOOK_FOLDER = Folder(Path.cwd())
 here = NOTEBOOK_FOLDER.here
+
+
+def project(*parts: str | os.PathLike[str]) -> Path:
+    """That path in the folder that the client started the server in, or the folder; in a notebook, as `here`."""
+    return here(*parts)

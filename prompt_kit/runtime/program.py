@@ -4,6 +4,7 @@ import argparse
 import base64
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -27,6 +28,9 @@ class Program:
         self._options = _read_options(None if is_main else [])
         self._wire = claim_wire() if is_main and not self._options.http else None
         self._folder = folder = Folder(_root(self._options.root, path.parent, notebook_folder))
+        self._is_main, self._started_in, self._importers_path = is_main, Path.cwd(), list(sys.path)
+        self._working_folder: Path | None = None
+        """Where the author's code ended. An export of format 1 has none, and works wherever it is started."""
 
         class RootedCollection(Collection):
             _folder = folder
@@ -34,6 +38,7 @@ class Program:
         vars(self).update({name: getattr(api, name) for name in api.__all__}, Annotated=Annotated, Literal=Literal)
         self.Collection = RootedCollection
         self.here = folder.here
+        self.project = Folder(_project(self._options.project)).here
         self.files = partial(Files, folder=folder)
         self.kit = RootedCollection(path.stem)
         self._registry = handlers_of(self.kit).registry
@@ -44,19 +49,47 @@ class Program:
         self._folder.packed[name] = base64.b64decode(encoded) if text is None else text.encode()
         self._registry.attached_files[name] = mime or mime_for(name)
 
-    def import_from_root(self) -> None:
-        """Lets the file import the modules that lay beside its notebook."""
-        sys.path.insert(0, str(self._folder.path))
+    def work_in_root(self) -> None:
+        """The author's code starts in the root, as the notebook did in its folder."""
+        os.chdir(self._folder.path)
+
+    def import_from_root(self, *parts: str) -> None:
+        """Lets the file import the modules that lay beside its notebook, or in that folder."""
+        sys.path.insert(0, str(self._folder.here(*parts)))
+
+    def thaw(self, encoded: str, namespace: dict[str, Any]) -> Any:
+        from .frozen import thaw
+
+        return thaw(encoded, namespace)
+
+    def share_sqlite_connections(self) -> None:
+        from .sqlite import share_new_connections
+
+        share_new_connections()
+
+    def finish_loading(self) -> None:
+        """Gives an importer its folder back."""
+        self._working_folder = Path.cwd()
+        if not self._is_main:
+            added = (index for index, entry in enumerate(sys.path) if entry not in self._importers_path)
+            for index in added:
+                sys.path[index] = str(Path(sys.path[index]).resolve())
+            os.chdir(self._started_in)
 
     def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
         """A stateless ASGI application, for any number of workers or replicas."""
         from .http import Access, App
 
+        if self._working_folder:
+            os.chdir(self._working_folder)
         return App(KitServer(self.kit, flatten=flatten, tools=tools, stateless=True), Access.read())
 
-    def main(self) -> None:
+    def main(self, prepare: Callable[[KitServer], object] | None = None) -> None:
+        """`prepare` gets the server before it serves."""
         try:
             server = KitServer(self.kit, flatten=self._options.flatten, tools=self._options.tools)
+            if prepare:
+                prepare(server)
             if self._wire:
                 serve_stdio(server, *self._wire)
             else:
@@ -82,7 +115,8 @@ def _read_options(words: list[str] | None) -> argparse.Namespace:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--root", metavar="DIR", help="the folder that paths start from (or set PROMPT_KIT_ROOT)")
+    add("--root", metavar="DIR", help="the folder that it works in, and paths start from (or set PROMPT_KIT_ROOT)")
+    add("--project", metavar="DIR", help="the folder that project() means; by default, the one that it is started in")
     add("--flatten", action="store_true", help="give each result as one user text message")
     add("--tools", metavar="NAME", nargs="*", action="extend", help="offer these prompts, or all, as tools too")
     add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
@@ -99,6 +133,13 @@ def _address(text: str) -> tuple[str, int]:
     if not (port.isdecimal() and int(port) < 2**16):
         raise argparse.ArgumentTypeError(f"{text!r} is not a port or HOST:PORT, such as 8000 or 127.0.0.1:8000")
     return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _project(option: str | None) -> Path:
+    folder = Path(option or ".").expanduser().resolve()
+    if not folder.is_dir():
+        raise SystemExit(f"The project {option!r} is not a folder. Check --project.")
+    return folder
 
 
 def _root(option: str | None, own_folder: Path, notebook_folder: str) -> Path:

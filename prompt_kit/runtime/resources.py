@@ -56,7 +56,7 @@ class Resource:
         self.uri, self.mime, self.public = uri, mime, public
         self.pattern = parse_uri(uri)
         self._content = content if isinstance(content, str) else AuthorFunction(content)
-        function = None if isinstance(self._content, str) else self._content
+        self.function = function = None if isinstance(self._content, str) else self._content
         self.name = name or (function and function.name) or uri.partition(":")[2].strip("/")
         self.description = description or (function.description if function else None)
         self.signature = Signature(f"resource {uri!r}", function.declarations if function else {})

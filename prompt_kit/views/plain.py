@@ -4,10 +4,14 @@ import textwrap
 
 from ..authoring.peer import Completion, Preview
 from ..authoring.remote import Disconnected
+from ..export.refusal import FREEZE
 from ..export.report import ExportReport
 from ..runtime.errors import RequestError
+from ..runtime.limits import size_text
 from ..runtime.results import in_words, transcript
 from ..runtime.text import Json
+
+MOST_NAMED = 50
 
 
 def counted(number: int, noun: str) -> str:
@@ -90,17 +94,30 @@ def completion_text(asked: Completion) -> str:
 
 
 def export_text(report: ExportReport) -> str:
-    contents = [counted(report.prompts, "prompt"), counted(report.resources, "resource")]
+    contents = [counted(len(report.prompts), "prompt"), counted(report.resources, "resource")]
     outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
-    compared = [counted(number, sort) for sort, number in sorted(report.compared.items()) if sort != "setting"]
+    counts = sorted(report.compared.items())
+    compared = [counted(number, sort) for sort, number in counts if sort not in ("held", "list", "setting")]
+    facts = {
+        "Prompts": report.prompts,
+        "Packed files": report.packed,
+        "Frozen values": [f"{name} ({size_text(size)})" for name, size in report.frozen.items()],
+        "Files that it needs from its root": report.needed_files,
+        "Local modules that it needs from its root": report.local_modules,
+        "Environment variables that it reads, for the client's settings": report.variables,
+    }
     lines = [
         f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}.",
+        *(f"{title}: {_some(names)}" for title, names in facts.items() if names),
         f"Compared with the kernel, in a fresh process: {', '.join(compared)}. What no call reaches is not proven.",
+        f"It starts in {report.start_seconds:.1f} s.",
     ]
-    if report.files:
-        lines.append(f"Packed files: {', '.join(report.files)}")
-    if report.variables:
-        lines.append(f"Environment variables that it reads, for the client's settings: {', '.join(report.variables)}")
-    if report.method_calls:
-        lines += ["Method calls kept, which run at every start:", *(f"  {call}" for call in report.method_calls)]
+    if report.slow:
+        lines[-1] += f" These lines are slow at each start. To ship the result of one instead, {FREEZE}."
+        lines += [f"  {where} ({seconds:.1f} s)" for where, seconds in report.slow.items()]
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more

@@ -12,47 +12,56 @@ from mcp.types import INTERNAL_ERROR
 
 from ...authoring.progress import tracked
 from ...authoring.session import Session
-from ..selection import Selection
+from ...selection.selection import Selection
+from ..module import Layout
 from . import questions
-from .chance import may_draw
+from .data import Parts, Verdict, verdict_on
 from .fingerprints import OPAQUE
-from .fresh_process import Draft, FreshProcess, ProcessFailed
-from .questions import EXAMPLE, VARIABLE, Question
-from .witness import ABSENT, OVERRAN, Answer, Witness
+from .fresh_process import FreshProcess, ProcessFailed, Start
+from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, KernelPeer, Question, answer_in
+from .state import ABSENT, State
 
 MOST_TRIES = 8
 TRYING_SECONDS = 2
+MOST_PURSUED = 20
+"""Of the requests that differ for one prompt, how many are asked again."""
 MORE_STARTS = 3
 CLOCK_TICK_SECONDS = 1
+_DRAWING = {"datetime", "random", "secrets", "time", "uuid"}
+_HASHING = {"frozenset", "hash", "set"}  # A set's order differs from one process to the next.
 
 Answers = dict[Question, Answer]
 
 
 @dataclass
 class Comparison:
+    start: Start
     compared: Counter[str] = field(default_factory=Counter)
     differences: list[tuple[Question, Answer, Answer]] = field(default_factory=list)
     """Each with the kernel's answer and the export's."""
     varying: list[Question] = field(default_factory=list)
+    """From one request to the next."""
+    varying_by_start: list[Question] = field(default_factory=list)
+    differing_inside: list[Question] = field(default_factory=list)
+    unproven: list[Question] = field(default_factory=list)
+    """Data with parts that could not be compared."""
     failing: list[tuple[Question, Answer]] = field(default_factory=list)
     """On both sides. Each with the kernel's answer."""
     overran: list[Question] = field(default_factory=list)
     """In the kernel, so the export was not asked."""
-    needs_folder: list[str] = field(default_factory=list)
+    files_read: list[str] = field(default_factory=list)
 
 
 class Comparer:
     """Make it early: the fresh process loads its libraries while the export is planned."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._kernel = Witness(session.kit, session.namespace)
-        self._home = session.registry.folder.path
+    def __init__(self, session: Session, path: Path) -> None:
+        self._session, self._path = session, path
+        self._state, self._kernel = State(session.kit, session.namespace), KernelPeer(session)
         self._open = ExitStack()
         # A client starts a server from any folder.
-        elsewhere = self._open.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        self._export = self._launch(Path(elsewhere))
-        self._found = Comparison()
+        self._elsewhere = Path(self._open.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        self._waiting = [self._launch()]
 
     def __enter__(self) -> Self:
         return self
@@ -60,114 +69,144 @@ class Comparer:
     def __exit__(self, *failure: object) -> None:
         self._open.__exit__(*failure)  # type: ignore[arg-type]
 
-    def compare(self, draft: Draft, selection: Selection) -> Comparison:
-        """Raises `ProcessFailed` if the export does not start, or stops."""
-        definitions = self._kernel.definitions()
-        state = questions.on_definitions(definitions) + questions.on_data(self._session, selection)
-        before = self._ask(state)
-        # A name that the kernel lacks is one that working code does not reach.
-        state = [each for each in state if before[each].digest != ABSENT]
-        requests = questions.on_requests(self._session)
-        expected = before | self._ask(requests, briefly=True)
-        self._found.overran = [each for each in requests if expected[each].digest == OVERRAN]
-        requests = [each for each in requests if expected[each].digest != OVERRAN]
-        surplus = questions.on_definitions(sorted(set(self._start(draft)) - set(definitions)))
-        expected |= dict.fromkeys(surplus, Answer(ABSENT))
-        state += surplus
-        actual = self._ask(state + requests, self._export)
+    def _launch(self) -> FreshProcess:
+        return self._open.enter_context(FreshProcess(self._elsewhere))
 
-        self._note_agreement({each: expected[each] for each in actual if _agree(each, expected[each], actual[each])})
-        state, requests = ([q for q in some if not _agree(q, expected[q], actual[q])] for some in (state, requests))
-        if stuck := [each for each in requests if actual[each].digest == OVERRAN]:
-            # Each further try would take the whole limit.
-            self._found.differences = [(each, expected[each], actual[each]) for each in stuck]
-            return self._found
-        # Data that requests change is let be: a cache holds whatever each side happened to be asked.
-        differing = self._answered_alike_again(state, expected, actual) + self._steady(requests, expected, actual)
-        if differing:
-            starts = self._more_starts(draft, {each: actual[each] for each in differing}, may_draw(selection))
-            self._judge(differing, expected, starts)
-        return self._found
+    def compare(self, layout: Layout) -> Comparison:
+        """Raises `ProcessFailed` if the export does not start or stops, and `GuardTripped` before it asks anything."""
+        export = self._waiting.pop() if self._waiting else self._launch()
+        found = Comparison(export.start(layout, self._path))
+        state = self._state_questions(export, layout.selection)
+        expected, actual = self._digests(state), self._digests(state, export)
+        data = [each for each in state if each.sort in (VARIABLE, "held") and expected[each] != actual[each]]
+        data = [each for each in data if ABSENT not in (expected[each].digest, actual[each].digest)]
+        before = self._parts(data, export)
 
-    def _note_agreement(self, agreed: Answers) -> None:
-        for question, answer in agreed.items():
-            broke = answer.code == INTERNAL_ERROR
-            if (broke and question.should_work) or (answer.code and question.sort == EXAMPLE):
-                self._found.failing.append((question, answer))
-            elif answer.digest != OPAQUE:
-                self._found.compared[question.sort] += 1
+        self._kernel.ask_everything()
+        found.overran = [question for question, answer in self._kernel.answers.items() if answer.digest == OVERRAN]
+        requests = [question for question, answer in self._kernel.answers.items() if answer.digest != OVERRAN]
+        expected |= self._kernel.answers
+        actual |= self._replies(requests, export)
+        if stuck := [each for each in actual if actual[each].digest == OVERRAN]:
+            found.differences = [(each, expected[each], actual[each]) for each in stuck]
+            return found
 
-    def _launch(self, folder: Path) -> FreshProcess:
-        return self._open.enter_context(FreshProcess(folder))
+        verdicts = dict(zip(data, map(verdict_on, *before, *self._parts(data, export)), strict=True))
+        alike = {each for each in actual if _agree(each, expected[each], actual[each])}
+        _note_agreement(found, {each: expected[each] for each in actual if each in alike})
+        _note_verdicts(found, verdicts, layout.selection)
+        state = [each for each in state if each not in alike and each not in {*found.unproven, *found.differing_inside}]
+        state = [each for each in state if verdicts.get(each) is not Verdict.SAME]
+        requests = [each for each in requests if each not in alike and not (each.sort == "list" and state)]
+        found.files_read = export.state("files")
+        if differing := state + self._steady(_first_few(requests), expected, actual, export, found):
+            starts = self._more_starts(layout, state, {each: actual[each] for each in differing})
+            for question in differing:
+                if len({answers[question] for answers in starts}) > 1:
+                    found.varying_by_start.append(question)
+                else:
+                    found.differences.append((question, expected[question], actual[question]))
+        return found
 
-    def _start(self, draft: Draft) -> list[tuple[str, str]]:
-        try:
-            return self._export.start(draft)
-        except ProcessFailed as failure:
-            if not failure.lines:
-                raise
-        self._export = self._launch(self._home)
-        definitions = self._export.start(draft)
-        self._found.needs_folder.append("its start")
-        return definitions
+    def _state_questions(self, export: FreshProcess, selection: Selection) -> list[Question]:
+        definitions = self._state.definitions()
+        surplus = sorted({(kind, name) for kind, name in export.state("definitions")} - set(definitions))
+        # Causes before effects.
+        return questions.on_data(self._session, selection, definitions) + questions.on_definitions(
+            definitions + surplus
+        )
 
-    def _ask(self, asked: list[Question], process: FreshProcess | None = None, *, briefly: bool = False) -> Answers:
-        asking, answers = [each.asking_briefly if briefly else each.asking for each in asked], {}
-        seconds = self._session.kit.limits.render_seconds
-        replies = process.answers(asking, seconds) if process else self._kernel.answers(asking)
-        for question in tracked(asked, "Asking the export" if process else "Asking the kernel"):
+    def _digests(self, asked: list[Question], export: FreshProcess | None = None) -> Answers:
+        subjects = [each.asking for each in asked]
+        digests = export.state("digests", subjects) if export else self._state.digests(subjects)
+        return dict(zip(asked, map(Answer, digests), strict=True))
+
+    def _parts(self, asked: list[Question], export: FreshProcess) -> tuple[list[Parts], list[Parts]]:
+        subjects = [each.asking for each in asked]
+        return self._state.parts(subjects), export.state("parts", subjects)
+
+    def _replies(self, asked: list[Question], export: FreshProcess) -> Answers:
+        answers = {}
+        for question in tracked(asked, "Asking the export"):
             try:
-                answers[question] = next(replies)
+                answers[question] = answer_in(export.request(*question.asking))
             except ProcessFailed as failure:
                 raise ProcessFailed(f"{failure.what} when asked for {question.label}") from None
+            if answers[question].digest == OVERRAN:
+                break  # Each further request could take the whole limit.
         return answers
 
-    def _answered_alike_again(self, asked: list[Question], expected: Answers, actual: Answers) -> list[Question]:
-        in_kernel, in_export = self._ask(asked), self._ask(asked, self._export)
-        return [each for each in asked if in_kernel[each] == expected[each] and in_export[each] == actual[each]]
-
-    def _steady(self, requests: list[Question], expected: Answers, actual: Answers) -> list[Question]:
-        """The others are noted as varying."""
+    def _steady(
+        self, requests: list[Question], expected: Answers, actual: Answers, export: FreshProcess, found: Comparison
+    ) -> list[Question]:
+        """Those that each side answers the same again. The others are noted as varying."""
         steady, started = requests, time.monotonic()
         for _ in range(MOST_TRIES):
-            steady = self._answered_alike_again(steady, expected, actual)
+            again = self._replies(steady, export)
+            steady = [
+                each for each in steady if (self._kernel.again(each), again.get(each)) == (expected[each], actual[each])
+            ]
             if time.monotonic() - started > TRYING_SECONDS * len(steady):
                 break
-        unchanged = set(steady)
-        self._found.varying += [each for each in requests if each not in unchanged]
+        found.varying += [each for each in requests if each not in steady]
         return steady
 
-    def _more_starts(self, draft: Draft, first: Answers, by_chance: bool) -> list[Answers]:
-        """In the notebook's folder. They show what is settled anew at each start, and what needs that folder."""
-        waiting = [self._launch(self._home) for _ in range(MORE_STARTS if by_chance else 1)]
-        starts = [self._answers_at_start(waiting.pop(), draft, list(first))]
-        if starts == [first] and not by_chance:
-            return starts  # Two starts agree, and it cannot be luck.
-        next_tick = time.monotonic() + CLOCK_TICK_SECONDS
-        waiting += [self._launch(self._home) for _ in range(MORE_STARTS - 1 - len(waiting))]
-        for process in waiting:
-            if process is waiting[-1] and any(starts[0][each] == starts[-1][each] for each in first):
-                time.sleep(max(0, next_tick - time.monotonic()))  # Or all could read the same time of day.
-            starts.append(self._answers_at_start(process, draft, list(first)))
+    def _more_starts(self, layout: Layout, state: list[Question], first: Answers) -> list[Answers]:
+        """They show what is settled anew at each start."""
+        requests = [each for each in first if each not in state]
+        starts, next_tick = [first], time.monotonic() + CLOCK_TICK_SECONDS
+        for number in range(1, MORE_STARTS + 1 if _may_draw(layout.selection) else 2):
+            with FreshProcess(self._elsewhere) as export:
+                if number == MORE_STARTS:
+                    time.sleep(max(0, next_tick - time.monotonic()))  # Or all could read the same time of day.
+                export.start(layout, self._path)
+                starts.append(first | self._digests(state, export) | self._replies(requests, export))
+            if all(any(answers[each] != first[each] for answers in starts) for each in first):
+                break
         return starts
-
-    def _answers_at_start(self, process: FreshProcess, draft: Draft, asked: list[Question]) -> Answers:
-        process.start(draft)
-        return self._ask(asked, process)
-
-    def _judge(self, differing: list[Question], expected: Answers, starts: list[Answers]) -> None:
-        for question in differing:
-            seen = {answers[question] for answers in starts}
-            if len(seen) > 1:
-                self._found.varying.append(question)
-            elif seen == {expected[question]}:
-                self._found.needs_folder.append(question.label)
-            else:
-                self._found.differences.append((question, expected[question], seen.pop()))
-        self._found.differences.sort(key=lambda each: each[0].sort != VARIABLE)  # Causes before effects.
 
 
 def _agree(question: Question, kernel: Answer, export: Answer) -> bool:
     """An example that breaks in the kernel has no answer to match, and a missing name has other words there."""
     both_break = kernel.code == export.code == INTERNAL_ERROR
     return kernel == export or (both_break and question.should_work and not question.made_up)
+
+
+def _note_agreement(found: Comparison, agreed: Answers) -> None:
+    answered = {
+        question.about for question, answer in agreed.items() if "prompts/get" in question.asking and not answer.code
+    }
+    for question, answer in agreed.items():
+        never_answers = "prompts/get" in question.asking and question.about not in answered
+        is_fault = answer.code == INTERNAL_ERROR or question.sort == EXAMPLE or never_answers
+        if answer.code and question.should_work and is_fault:
+            found.failing.append((question, answer))
+        else:
+            found.compared[question.sort] += 1
+        if answer.digest.startswith(OPAQUE):
+            found.unproven.append(question)
+
+
+def _note_verdicts(found: Comparison, verdicts: dict[Question, Verdict], selection: Selection) -> None:
+    for question, verdict in verdicts.items():
+        # A trial of a prompt stays out of the server, and so does the count of calls that it left in some client.
+        is_by_trial = any(each.step.is_trial and question.about in each.names for each in selection.doubts)
+        if verdict is Verdict.UNPROVEN or (verdict > Verdict.UNPROVEN and is_by_trial):
+            found.unproven.append(question)
+        elif verdict is Verdict.DIFFERS_INSIDE:
+            found.differing_inside.append(question)
+
+
+def _first_few(requests: list[Question]) -> list[Question]:
+    counts: Counter[str] = Counter()
+    few = []
+    for question in requests:
+        counts[question.about] += 1
+        few += [question] if counts[question.about] <= MOST_PURSUED else []
+    return few
+
+
+def _may_draw(selection: Selection) -> bool:
+    """Whether a start could settle a value by chance. A wrong "no" can only turn a warning into a refusal."""
+    imports = selection.imports
+    return bool(imports.libraries or imports.packages & _DRAWING or imports.words & _HASHING)

@@ -1,72 +1,127 @@
-"""Puts what a comparison found into words, with the cells to look at."""
+"""Puts what a comparison found into words, with the lines to look at."""
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterable
 
 from mcp.types import INTERNAL_ERROR
 
 from ...runtime.errors import shorten
-from ..refusal import KEEP_MEND, ExportRefused
-from ..selection import Selection
-from ..statements import Code
+from ...selection.magics import magic_inside, magic_of
+from ...selection.selection import Selection
+from ...selection.slicing import Doubt
+from ...selection.statements import Code, Frozen
+from ..module import Layout
+from ..obstacles import magic_words
+from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from .comparing import Comparison
 from .fresh_process import ProcessFailed, starting_environment
-from .questions import DEFINITION, STAND_IN_SECONDS, VARIABLE, Question
-from .witness import ABSENT, OVERRAN, Answer
+from .questions import DEFINITION, OVERRAN, STAND_IN_SECONDS, VARIABLE, Answer, Question
+from .state import ABSENT
 
-MOST_LISTED = 8
-_AFRESH = "restart the kernel and run all the cells"
-_ONLY_IN_A_KERNEL = re.compile(r"In|Out|_{1,3}|_i{1,3}|_i?\d+|display|get_ipython")
+_ONLY_IN_A_KERNEL = re.compile(r"In|Out|_{1,3}|_i{1,3}|_i?\d+")
 
 
-def warnings_of(found: Comparison, selection: Selection) -> list[str]:
-    failing = [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing]
-    folder = "These depend on the working folder, and a client starts a server from any. Write paths as here(...)."
-    overran = (
-        "These gave no answer in time in the kernel, so they were not compared. Stand-in values get "
-        f"{STAND_IN_SECONDS} s; an example gets kit.limits.render_seconds. Mend the code, or give an example that ends."
-    )
-    suspects = selection.suspects({each.about for each in found.varying}) if found.varying else []
-    headed = [
-        ("These vary by themselves, as the clock or chance does, so they are not proven.", _labels(found.varying)),
-        (f"That could hide a change by these statements, which were left out. If so, {KEEP_MEND}.", _places(suspects)),
-        ("These fail, in the kernel too. `%prompt show` tells why. Mend them, or give examples that work.", failing),
-        (overran, _labels(found.overran)),
-        (folder, found.needs_folder),
+def warnings_of(found: Comparison, selection: Selection) -> list[tuple[str, list[str]]]:
+    """Each heading, with its entries."""
+    unsettled = [*found.varying_by_start, *found.differing_inside]
+    unproven = {each.about for each in (*unsettled, *found.varying, *found.unproven)}
+    doubts = selection.doubts_about(unproven)
+    doubts += [each for each in selection.doubts if not all(map(str.isidentifier, each.names)) and each not in doubts]
+    behind = selection.behind(each.about for each in found.unproven)
+    return [
+        (
+            "These are settled anew at each start, as by chance, the clock or the order of a set, so the server's "
+            f"answers can differ from the kernel's. To ship the kernel's values, {FREEZE} for each line, and run the "
+            "cells again.",
+            _unsettled_lines(unsettled, selection),
+        ),
+        (
+            "These vary from one request to the next, as the clock or chance does, so they are not proven.",
+            _labels(found.varying),
+        ),
+        (
+            "This was left out, and the kit cannot tell whether it changed something that the server needs. "
+            f"If it did, {KEEP}, or `#| freeze` to ship the values.",
+            _places(doubts),
+        ),
+        (
+            "This was kept, and runs at each start, though the kit cannot tell whether it changes anything that the "
+            f"server needs. If it should run, {KEEP}; if not, delete it and {AFRESH}.",
+            [code.where for code in selection.code if selection.kept[code].guessed & behind],
+        ),
+        (
+            "These fail, in the kernel too, so the prompt may never answer. `%prompt show` tells why. "
+            "Fix them, or give examples that work.",
+            [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing],
+        ),
+        (
+            "These gave no answer in time in the kernel, so they were not compared. Stand-in values get "
+            f"{STAND_IN_SECONDS} s; an example gets kit.limits.render_seconds. "
+            "Fix the code, or give an example that ends.",
+            _labels(found.overran),
+        ),
     ]
-    return [heading + listed(entries) for heading, entries in headed if entries]
 
 
-def refusal_for(found: Comparison, selection: Selection, variables: list[str]) -> ExportRefused:
-    """`variables` names the environment variables that the export reads."""
+def _unsettled_lines(unsettled: list[Question], selection: Selection) -> list[str]:
+    """The draws with no seed; failing those, the lines that last gave a value which varies."""
+    causes = [each for each in unsettled if each.sort in (VARIABLE, "held")] or unsettled
+    lines = [
+        code.where_is(step.node)
+        for code in selection.code
+        for step in selection.kept[code].steps
+        if step.draws_explicitly
+    ]
+    for question in causes:
+        behind = selection.behind([question.about])
+        draws = [
+            code.where_is(step.node)
+            for code in selection.code
+            if not behind.isdisjoint(selection.kept[code].gives)
+            for step in selection.kept[code].steps
+            if step.draws_unseeded
+        ]
+        last = [f"{each.where} (for {question.label})" for each in selection.givers(question.about)[-1:]]
+        lines += draws or last or [question.label]
+    return lines
+
+
+def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
     lines = [f"{question.label} {_how(question, kernel, export)}" for question, kernel, export in found.differences]
-    names = {question.about for question, _, _ in found.differences}
+    causes = [question for question, _, _ in found.differences if question.sort == VARIABLE]
+    names = {question.about for question in causes or [each[0] for each in found.differences]}
     problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
-    return ExportRefused(f"{problem}\n{_mend(names, selection, variables)}")
+    return ExportRefused(f"{problem}\n{_fix(names, layout) or _last_resort(names, layout.selection)}")
 
 
-def refusal_for_failure(failure: ProcessFailed, selection: Selection, variables: list[str]) -> ExportRefused:
-    failed = [each for each in selection.code if failure.lines and failure.lines[0] in each.lines][-1:]
-    places = [each.where for each in failed] + [f"in: {shorten(line, 80)}" for line in failure.lines[len(failed) :]]
-    names = {name for each in failed for name in each.names.reads} or selection.used_by_requests
+def refusal_for_failure(failure: ProcessFailed, layout: Layout) -> ExportRefused:
+    selection, source = layout.selection, layout.source.split("\n")
+    failed = layout.statement_at(failure.lines[0]) if failure.lines else None
+    inner = [source[line - 1].strip() for line in failure.lines]
+    is_whole_line = failed is not None and bool(inner) and shorten(inner[0], 120) in failed.where
+    places = [failed.where] if failed else []
+    places += [] if isinstance(failed, Frozen) else [f"in: {shorten(line, 120)}" for line in inner[is_whole_line:]]
     problem = f"Nothing was written: in a fresh process, the export {failure.what}.{listed(places)}"
-    return ExportRefused(f"{problem}\n{_mend(names, selection, variables, selection.bare_calls_left_out)}")
-
-
-def listed(entries: Iterable[str], most: int = MOST_LISTED) -> str:
-    unique = list(dict.fromkeys(entries))
-    more = [f"and {len(unique) - most:,} more"] * (len(unique) > most)
-    return "".join(f"\n  {entry}" for entry in unique[:most] + more)
+    names = {failure.missing} if failure.missing else selection.kept[failed].needs if failed else selection.variables
+    holder = layout.statement_at(failure.lines[-1]) if failure.lines else None
+    if isinstance(holder, Code) and "get_ipython()." in inner[-1] and (magic := magic_inside(holder.node)):
+        return ExportRefused(f"{problem}\nThat is {magic_words(magic)}.")
+    fallback = (
+        "That line worked in the kernel. If what it reads has gone or changed since, or it asks for input, "
+        f"{FREEZE} and run it again, to ship the values. Or {AFRESH}."
+    )
+    return ExportRefused(f"{problem}\n{_fix(names, layout) or fallback}")
 
 
 def _labels(questions: list[Question]) -> list[str]:
     return [each.label for each in questions]
 
 
-def _places(statements: list[Code]) -> list[str]:
+def _places(doubts: Iterable[Doubt]) -> list[str]:
     """The latest first."""
-    return [each.where for each in reversed(statements)]
+    return [each.where for each in reversed(list(doubts))]
 
 
 def _how(question: Question, kernel: Answer, export: Answer) -> str:
@@ -82,24 +137,50 @@ def _how(question: Question, kernel: Answer, export: Answer) -> str:
     return {VARIABLE: "holds other data", DEFINITION: "is defined differently"}.get(question.sort, "differs")
 
 
-def _mend(names: set[str], selection: Selection, variables: list[str], others: Iterable[Code] = ()) -> str:
-    bound = {name for each in selection.code for name in each.names.binds}
-    if only_here := sorted(filter(_ONLY_IN_A_KERNEL.fullmatch, names - bound)):
-        return f"Only a notebook has {', '.join(only_here)}. Write that code without it."
-    at_start, parts = starting_environment(), []
-    if changed := [name for name in variables if os.environ.get(name) != at_start.get(name)]:
-        parts.append(
-            f"The notebook has set {', '.join(changed)}, which a server's environment lacks. "
-            "Set a secret before Jupyter starts, and in the client's settings."
+def _fix(names: set[str], layout: Layout) -> str | None:
+    selection, namespace = layout.selection, layout.session.namespace
+    behind = selection.behind(names)
+    if only_here := set(filter(_ONLY_IN_A_KERNEL.fullmatch, behind & selection.unbound)):
+        users = [code.where for code in selection.code if only_here & selection.kept[code].needs]
+        return f"Only a notebook has {', '.join(sorted(only_here))}. Give that value a name, or {FREEZE}." + listed(
+            users
         )
-    suspects = selection.suspects(names) or list(others) or selection.bare_calls_left_out
-    if suspects:
-        parts.append("These statements were left out, and may be the cause:" + listed(_places(suspects)))
-        parts.append(f"If the server needs one, {KEEP_MEND}; if not, delete it. Then {_AFRESH}.")
-    else:
-        parts.append(
-            f"If a cell failed halfway, or a file or the date that it read has changed since, {_AFRESH}. "
-            f"If a print, an assert or a magic makes a change that the server needs, write it as a plain statement "
-            f"and {KEEP_MEND}."
+    connections = [name for name in sorted(names) if isinstance(namespace.get(name), sqlite3.Connection)]
+    if uncommitted := [name for name in connections if namespace[name].in_transaction]:
+        return f"The server cannot see rows that are not committed. Run {uncommitted[0]}.commit()."
+    doubts = [each for each in selection.doubts if each.names & behind or not all(map(str.isidentifier, each.names))]
+    if doubts:
+        return _fix_for_doubts([each for each in doubts if each.names & names] or doubts)
+    for code in selection.code:
+        if not behind.isdisjoint(selection.kept[code].gives) and (magic := magic_inside(selection.node_of(code))):
+            return f"This holds {magic_words(magic)}.\n  {code.where}"
+    at_start = starting_environment()
+    changed = [name for name in layout.requirements.variables if os.environ.get(name) != at_start.get(name)]
+    if changed and not any(name in key for name in changed for kept in selection.kept.values() for key in kept.gives):
+        return (
+            f"The kernel has set {', '.join(changed)}, which a server's environment lacks. "
+            "Set it before Jupyter starts, and in the client's settings."
         )
-    return "\n".join(parts)
+    return None
+
+
+def _fix_for_doubts(doubts: list[Doubt]) -> str:
+    if failed := [each for each in doubts if each.code.failed]:
+        return f"This failed halfway, so it was left out. Fix it and {AFRESH}, or {FREEZE}." + listed(_places(failed))
+    for each in doubts:
+        if magic := magic_of(each.step.own):
+            return f"It was changed by {magic_words(magic)}.\n  {each.where}"
+    return (
+        "These statements were left out, and may be the cause:"
+        + listed(_places(doubts))
+        + f"\nIf the server should run one at each start, {KEEP}; to ship its result, `#| freeze`. Then {AFRESH}."
+    )
+
+
+def _last_resort(names: set[str], selection: Selection) -> str:
+    variables = set(filter(str.isidentifier, names)) or selection.behind(names) & selection.variables
+    lines = [each.where for name in sorted(variables) for each in selection.givers(name)[-1:]]
+    return (
+        "No statement that was left out explains it. If a file, a module or the date has changed since a cell read it, "
+        f"or a thread or a widget made the change, {AFRESH}. To ship a value as it is, {FREEZE}." + listed(lines)
+    )

@@ -1,37 +1,53 @@
-"""The kernel's hold on a fresh process."""
+"""The kernel's hold on a fresh process: it starts an export there, and talks to it as a client does."""
 
+import itertools
 import json
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Self
 
 import psutil
 
-from .witness import Answer
+from ...runtime.text import Json
+from ...selection.statements import Code
+from ..module import Layout
 
-START_SECONDS = 120
-
-
-@dataclass(frozen=True)
-class Draft:
-    path: Path
-    """Where it will be."""
-    source: str
-    """Without the lines that serve."""
-    thin: bool
+START_SECONDS = 600
+SPARE_SECONDS = 120
+"""For a reply, beyond the limit that the server sets itself."""
+_GREETING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "prompt-kit", "version": "1"}}
 
 
 @dataclass
 class ProcessFailed(Exception):
     what: str
-    lines: tuple[str, ...] = ()
+    kind: str = ""
+    """Of the error, if it raised one."""
+    lines: tuple[int, ...] = ()
     """The export's own lines that were running, outermost first."""
+    missing: str | None = None
+    """The name that was not defined."""
+
+
+@dataclass
+class GuardTripped(Exception):
+    """A statement that was kept on a guess was stopped as it reached outside the process."""
+
+    code: Code
+
+
+@dataclass
+class Start:
+    seconds: float = 0
+    durations: list[tuple[int, float]] = field(default_factory=list)
+    """The slower statements, by their lines."""
+    connecting: list[int] = field(default_factory=list)
+    writing: list[int] = field(default_factory=list)
 
 
 def starting_environment() -> dict[str, str]:
@@ -46,7 +62,7 @@ class FreshProcess:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.probe"],
             cwd=folder,
-            env={name: value for name, value in starting_environment().items() if name != "PROMPT_KIT_ROOT"},
+            env=starting_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -54,6 +70,8 @@ class FreshProcess:
         assert self._process.stdin and self._process.stdout
         self._input = self._process.stdin
         self._lines: SimpleQueue[bytes] = SimpleQueue()
+        self._ids = itertools.count()
+        self._seconds = 0.0
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -67,25 +85,42 @@ class FreshProcess:
         # Not waited for: its own clean-up, of temporary files say, need not hold up the export.
         threading.Thread(target=self._end, daemon=True).start()
 
-    def start(self, draft: Draft) -> list[tuple[str, str]]:
-        """Gives the kind and name of each of its definitions."""
-        self._send([str(draft.path), draft.source, draft.thin])
-        reply = self._receive(START_SECONDS)
-        if failure := reply.get("failure"):
-            raise ProcessFailed(f"raised {failure['error']}", tuple(failure["lines"]))
-        return [(kind, name) for kind, name in reply["definitions"]]
+    def start(self, layout: Layout, path: Path) -> Start:
+        kept, first = layout.selection.kept, layout.first_lines
+        guarded = [
+            (first[each], first[each] + text.count("\n")) for each, text in layout.texts.items() if kept[each].guessed
+        ]
+        root = str(layout.session.registry.folder.path.resolve())
+        self._seconds = layout.session.kit.limits.render_seconds + SPARE_SECONDS
+        self._send({"path": str(path), "source": layout.source, "thin": layout.thin, "root": root, "guarded": guarded})
+        report = self._receive(START_SECONDS)
+        if "forbidden" in report and isinstance(code := layout.statement_at(report["forbidden"]), Code):
+            raise GuardTripped(code)
+        if failure := report.get("failure"):
+            what = f"raised {failure['kind']}{failure['words']}"
+            raise ProcessFailed(what, failure["kind"], tuple(failure["lines"]), failure["missing"])
+        self.request("initialize", _GREETING)
+        self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        return Start(**report)
 
-    def answers(self, questions: list[list[Any]], seconds_each: float) -> Iterator[Answer]:
-        self._send(questions)
-        for _ in questions:
-            yield Answer(*self._receive(seconds_each + START_SECONDS))
+    def request(self, method: str, params: Json) -> Json:
+        """The whole reply, with its `result` or its `error`."""
+        number = next(self._ids)
+        self._send({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+        while (reply := self._receive(self._seconds)).get("id") != number:
+            pass  # A notification.
+        return reply
+
+    def state(self, *call: Any) -> Any:
+        """What that method of `State` gives there."""
+        return self.request("probe/state", {"call": call})["result"]["value"]
 
     def _send(self, message: Any) -> None:
         with suppress(OSError):  # It has ended, which the wait for a reply will show.
             self._input.write(json.dumps(message).encode() + b"\n")
             self._input.flush()
 
-    def _receive(self, seconds: float) -> Any:
+    def _receive(self, seconds: float) -> Json:
         try:
             line = self._lines.get(timeout=seconds)
         except Empty:
@@ -93,12 +128,13 @@ class FreshProcess:
             raise ProcessFailed(f"gave no answer within the limit of {seconds:g} s") from None
         if not line:
             raise ProcessFailed(f"ended with exit status {self._process.wait()}")
-        return json.loads(line)
+        message: Json = json.loads(line)
+        return message
 
     def _read(self, output: IO[bytes]) -> None:
         with output:
             for line in output:
-                if line.startswith((b"{", b"[")):  # A site hook can print before the probe runs.
+                if line.startswith(b"{"):  # A site hook can print before the probe runs.
                     self._lines.put(line)
         self._lines.put(b"")
 

@@ -1,61 +1,103 @@
-"""The fresh process: runs an export up to where it would serve, then answers questions. A line is a message."""
+"""The fresh process. It runs an export as `python FILE` would, says how the start went, and lets it serve on stdio.
 
+The server gets one more method, with which the kernel asks about its data.
+"""
+
+import __future__
+
+import ast
 import json
 import linecache
+import os
 import sys
+import time
 import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ...runtime.server import KitServer
-from ...runtime.stdio import claim_wire
-from ...runtime.stopping import exit_soon
-from .witness import Witness
+import psutil
+from mcp.types import RequestParams
+
+from ...runtime import server  # noqa: F401 (it loads the SDK while the kernel is still planning)
+from .state import State
+from .watching import Forbidden, Watcher
+
+METHOD = "probe/state"
+_NOTABLE_SECONDS = 0.1
 
 
 def main() -> None:
-    reader, writer = claim_wire()
-
-    def say(message: Any) -> None:
-        writer.write(json.dumps(message).encode() + b"\n")
-        writer.flush()
-
-    path, source, thin = json.loads(reader.readline())
+    loading_seconds = sum(psutil.Process().cpu_times()[:2])
+    output = os.fdopen(os.dup(1), "w")
+    draft = json.loads(sys.stdin.buffer.readline())
+    module, watcher = _as_main(draft), Watcher(Path(draft["root"]))
+    start: dict[str, Any] = {"durations": [], "connecting": [], "writing": []}
+    began = time.perf_counter()
     try:
-        witness = _start(path, source, thin)
+        _run(draft, module, watcher, start)
     except BaseException as error:
-        say({"failure": _described(error, path)})
-    else:
-        say({"definitions": witness.definitions()})
-        for line in reader:
-            for answer in witness.answers(json.loads(line)):
-                say(answer)
-    exit_soon()
+        start["failure"] = _described(error, module)
+    print(json.dumps(start | {"seconds": loading_seconds + time.perf_counter() - began}), file=output, flush=True)
+    output.close()
+    if "failure" in start or "forbidden" in start:
+        os._exit(0)
+    state = State(module.prompt_kit.kit, vars(module))
+
+    async def answer(context: Any, _checked: Any) -> dict[str, Any]:
+        name, *arguments = context.params["call"]
+        return {"value": sorted(watcher.files_read) if name == "files" else getattr(state, name)(*arguments)}
+
+    module.prompt_kit.main(lambda served: served.add_request_handler(METHOD, RequestParams, answer))
 
 
-def _start(path: str, source: str, thin: bool) -> Witness:
-    """As `python FILE` would, though the file is not in place yet."""
-    if not thin:
+def _as_main(draft: dict[str, Any]) -> ModuleType:
+    """The file is not in place yet."""
+    path, source = draft["path"], draft["source"]
+    if not draft["thin"]:
         for name in [name for name in sys.modules if name.partition(".")[0] == "prompt_kit"]:
             del sys.modules[name]
         sys.modules["prompt_kit"] = None  # type: ignore[assignment]
-    sys.argv, sys.path[:0] = [path], [str(Path(path).parent)]
+    # In a notebook, project() is the notebook's folder.
+    sys.argv, sys.path[:0] = [path, "--root", draft["root"], "--project", draft["root"]], [str(Path(path).parent)]
     linecache.cache[path] = (len(source), None, [f"{line}\n" for line in source.split("\n")], path)
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = path
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    KitServer(module.prompt_kit.kit).create_initialization_options()
-    return Witness(module.prompt_kit.kit, vars(module))
+    return module
 
 
-def _described(error: BaseException, path: str) -> dict[str, Any]:
+def _run(draft: dict[str, Any], module: ModuleType, watcher: Watcher, start: dict[str, Any]) -> None:
+    """One statement at a time, to know what each does."""
+    flags, guarded = 0, {line for first, last in draft["guarded"] for line in range(first, last + 1)}
+    for node in ast.parse(draft["source"], draft["path"]).body:
+        code = compile(ast.Module([node], []), draft["path"], "exec", flags, dont_inherit=True)
+        flags |= code.co_flags & __future__.annotations.compiler_flag
+        watcher.begin_statement(guarded=node.lineno in guarded)
+        began = time.perf_counter()
+        try:
+            exec(code, vars(module))
+        except Forbidden:
+            pass
+        finally:
+            watcher.end_statement()
+            if watcher.has_forbidden:
+                start["forbidden"] = node.lineno
+        if watcher.has_forbidden:
+            return
+        if (seconds := time.perf_counter() - began) > _NOTABLE_SECONDS:
+            start["durations"].append((node.lineno, seconds))
+        for kind, happened in (("connecting", watcher.has_connected), ("writing", watcher.has_written)):
+            start[kind] += [node.lineno] if happened else []
+
+
+def _described(error: BaseException, module: ModuleType) -> dict[str, Any]:
     """Only these errors' words are sure to hold names, and no values."""
-    lines = [each.line for each in traceback.extract_tb(error.__traceback__) if each.filename == path]
-    words = f": {error}" if isinstance(error, NameError | ImportError | SyntaxError) else ""
+    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is vars(module)]
+    words = f": {error}" if isinstance(error, NameError | ImportError | SyntaxError | FileNotFoundError) else ""
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "prompt_kit":
         words = ": a module that it imports needs prompt_kit, which an export runs without"
-    return {"error": type(error).__name__ + words, "lines": lines}
+    missing = error.name if isinstance(error, NameError) else None
+    return {"kind": type(error).__name__, "words": words, "lines": lines, "missing": missing}
 
 
 if __name__ == "__main__":

@@ -1,24 +1,33 @@
-"""What the kernel and the export are both asked."""
+"""What the kernel and the export are both asked, and the kernel's answers."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...authoring.peer import without_blanks
+from ...authoring.journal import definition_key
+from ...authoring.peer import Entry, Peer, without_blanks
 from ...authoring.progress import tracked
 from ...authoring.session import Session
 from ...authoring.stand_ins import stand_ins
-from ...runtime.arguments import Later
-from ...runtime.errors import RequestError
-from ...runtime.handlers import completion_params
-from ...runtime.text import Json
-from ..selection import Selection
-from ..statements import key
+from ...checks.audit import Audit
+from ...checks.origins import Origin
+from ...runtime import api
+from ...runtime.errors import Fault, RequestError
+from ...runtime.handlers import LISTS, completion_params
+from ...runtime.text import Json, mended
+from ...selection.selection import Selection
+from ...selection.statements import Definition
+from .fingerprints import digest
 
-EXAMPLE, VARIABLE, DEFINITION = "example", "variable", "definition"
+EXAMPLE, VARIABLE, DEFINITION, COMPLETION = "example", "variable", "definition", "completion"
+OVERRAN = "overran"
 STAND_IN_SECONDS = 5
+SECONDS_AFTER_OVERRUN = 1
+_FROM_IPYTHON = {"exit", "get_ipython", "open", "quit"}
+_TIMEOUT = "timeout, at the limit of"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,73 +39,141 @@ class Question:
     label: str
     """How a message names it. Never with a value, which may be a secret."""
     asking: list[Any]
+    """A request's method and parameters, or a subject for `State`."""
     should_work: bool = False
     """Unlike a `kit.get` call, which may be a test of a failure."""
     made_up: bool = False
     """The author never asked for it."""
 
-    @property
-    def asking_briefly(self) -> list[Any]:
-        """A value that the kit made up may be one that the code never ends on."""
-        return [*self.asking, STAND_IN_SECONDS] if self.made_up else self.asking
+
+class Answer(NamedTuple):
+    digest: str
+    code: int | None = None
+    message: str = ""
+    """With `code`, an error reply."""
+
+
+def answer_in(reply: Json) -> Answer:
+    if error := reply.get("error"):
+        return Answer(OVERRAN) if _TIMEOUT in error["message"] else Answer("error", error["code"], error["message"])
+    return Answer(digest(json.dumps(reply["result"], sort_keys=True)))
 
 
 def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:
-    return [
-        Question(DEFINITION, key(kind, name), key(kind, name), ["definition", kind, name]) for kind, name in definitions
-    ]
+    keys = ((definition_key(kind, name), kind, name) for kind, name in definitions)
+    return [Question(DEFINITION, key, key, ["definition", kind, name]) for key, kind, name in keys]
 
 
-def on_data(session: Session, selection: Selection) -> list[Question]:
-    settings = ["version", "instructions", "limits", *["name"] * bool(session.kit.name)]
+def on_data(session: Session, selection: Selection, definitions: Iterable[tuple[Any, str]]) -> list[Question]:
+    settings = ["version", "instructions", "limits", *(["name"] if session.kit.name else [])]
+    from_cells = {each.key for each in selection.kept if isinstance(each, Definition)}
+    own = {id(getattr(api, name)) for name in api.__all__}  # An export has its own of each.
+    names = sorted(selection.variables & session.namespace.keys() - _FROM_IPYTHON)
+    names = [name for name in names if id(session.namespace[name]) not in own]
     return [
         *(Question("setting", "kit", f"kit.{name}", ["setting", name]) for name in settings),
-        *(Question(VARIABLE, name, f"the variable {name}", ["variable", name]) for name in sorted(selection.lasting)),
+        *(Question(VARIABLE, name, f"the variable {name}", ["variable", name]) for name in names),
         *(
-            Question(VARIABLE, key("prompt", name), f"the global {each} of {prompt.label}", ["global", name, each])
-            for name, prompt in sorted(session.registry.prompts.items())
-            for each, value in getattr(prompt, "globals", {}).items()
-            if not isinstance(value, Later)
+            Question("held", key, f"a value inside {key}", ["held", kind, name])
+            for kind, name in definitions
+            if (key := definition_key(kind, name)) not in from_cells
         ),
     ]
 
 
-def on_requests(session: Session) -> list[Question]:
-    registry = session.registry
-    targets = [*sorted(registry.prompts), *(resource.uri for resource in registry.public_resources())]
-    unique: dict[str, Question] = {}
-    for target in tracked(targets, "Choosing requests"):
-        with suppress(RequestError):  # Its declarations fail, which the listings will show or not on both sides.
-            for question in _requests(session, target):
-                unique.setdefault(json.dumps(question.asking, sort_keys=True), question)
-    return list(unique.values())
+class KernelPeer(Peer):
+    """Asks the kernel, and keeps each request with its answer, for the export to be asked the same."""
 
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.answers: dict[Question, Answer] = {}
+        self._replies: dict[str, Json | RequestError] = {}
+        """Those for the target in hand."""
+        self._subject = ""
+        self._has_overrun = False
 
-def _requests(session: Session, target: str) -> Iterator[Question]:
-    entry = session.peer.entry(target)
-    subject = key("prompt" if entry.is_prompt else "resource", target)
+    def entry(self, target: str) -> Entry:
+        return self._session.peer.entry(target)
 
-    def question(sort: str, label: str, method: str, params: Json) -> Question:
-        return Question(sort, subject, f"{subject} ({label})", ["request", method, params])
+    def ask_everything(self) -> None:
+        registry = self._session.registry
+        for method in LISTS:
+            self._put(Question("list", "kit", f"the reply to {method}", [method, {}]))
+        targets = [*sorted(registry.prompts), *(resource.uri for resource in registry.public_resources())]
+        for target in tracked(targets, "Asking the kernel"):
+            with suppress(RequestError):  # Its declarations fail, which the listings will show or not on both sides.
+                entry, signature = self.entry(target), self._session.handlers.signature_of(target)
+                self._subject = definition_key("prompt" if entry.is_prompt else "resource", target)
+                self._replies, self._has_overrun = {}, False
+                for question in self._authors_questions(entry):
+                    self._put(question)
+                Audit(self._session, entry, signature, Origin(), lambda *_: None, self).try_values()
 
-    def result(sort: str, label: str, values: dict[str, str]) -> Question:
-        return question(sort, label, *entry.request_for(without_blanks(values)))
+    def again(self, question: Question) -> Answer:
+        return self._answer(self._reply(question))
 
-    examples = [each | stand_ins(session.handlers, target, each) for each in entry.examples or [{}]]
-    for number, values in enumerate(examples, start=1):
-        if entry.examples:
-            yield replace(result(EXAMPLE, f"example {number}", values), should_work=True)
+    def request(self, method: str, params: Json | None = None) -> Json:
+        """For the audit."""
+        if self._has_overrun:
+            raise Fault("It has overrun once already.")
+        assert params is not None
+        if method == "completion/complete":
+            question = self._question(COMPLETION, f"the suggestions for {params['argument']['name']}", method, params)
         else:
-            asked = result("other result", "with stand-in values" if values else "its result", values)
-            is_authors = tuple(asked.asking[1:]) in session.asked.calls(target)
-            yield replace(asked, should_work=True, made_up=bool(values) and not is_authors)
-        for name in (field.name for field in entry.fields if field.completes):
-            others = {other: text for other, text in values.items() if other != name}
-            params = completion_params(target, name, "", others)
-            asked = question("completion", f"the suggestions for {name}", "completion/complete", params)
-            yield replace(asked, should_work=True)
-    for method, params in session.asked.calls(target):
-        sort, call = ("kit.get call", "kit.get") if method == "prompts/get" else ("completion", "kit.complete")
-        yield question(sort, f"a {call} call in the notebook", method, params)
-    if shown := session.peer.last_shown.get(target):
-        yield result("other result", "the last preview", shown)
+            given = ", ".join(params.get("arguments", ()))
+            question = self._question(
+                "other result", f"with a choice of {given}" if given else "its result", method, params
+            )
+        if isinstance(reply := self._put(replace(question, made_up=True)), RequestError):
+            raise reply
+        return reply
+
+    def _question(self, sort: str, label: str, method: str, params: Json) -> Question:
+        return Question(sort, self._subject, f"{self._subject} ({label})", [method, params])
+
+    def _put(self, question: Question) -> Json | RequestError:
+        if (key := json.dumps(question.asking, sort_keys=True)) not in self._replies:
+            self._replies[key] = self._reply(question)
+            self.answers[question] = self._answer(self._replies[key])
+            self._has_overrun |= self.answers[question].digest == OVERRAN
+        return self._replies[key]
+
+    def _reply(self, question: Question) -> Json | RequestError:
+        # A value that the kit made up may be one that the code never ends on.
+        seconds = SECONDS_AFTER_OVERRUN if self._has_overrun else STAND_IN_SECONDS if question.made_up else math.inf
+        method, params = question.asking
+        try:
+            return self._session.handlers.request(method, params, patience=seconds)
+        except RequestError as error:
+            return error
+
+    def _answer(self, reply: Json | RequestError) -> Answer:
+        if isinstance(reply, RequestError):
+            return answer_in({"error": {"code": reply.code, "message": mended(reply.message)}})
+        return answer_in({"result": reply})
+
+    def _authors_questions(self, entry: Entry) -> Iterator[Question]:
+        session, target = self._session, entry.target
+
+        def result(sort: str, label: str, values: dict[str, str]) -> Question:
+            return self._question(sort, label, *entry.request_for(without_blanks(values)))
+
+        examples = [each | stand_ins(session.handlers, target, each) for each in entry.examples or [{}]]
+        for number, values in enumerate(examples, start=1):
+            if entry.examples:
+                yield replace(result(EXAMPLE, f"example {number}", values), should_work=True)
+            else:
+                asked = result("other result", "with stand-in values" if values else "its result", values)
+                is_authors = tuple(asked.asking) in session.asked.calls(target)
+                yield replace(asked, should_work=True, made_up=bool(values) and not is_authors)
+            for name in (field.name for field in entry.fields if field.completes):
+                others = {other: text for other, text in values.items() if other != name}
+                params = completion_params(target, name, "", others)
+                asked = self._question(COMPLETION, f"the suggestions for {name}", "completion/complete", params)
+                yield replace(asked, should_work=True)
+        for method, params in session.asked.calls(target):
+            sort, call = ("kit.get call", "kit.get") if method == "prompts/get" else (COMPLETION, "kit.complete")
+            yield self._question(sort, f"a {call} call in the notebook", method, params)
+        if shown := session.peer.last_shown.get(target):
+            yield result("other result", "the last preview", shown)

@@ -7,7 +7,7 @@ from ...authoring.session import Session
 from ...checks.clients import CLIENTS
 from ...checks.lens import NO_PROMPTS
 from ...export.client_settings import SETTINGS, launch_of
-from ...export.exporting import export
+from ...export.exporting import ExportOptions, export
 from ...views import plain
 from .verb import Answer, FileVerb, Options, SessionVerb, add_remedies
 
@@ -20,11 +20,12 @@ def _declare_export(parser: Parser, command: bool) -> None:
     parser.add_argument("--thin", action="store_true", help="import the runtime from prompt_kit")
     parser.add_argument("--force", action="store_true", help="replace a file that is foreign or was edited")
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if FILE is stale")
+    parser.add_argument("--strict", action="store_true", help="refuse the export if there is a warning")
 
 
 def _export(session: Session, options: Options) -> Answer:
-    report = export(session, options.file.expanduser(), thin=options.thin, force=options.force, check=options.check)
-    return Answer(plain.export_text(report))
+    asked = ExportOptions(thin=options.thin, force=options.force, check=options.check, strict=options.strict)
+    return Answer(plain.export_text(export(session, options.file.expanduser(), asked)))
 
 
 def _declare_config(parser: Parser, command: bool) -> None:

@@ -1,0 +1,105 @@
+"""What keeps a collection from leaving its notebook, as far as can be told without running anything."""
+
+import ast
+
+from ..authoring.session import Session
+from ..checks.credentials import Credentials
+from ..checks.leftovers import leftover_secrets
+from ..runtime.collection import Collection
+from ..runtime.errors import DefinitionError
+from ..runtime.prompts import TemplatePrompt
+from ..selection.magics import SHELL, Magic
+from ..selection.selection import Selection
+from ..selection.statements import Code
+from ..selection.steps import Step
+from .author_code import PACKAGE, kit_imports
+from .frozen_code import texts_in
+from .refusal import FREEZE, ExportRefused
+
+_OR_FREEZE = f"or {FREEZE} and run it again, to ship the values"
+
+
+def refuse_incomplete(session: Session) -> None:
+    registry = session.registry
+    if not (registry.prompts or registry.resources):
+        own = isinstance(session.namespace.get("kit"), Collection) and session.namespace["kit"] is not session.kit
+        fix = "Use `from prompt_kit import kit`: that one is exported." if own else "Run a %%prompt cell first."
+        raise ExportRefused(f"The collection has no prompts or resources. {fix}")
+    for prompt in registry.prompts.values():
+        if isinstance(prompt, TemplatePrompt):
+            try:
+                prompt.check_partials()
+                prompt.check_variables()
+            except DefinitionError as error:
+                raise ExportRefused(str(error)) from None
+
+
+def refuse_obstacles(session: Session, selection: Selection, credentials: Credentials) -> None:
+    for code in selection.code:
+        kept = selection.kept[code]
+        for step in kept.steps:
+            if obstacle := _obstacle(code, step):
+                names = ", ".join(sorted(kept.gives))
+                need = f"The collection needs {names}, which comes from" if names else "A kept statement holds"
+                raise ExportRefused(f"{need} {obstacle}.\n  {code.where_is(step.node)}")
+        if PACKAGE in code.binds and not any(map(kit_imports, ast.walk(code.node))):
+            raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {code.where}")
+    _refuse_shadowed_script_names(selection)
+    _refuse_unfit_frozen(selection, credentials)
+    for each in leftover_secrets(session, credentials, selection):
+        places = "".join(f"\n  {code.where}" for code in (each.code, each.user) if code)
+        raise ExportRefused(f"{each.problem} {each.fix}{places}")
+
+
+def magic_words(magic: Magic) -> str:
+    if magic.name == SHELL:
+        return f"a shell escape. Use subprocess instead, {_OR_FREEZE}"
+    return f"the magic %{magic.name}. Write it as plain Python, {_OR_FREEZE}"
+
+
+def _obstacle(code: Code, step: Step) -> str | None:
+    if code.failed:
+        return "a statement that failed halfway. Fix it and run the cell again"
+    if code.magic:
+        return magic_words(code.magic)
+    if _awaits(step.own):
+        return f"top-level await. Move it into an async function that a prompt calls, {_OR_FREEZE}"
+    for node in ast.walk(step.own):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("prompt_kit."):
+            return f"an import from {node.module}, which is internal. Import from prompt_kit itself"
+    return None
+
+
+def _awaits(node: ast.AST) -> bool:
+    if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(node, "is_async", False):
+        return True
+    return not isinstance(node, ast.AsyncFunctionDef) and any(map(_awaits, ast.iter_child_nodes(node)))
+
+
+def _refuse_shadowed_script_names(selection: Selection) -> None:
+    """The functions of a script keep its own names. Copied into one file, they would see the notebook's."""
+    read_by: dict[str, Code] = {}
+    for code in selection.code:
+        is_import = isinstance(code.node, ast.Import | ast.ImportFrom)
+        for name in () if is_import else code.binds & read_by.keys():
+            if (script := read_by[name].run.script) != code.run.script:
+                raise ExportRefused(
+                    f"The functions of {script} keep their own {name}, and the notebook has another. "
+                    f"Rename one, or share the names with `%run -i {script}`.\n  {code.where}"
+                )
+        if code.run.script:
+            read_by |= {name: code for step in code.steps for name in step.names.reads_later}
+
+
+def _refuse_unfit_frozen(selection: Selection, credentials: Credentials) -> None:
+    for frozen in selection.frozen:
+        if problem := frozen.value.problem:
+            fix = "Bind it in a cell that is not frozen, or freeze only the data that it is made from"
+            raise ExportRefused(
+                f"{frozen.name} cannot be frozen: {problem}. {fix}. Then run the cell again.\n  {frozen.where}"
+            )
+        for kind, _, _ in credentials.find(texts_in(frozen.value)):
+            raise ExportRefused(
+                f"{frozen.name} cannot be frozen: it holds what looks like a secret ({kind}). "
+                f"Read the secret in a cell that is not frozen, and keep it out of this value.\n  {frozen.where}"
+            )

@@ -1,0 +1,43 @@
+"""Decides, part by part, whether a variable differs between the kernel and the export."""
+
+from enum import IntEnum
+
+from .fingerprints import INSIDE, SEPARATOR, SHAPE
+
+Parts = dict[str, str]
+
+
+class Verdict(IntEnum):
+    SAME = 0
+    """But for the parts that requests change."""
+    UNPROVEN = 1
+    """One side has parts that a cache, or a library's bookkeeping, would explain."""
+    DIFFERS_INSIDE = 2
+    """Within a library's object."""
+    DIFFERS = 3
+
+
+def verdict_on(kernel: Parts, export: Parts, kernel_after: Parts, export_after: Parts) -> Verdict:
+    """Each side's parts before the requests, then after them."""
+    touched = _differing(kernel, kernel_after) | _differing(export, export_after)
+
+    def judge(path: str) -> Verdict:
+        is_in_both = path in kernel and path in export
+        if not is_in_both and any(each in touched for each in _shapes_above(path)):
+            return Verdict.UNPROVEN
+        steps = path.split(SEPARATOR)
+        if INSIDE not in steps:
+            return Verdict.DIFFERS
+        is_timing = any(step.startswith(".") and "time" in step for step in steps)
+        return Verdict.DIFFERS_INSIDE if is_in_both and steps[-1] != SHAPE and not is_timing else Verdict.UNPROVEN
+
+    return max(map(judge, _differing(kernel, export) - touched), default=Verdict.SAME)
+
+
+def _differing(one: Parts, other: Parts) -> set[str]:
+    return {path for path, _ in one.items() ^ other.items()}
+
+
+def _shapes_above(path: str) -> list[str]:
+    steps = path.split(SEPARATOR)
+    return [SEPARATOR.join([*steps[:length], SHAPE]) for length in range(1, len(steps))]

@@ -1,0 +1,123 @@
+"""What the author should know of an export that is written all the same."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from jinja2 import nodes
+
+from ..authoring.journal import CellRun, PythonRun, definition_key
+from ..authoring.session import Session
+from ..checks.credentials import Credentials
+from ..runtime.errors import InvalidArgument
+from ..runtime.registry import KINDS, Registry
+from ..selection.magics import magic_inside
+from ..selection.selection import Selection
+from ..selection.statements import Code, Frozen
+from ..selection.strings import computes_names
+from .module import Layout
+from .refusal import AFRESH, FREEZE, listed
+from .verification import explaining
+from .verification.comparing import Comparison
+
+_KIT_CELL = re.compile(r"\s*%%(prompt|resource|partial)\s+(\S+)")
+
+
+def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) -> Iterator[str]:
+    selection, session = layout.selection, layout.session
+
+    def at(lines: list[int]) -> list[str]:
+        return [statement.where for line in lines if (statement := layout.statement_at(line))]
+
+    runs_again = f"If the server needs only its result, {FREEZE}."
+    headed = [
+        (
+            "The file holds what looks like a secret. Read it from os.environ, and revoke it if it is real.",
+            list(_secrets(layout, credentials)),
+        ),
+        (
+            "The cell of each of these was last run with an error, so its older text may be exported. "
+            "Fix the cell and run it again.",
+            _failed_cells(session),
+        ),
+        ("These name a resource that does not exist, so they cannot answer.", list(_unknown_uris(session.registry))),
+        *explaining.warnings_of(found, selection),
+        (f"This opens a connection at each start. {runs_again}", at(found.start.connecting)),
+        (f"This writes a file at each start. {runs_again}", at(found.start.writing)),
+        (
+            f"The collection still needs code from cells that were since edited or deleted. Put it back, or {AFRESH}.",
+            [each.where for each in selection.code if each.cell.stale],
+        ),
+        (
+            "This finds names as it runs, so the export may lack some. Look the values up in a dict of your own.",
+            [
+                f"{each.where} (with {how})"
+                for each in selection.code
+                if (how := computes_names(selection.node_of(each)))
+            ],
+        ),
+        (
+            "This function holds a magic or a shell escape. A request that reaches it fails: write it as plain Python.",
+            [each.where for each in selection.code if _has_magic_for_later(each, selection)],
+        ),
+        (
+            "Your create_app takes the place of the kit's. Rename it to serve under uvicorn.",
+            [each.where for each in selection.code if "create_app" in each.binds],
+        ),
+        (
+            "This code does not run when the file is imported, as by uvicorn. Take it out of its `if`.",
+            [each.where for each in selection.code if _runs_only_as_a_script(each)],
+        ),
+    ]
+    return (heading + listed(entries) for heading, entries in headed if entries)
+
+
+def _secrets(layout: Layout, credentials: Credentials) -> Iterator[str]:
+    texts = [(each.where, text) for each, text in layout.texts.items() if not isinstance(each, Frozen)]
+    texts += [(f"the file {file.name}", file.content) for file in layout.files if isinstance(file.content, str)]
+    return (f"{where} ({kind})" for where, text in texts for kind, _, _ in credentials.find(text))
+
+
+def _failed_cells(session: Session) -> list[str]:
+    made_by: dict[str | None, set[str]] = {}
+    failed: dict[str, PythonRun] = {}
+    for run in (each for each in session.journal if isinstance(each, PythonRun)):
+        keys = {definition_key(change.kind, change.name) for _, change in run.changes}
+        keys |= {definition_key(each.cell.kind, each.cell.name) for _, each in run.inner if isinstance(each, CellRun)}
+        if run.failed_line is None:
+            earlier = made_by.get(run.cell_id, set()) if run.cell_id else set()
+            for key in keys | earlier:
+                failed.pop(key, None)
+        else:
+            named = {f"{found[1]} {found[2]!r}"} if (found := _KIT_CELL.match(run.typed)) else set()
+            named |= {f"prompt {name!r}" for name in re.findall(r"\.prompt\b[^@]*?def (\w+)", run.typed)}
+            failed |= dict.fromkeys(keys | named | (made_by.get(run.cell_id, set()) if run.cell_id else set()), run)
+        for key in keys:
+            for cell in made_by.values() if key in failed and run.failed_line is None else ():
+                cell.discard(key)
+        if run.cell_id:
+            made_by.setdefault(run.cell_id, set()).update(keys)
+    defined = {definition_key(kind, name) for kind in KINDS for name in session.registry.table(kind)}
+    return [f"{key}: {run.label}" for key, run in sorted(failed.items()) if key in defined and not run.stale]
+
+
+def _unknown_uris(registry: Registry) -> Iterator[str]:
+    for template in (each for each in registry.templates() if not each.raw and ":" in each.text):
+        for call in template.parsed.tree.find_all(nodes.Call):
+            given = {each.key: each.value for each in call.kwargs}
+            is_tag = getattr(call.node, "name", None) == "attach" and "data" not in given
+            if is_tag and isinstance(uri := given.get("uri"), nodes.Const) and not registry.matching(str(uri.value)):
+                try:
+                    registry.describe(str(uri.value))
+                except InvalidArgument as error:
+                    yield f"{template.owner}, line {template.place(call.lineno).number}: {error.message}"
+
+
+def _has_magic_for_later(code: Code, selection: Selection) -> bool:
+    is_function = isinstance(code.node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    is_reachable = any(name in selection.variables or not name.isidentifier() for name in selection.kept[code].gives)
+    return is_function and is_reachable and bool(magic_inside(code.node))
+
+
+def _runs_only_as_a_script(code: Code) -> bool:
+    return isinstance(code.node, ast.If) and ast.unparse(code.node.test) == "__name__ == '__main__'"

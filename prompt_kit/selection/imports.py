@@ -1,0 +1,81 @@
+"""The modules that some code imports, with those that its local modules import in turn."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..tracking.modules import is_local_file, package_of
+from .magics import parse_quietly
+from .variables import variables_read
+
+
+@dataclass
+class Imports:
+    packages: set[str] = field(default_factory=set)
+    """Every top-level name, be it of the standard library, installed, local or missing."""
+    local: dict[str, Path] = field(default_factory=dict)
+    """The author's own among them, each with its file or folder."""
+    variables: set[str] = field(default_factory=set)
+    """The environment variables that the code spells out."""
+    words: set[str] = field(default_factory=set)
+    """The names and attributes in it."""
+
+    @property
+    def libraries(self) -> set[str]:
+        return self.packages - self.local.keys() - sys.stdlib_module_names - {"prompt_kit"}
+
+
+def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
+    found, wanted = Imports(), set(modules)
+    sources = [list(code)]
+    while sources:
+        nodes = [node for each in sources.pop() for node in ast.walk(each)]
+        found.variables |= variables_read(nodes)
+        found.words.update(node.id if type(node) is ast.Name else getattr(node, "attr", "") for node in nodes)
+        wanted.update(name for node in nodes for name in imported_by(node))
+        for module in wanted - found.packages:
+            found.packages.add(module)
+            if module not in sys.stdlib_module_names | {"prompt_kit", "__main__"} and (place := _local_place(module)):
+                found.local[module] = place
+                sources += _loaded_sources(module, place)
+    return found
+
+
+def imported_by(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Import():
+            return [package_of(alias.name) for alias in node.names]
+        case ast.ImportFrom(module=str(module), level=0):
+            return [package_of(module)]
+        case ast.Call(
+            func=ast.Name("__import__") | ast.Attribute(attr="import_module"), args=[ast.Constant(str(name))]
+        ):
+            return [package_of(name)]
+    return []
+
+
+def _local_place(module: str) -> Path | None:
+    try:
+        spec = importlib.util.find_spec(module)
+    except (ValueError, ImportError):  # Made at run time, so it has no spec.
+        return None
+    places = [*(spec.submodule_search_locations or ()), *filter(None, [spec.origin])] if spec else []
+    return Path(places[0]).absolute() if places and is_local_file(str(Path(places[0]).absolute())) else None
+
+
+def _loaded_sources(module: str, place: Path) -> list[list[ast.AST]]:
+    """Of a package, only the parts that the kernel has imported."""
+    parts = [each for name, each in list(sys.modules.items()) if package_of(name) == module]
+    sources: list[list[ast.AST]] = []
+    for file in {
+        str(place / "__init__.py" if place.is_dir() else place),
+        *(vars(each).get("__file__") for each in parts),
+    }:
+        if file and file.endswith(".py"):
+            with suppress(OSError, SyntaxError, ValueError):  # Verification shows whether it loads.
+                sources.append([parse_quietly(Path(file).read_bytes())])
+    return sources

@@ -1,0 +1,151 @@
+"""The statements that a collection needs, and what is known of those that were left out."""
+
+import ast
+import re
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..authoring.cells import PromptCell
+from ..authoring.journal import definition_key
+from ..authoring.session import Session
+from ..runtime.registry import KINDS
+from ..tracking.modules import module_key
+from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variable_of
+from .analysis import ALWAYS, Record, analyse, closure
+from .freezing import with_frozen_values
+from .imports import Imports, imports_of
+from .slicing import Doubt, Kept, dropped_nodes, walk_back
+from .statements import Code, Definition, Frozen, Statement
+from .steps import without
+from .values import package_behind
+
+_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_READING_THE_ENVIRONMENT = {"environ", "getenv", "expandvars"}
+_PASSING_ON_THE_ENVIRONMENT = {"subprocess", "time", "datetime", "locale", "tempfile", "urllib"}
+
+
+@dataclass
+class Selection:
+    kept: dict[Statement, Kept]
+    doubts: list[Doubt]
+    unbound: set[str]
+    variables: set[str]
+    """The notebook's names that requests can look up."""
+    imports: Imports
+    packages_in_use: set[str]
+    """Those that are imported, and those whose objects the needed variables hold."""
+
+    @cached_property
+    def code(self) -> list[Code]:
+        return [each for each in self.kept if isinstance(each, Code)]
+
+    @cached_property
+    def frozen(self) -> list[Frozen]:
+        return [each for each in self.kept if isinstance(each, Frozen)]
+
+    @cached_property
+    def _givers(self) -> dict[str, list[Statement]]:
+        givers: dict[str, list[Statement]] = {}
+        for statement, kept in self.kept.items():
+            for name in kept.gives:
+                givers.setdefault(name, []).append(statement)
+        return givers
+
+    def node_of(self, code: Code) -> ast.stmt:
+        """Less the steps that are left out."""
+        return without(code.node, dropped_nodes(code, self.kept[code].steps))
+
+    def givers(self, name: str) -> list[Statement]:
+        """The kept statements that bind or change it."""
+        return self._givers.get(name, [])
+
+    def behind(self, names: Iterable[str]) -> set[str]:
+        """These names, and those that their values were made from or can look up."""
+        found, visited = set(names), set()
+        pending = list(found)
+        while pending:
+            for statement in self.givers(pending.pop()):
+                if statement not in visited:
+                    visited.add(statement)
+                    fresh = _mentioned(statement, self.kept[statement]) - found
+                    found |= fresh
+                    pending += fresh
+        return found
+
+    def doubts_about(self, names: Iterable[str]) -> list[Doubt]:
+        behind = self.behind(names)
+        return [each for each in self.doubts if not behind.isdisjoint(each.names)]
+
+
+def _mentioned(statement: Statement, kept: Kept) -> set[str]:
+    if isinstance(statement, Definition):
+        return statement.looks_up
+    return kept.needs.union(*(step.names.reads_later for step in kept.steps))
+
+
+class Selector:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._record: Record = analyse(session)
+        self._record.statements = with_frozen_values(self._record.statements)
+        self._code = [each for each in self._record.statements if isinstance(each, Code)]
+
+    def select(self, barred: Container[Code] = ()) -> Selection:
+        """`barred` holds the statements that must not be kept on a guess."""
+        registry = self._session.registry
+        definitions = {definition_key(kind, name) for kind in KINDS for name in registry.table(kind)}
+        looked_up = closure([*definitions, ALWAYS], self._record.looks_up)
+        ambient: set[str] = set()
+        while True:  # What the process must be like depends on the code that is kept, and keeps more.
+            found = walk_back(self._record, definitions | looked_up, ambient, barred)
+            variables = set(filter(str.isidentifier, looked_up))
+            selection = Selection(found.kept, found.doubts, found.unbound, variables, Imports(), set())
+            self._note_imports(selection)
+            if (wider := self._ambient(selection)) <= ambient:
+                return selection
+            ambient |= wider
+
+    def _note_imports(self, selection: Selection) -> None:
+        nodes = [*map(selection.node_of, selection.code), *_header_expressions(selection)]
+        selection.imports = imports_of(nodes, {name for each in selection.frozen for name in each.value.modules})
+        namespace = self._session.namespace
+        given = {name for kept in selection.kept.values() for name in kept.gives if name in namespace}
+        selection.packages_in_use = selection.imports.packages | {package_behind(namespace[name]) for name in given}
+
+    def _ambient(self, selection: Selection) -> set[str]:
+        """The state of the process that the kept code can depend on without naming it."""
+        imports = selection.imports
+        packages = set(selection.packages_in_use)
+        if "pandas" in packages:
+            packages.add("numpy")
+        found = set(map(module_key, packages - {"prompt_kit", "os"}))
+        if (
+            imports.packages - {"prompt_kit"}
+            or any(step.runs_code for each in selection.code for step in each.steps)
+            or "open" in imports.words
+        ):
+            found |= {WORKING_FOLDER, *map(module_key, ("builtins", "locale", "sys"))}
+        if imports.local:
+            found.add(IMPORT_PATH)
+        if imports.libraries or imports.words & _READING_THE_ENVIRONMENT or packages & _PASSING_ON_THE_ENVIRONMENT:
+            found |= {ANY_VARIABLE, *self._variables_set(imports)}
+        return found
+
+    def _variables_set(self, imports: Imports) -> Iterator[str]:
+        """A secret that is typed in for some other use does not travel on the chance that a library reads it."""
+        for step in (step for each in self._code for step in each.steps):
+            for key in step.changes | step.doubts:
+                if (name := variable_of(key)) is None:
+                    continue
+                is_typed_in = _SECRET_VARIABLE.search(name) and name in ast.dump(step.own)
+                is_its_library = name.partition("_")[0].lower() in " ".join(imports.libraries).lower()
+                if not is_typed_in or is_its_library or name in imports.variables:
+                    yield key
+
+
+def _header_expressions(selection: Selection) -> Iterator[ast.AST]:
+    for statement in selection.kept:
+        if isinstance(statement, Definition) and isinstance(statement.cell, PromptCell):
+            for line in statement.cell.header.arguments.values():
+                yield from (each.node for each in (line.type, line.default) if each)

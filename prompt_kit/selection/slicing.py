@@ -1,0 +1,175 @@
+"""Walks back from the end of the record, and keeps each step that gives something which is still needed."""
+
+import ast
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+
+from .analysis import ALWAYS, Record, closure
+from .flow import flow_of
+from .magics import magic_of
+from .statements import Code, Definition, Forgetting, Frozen, Statement
+from .steps import Step, without
+
+_JUMPS = (ast.Break, ast.Continue, ast.Raise)
+_DEPENDING_ON_ANY_STEP = (ast.Try, ast.TryStar, ast.While)
+
+
+@dataclass
+class Kept:
+    """Why a statement is kept, and how much of it."""
+
+    gives: set[str]
+    """The needed names that it binds or changes."""
+    needs: set[str]
+    steps: list[Step] = field(default_factory=list)
+    guessed: set[str] = field(default_factory=set)
+    """Those among `gives` that it only probably changes."""
+
+
+@dataclass
+class Doubt:
+    """A step that is left out, though it changed or may have changed something needed."""
+
+    code: Code
+    step: Step
+    names: set[str]
+
+    @property
+    def where(self) -> str:
+        return self.code.where_is(self.step.node)
+
+
+@dataclass
+class Slice:
+    kept: dict[Statement, Kept] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+    unbound: set[str] = field(default_factory=set)
+    """Needed, and given by no statement."""
+
+
+def walk_back(record: Record, wanted: set[str], ambient: set[str], barred: Container[Code]) -> Slice:
+    """Any code that runs needs what is `ambient`. The guesses of `barred` statements count only as doubts."""
+    found, live = Slice(), wanted | ambient | {ALWAYS}
+    definitions = {name for name in record.looks_up if not name.isidentifier()}
+    asked = definitions | record.ever_looked_up | closure(record.ever_looked_up, record.looks_up)
+    ambient_is_live = True
+    for statement in reversed(record.statements):
+        if isinstance(statement, Code):
+            kept = _keep_code(statement, live, statement in barred, found.doubts)
+            replaced = {name for step in kept.steps for name in step.replaces} if kept else _deleted(statement)
+        else:
+            kept = _keep_other(statement, live)
+            replaced = kept.gives if kept else set()
+        live -= replaced
+        ambient_is_live &= ambient.isdisjoint(replaced)
+        if not kept:
+            continue
+        found.kept[statement] = kept
+        live |= kept.needs
+        if any(step.asks_kit for step in kept.steps):
+            live |= asked
+        if not ambient_is_live and any(map(_looks_around, kept.steps)):
+            live |= ambient
+            ambient_is_live = True
+    found.kept = dict(reversed(found.kept.items()))
+    found.doubts.reverse()
+    found.unbound = live
+    return found
+
+
+def _looks_around(step: Step) -> bool:
+    """False for `os.environ["A"] = "b"`, which can see no earlier setting."""
+    is_plain = isinstance(step.own, ast.Assign) and isinstance(step.own.value, ast.Constant)
+    is_import = isinstance(step.own, ast.Import) and [each.name for each in step.own.names] == ["os"]
+    return not (is_plain or is_import)
+
+
+def _deleted(code: Code) -> set[str]:
+    """What `%reset` removed is gone from the server too, without the magic."""
+    return code.steps[0].replaces - code.binds if code.magic else set()
+
+
+def _keep_other(statement: Statement, live: set[str]) -> Kept | None:
+    if isinstance(statement, Frozen):
+        return Kept({statement.name}, set(statement.value.names)) if statement.name in live else None
+    assert isinstance(statement, Definition | Forgetting)
+    if statement.key not in live:
+        return None
+    return Kept({statement.key}, {statement.key} if isinstance(statement, Forgetting) else set())
+
+
+def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt]) -> Kept | None:
+    is_whole = code.whole and not code.failed
+    cannot_run = code.failed or bool(code.magic)
+
+    def gives(step: Step) -> set[str]:
+        if cannot_run:  # Verification shows whether its changes matter. What only it can bind refuses the export.
+            return _defined(step) | (set() if code.failed else step.names.binds)
+        return step.names.binds | step.changes | (set() if is_barred else step.guesses)
+
+    is_needed = any(not live.isdisjoint(gives(step)) for step in code.steps)
+    if is_whole and (is_needed or not code.cell.superseded) and not (code.magic and code.steps[0].is_output):
+        steps, inner = code.steps, set()
+    else:
+        steps, inner = _needed_steps(code, live, gives) if is_needed else ([], set())
+    for step in reversed(code.steps):
+        suspected = step.doubts | step.gives - _deleted(code) if cannot_run or is_barred else step.doubts
+        if code.failed and step is code.steps[0] and len(code.steps) == 1:
+            suspected = suspected - step.names.binds
+        if (names := {name for name in suspected if name in live or name in inner}) and step not in steps:
+            doubts.append(Doubt(code, step, names))
+    if not steps:
+        return None
+    given = {name for step in steps for name in gives(step) if name in live}
+    needs = flow_of(without(code.node, dropped_nodes(code, steps))).needs.union(*(step.needs for step in steps))
+    certain = {name for step in steps for name in step.names.binds | step.changes}
+    guessing = [step for step in steps if not is_whole and given.isdisjoint(step.names.binds | step.changes)]
+    return Kept(given, needs, steps, {name for step in guessing for name in step.guesses & given} - certain)
+
+
+def _defined(step: Step) -> set[str]:
+    return {name for name in step.changes if name.startswith(("prompt ", "resource ", "partial ", "refresher "))}
+
+
+def _needed_steps(code: Code, live: set[str], gives: Callable[[Step], set[str]]) -> tuple[list[Step], set[str]]:
+    """Also gives the names that those steps read."""
+    kept: set[Step] = set()
+    inner: set[str] = set()
+    opened: set[str] = set()
+    while True:
+        fresh = [
+            step
+            for step in code.steps
+            if step not in kept
+            and (any(name in live or name in inner for name in gives(step)) or _holds_together(step, kept, opened))
+        ]
+        if not fresh:
+            return [step for step in code.steps if step in kept], inner
+        for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
+            kept.add(step)
+            inner |= step.names.reads | step.needs
+            if isinstance(step.own, ast.With) or "open" in step.names.reads:
+                opened |= step.names.binds
+
+
+def _holds_together(step: Step, kept: set[Step], opened: set[str]) -> bool:
+    """Whether the kept steps would behave differently without this one, though it gives them nothing."""
+    if isinstance(step.own, _JUMPS):
+        return bool(kept)
+    if not opened.isdisjoint(step.names.reads):  # A file that is opened for writing must get its contents.
+        return True
+    if step.is_output or step.is_trial or magic_of(step.own) or step.parent not in kept:
+        return False
+    is_pause = any(getattr(node, "attr", getattr(node, "id", "")) == "sleep" for node in ast.walk(step.own))
+    return is_pause or any(map(_depends_on_any_step, step.enclosing))
+
+
+def _depends_on_any_step(block: Step) -> bool:
+    """An error may be what ends it, or something outside the process."""
+    return isinstance(block.own, _DEPENDING_ON_ANY_STEP) or "suppress" in ast.dump(block.own)
+
+
+def dropped_nodes(code: Code, kept: list[Step]) -> set[ast.AST]:
+    """The outermost of the steps that are left out of a kept statement."""
+    keeping = set(kept)
+    return {step.node for step in code.steps if step not in keeping and step.parent in keeping}

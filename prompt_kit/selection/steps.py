@@ -1,0 +1,86 @@
+"""A statement as its steps: the simple statements in it, and the headers of the blocks around them."""
+
+import ast
+import copy
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+
+from ..authoring.python_names import Names, names_in
+
+_COMPOUND = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match)
+_BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.Match)
+_BLOCKS = ("body", "orelse", "finalbody")
+
+
+@dataclass(eq=False)
+class Step:
+    node: ast.stmt
+    own: ast.stmt
+    """The node without its blocks."""
+    parent: "Step | None"
+    names: Names
+    needs: set[str] = field(default_factory=set)
+    """Besides the names that it spells out: what the functions that it calls look up, and state that has no name."""
+    changes: set[str] = field(default_factory=set)
+    guesses: set[str] = field(default_factory=set)
+    """It probably changes these. The step is kept for them, unless it turns out to reach outside the process."""
+    doubts: set[str] = field(default_factory=set)
+    """It may change these. The step is not kept for them, but is named if they cannot be proven."""
+    replaces: set[str] = field(default_factory=set)
+    runs_code: bool = False
+    asks_kit: bool = False
+    is_trial: bool = False
+    """It is fed by `kit.get` or `kit.complete`."""
+    is_output: bool = False
+    """A print, an assert, a plot or a magic."""
+    draws_unseeded: bool = False
+    draws_explicitly: bool = False
+    """With no seed, by a call such as `random.choice`. A library may also draw a number and not use it."""
+
+    @property
+    def gives(self) -> set[str]:
+        return self.names.binds | self.changes | self.guesses
+
+    @property
+    def enclosing(self) -> Iterator["Step"]:
+        step = self.parent
+        while step:
+            yield step
+            step = step.parent
+
+    @property
+    def is_conditional(self) -> bool:
+        return any(isinstance(each.node, _BRANCHING) for each in self.enclosing)
+
+
+def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
+    if not isinstance(node, _COMPOUND):
+        return []
+    clauses = [*getattr(node, "handlers", []), *getattr(node, "cases", [])]
+    own = [getattr(node, name, []) for name in _BLOCKS]
+    return [block for block in [own[0], *(clause.body for clause in clauses), *own[1:]] if block]
+
+
+def steps_of(node: ast.stmt, parent: Step | None = None) -> Iterator[Step]:
+    inner = [each for block in blocks_of(node) for each in block]
+    own = without(node, set(inner))
+    step = Step(node, own, parent, names_in(own))
+    yield step
+    for each in inner:
+        yield from steps_of(each, step)
+
+
+def without(node: ast.stmt, dropped: Container[ast.AST]) -> ast.stmt:
+    """A copy for reading, in which a block may be empty."""
+    return _without(node, dropped) if isinstance(node, _COMPOUND) else node  # type: ignore[return-value]
+
+
+def _without(node: ast.AST, dropped: Container[ast.AST]) -> ast.AST:
+    node = copy.copy(node)
+    for name in _BLOCKS:
+        if block := getattr(node, name, None):
+            setattr(node, name, [without(each, dropped) for each in block if each not in dropped])
+    for name in ("handlers", "cases"):
+        if clauses := getattr(node, name, None):
+            setattr(node, name, [_without(each, dropped) for each in clauses])
+    return node

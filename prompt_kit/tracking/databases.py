@@ -1,0 +1,52 @@
+"""What a database connection holds in this process. What it has written to a file is there for any other."""
+
+import hashlib
+import sqlite3
+from contextlib import closing, suppress
+from typing import Any
+
+from .modules import package_of
+
+
+def _rows(connection: sqlite3.Connection, query: str) -> list[Any]:
+    with closing(sqlite3.Cursor(connection)) as cursor:  # Not `cursor()`, which would apply the author's row factory.
+        return cursor.execute(query).fetchall()
+
+
+def sqlite_state(connection: sqlite3.Connection, *, exact: bool) -> list[Any]:
+    """Reads no file, which another connection may have locked."""
+    try:
+        databases = _rows(connection, "pragma database_list")
+    except sqlite3.ProgrammingError:
+        return ["closed"]
+    state: list[Any] = [connection.row_factory, connection.text_factory, connection.isolation_level]
+    for _, name, file in databases:
+        if file:
+            state.append(exact and connection.in_transaction)  # Rows that are not committed are in no file.
+        elif exact and name == "main":
+            state.append(hashlib.sha256(repr(_tables(connection)).encode("utf-8", "surrogatepass")).hexdigest())
+        elif not exact and (version := _rows(connection, f'pragma "{name}".schema_version')[0][0]):
+            state += [version, connection.total_changes]
+    return state
+
+
+def _tables(connection: sqlite3.Connection) -> list[Any]:
+    schema = _rows(connection, "select type, name, sql from sqlite_master order by 1, 2")
+    names = [str(name).replace('"', '""') for kind, name, _ in schema if kind == "table"]
+    return [schema, *(_rows(connection, f'select * from "{name}"') for name in names)]
+
+
+def is_database(value: object) -> bool:
+    """A connection or a cursor, of any driver."""
+    return not isinstance(value, type) and all(hasattr(type(value), each) for each in ("execute", "close"))
+
+
+def is_in_memory(database: Any) -> bool | None:
+    """None for a driver that the kit does not know."""
+    with suppress(Exception):  # It is closed.
+        if isinstance(database, sqlite3.Cursor | sqlite3.Connection):
+            return not _rows(getattr(database, "connection", database), "pragma database_list")[0][2]
+        if package_of(type(database).__module__).strip("_") == "duckdb":
+            with closing(database.cursor()) as cursor:
+                return not any(file for *_, file in cursor.execute("pragma database_list").fetchall())
+    return None

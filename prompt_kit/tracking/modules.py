@@ -1,0 +1,37 @@
+"""Tells the author's own modules from installed ones, and names a module's state."""
+
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def package_of(module: object) -> str:
+    return str(module).partition(".")[0]
+
+
+def is_local(module: object) -> bool:
+    """Whether this names a loaded module whose file is the author's."""
+    if not isinstance(module, str) or module == "__main__" or module.startswith("prompt_kit"):
+        return False
+    file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    return isinstance(file, str) and is_local_file(file)
+
+
+@cache
+def is_local_file(file: str) -> bool:
+    path = Path(file)
+    return _INSTALLED.isdisjoint(path.parts) and not path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_authors(value: object) -> bool:
+    """For a class or a function."""
+    module = getattr(value, "__module__", None)
+    return module == "__main__" or is_local(module)
+
+
+def module_key(module: str) -> str:
+    """State that is no variable is followed like one, under a name that no variable can have."""
+    return f"module {module}"

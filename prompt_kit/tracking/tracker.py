@@ -1,0 +1,197 @@
+"""Watches one top-level statement at a time."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from types import CodeType
+from typing import Any
+
+from .contents import names_in_code
+from .digests import Digest, digest_of
+from .modules import is_local, module_key, package_of
+from .process import ProcessState, variable_of
+
+STEPS_FOR_A_VALUE = 500
+STEPS_FOR_A_CELL = 3000
+"""Together these keep what the kit adds to a cell under 20 ms. Where they run out, the source is read instead."""
+
+_RUNS_TEXT = frozenset({"eval", "exec", "get_ipython", "globals", "locals", "vars", "__main__", "_getframe"})
+_WORD = re.compile(r"[^\W\d]\w*")
+_KERNELS_OWN = re.compile(r"In|Out|exit|quit|get_ipython|_{1,3}|_i{1,3}|_[dio]h|_i?\d+|_exit_code|__\w+__")
+_MODULE = module_key("")
+
+
+@dataclass
+class Observation:
+    """What a statement was seen to do. A name is a variable's, a definition's key, or that of process state."""
+
+    bound: set[str] = field(default_factory=set)
+    deleted: set[str] = field(default_factory=set)
+    redefines: bool = False
+    """One of the names that it bound had a value before."""
+    changed: set[str] = field(default_factory=set)
+    changed_inside: set[str] = field(default_factory=set)
+    """Only inside a library's objects or a local module."""
+    seen_whole: set[str] = field(default_factory=set)
+    seen_in_part: set[str] = field(default_factory=set)
+    """Too large, or partly opaque: these may have changed unseen."""
+    looks_up: dict[str, set[str]] = field(default_factory=dict)
+    """For each name that it bound or changed, what the code in its value can look up."""
+    asked_kit: bool = False
+
+
+class Tracker:
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._digests: dict[str, Digest] = {}
+        self._holders: dict[int, set[str]] = {}
+        """For an object's id, the names that led to it when they were last looked at."""
+        self._held: dict[str, Any] = {}
+        self._fresh: set[str] = set()
+        """Looked at in this cell. Between cells, a request or a widget may have changed anything."""
+        self._steps_left = 0
+        self._open: list[Observation] = []
+        self.thoroughness = 1
+        """Multiplies the bounds, for where nobody is waiting on a cell."""
+
+    def begin_cell(self) -> None:
+        self._fresh.clear()
+        self._steps_left = STEPS_FOR_A_CELL * self.thoroughness
+
+    def hold(self, key: str, values: Any) -> None:
+        """For a definition, which can keep hold of a list after the list's name is gone."""
+        self._held[key] = values
+        self._look(key)
+
+    def note_request(self) -> None:
+        for observation in self._open:
+            observation.asked_kit = True
+
+    @contextmanager
+    def watching(self, code: CodeType, observation: Observation) -> Iterator[None]:
+        """Adds what happens in the block to the observation."""
+        before, mentioned = self._reach(code)
+        is_open_ended = "*" in _constants(code) or not _RUNS_TEXT.isdisjoint(mentioned)
+        ids = self._ids(self._namespace if is_open_ended else mentioned)
+        size, modules, process = len(self._namespace), len(sys.modules), ProcessState()
+        self._open.append(observation)
+        try:
+            yield
+        finally:
+            self._open.pop()
+            newest = islice(reversed(self._namespace), max(len(self._namespace) - size, 0))
+            after = self._ids(self._namespace if is_open_ended else [*mentioned, *newest])
+            bound = _authors(name for name, identity in after.items() if ids.get(name) != identity)
+            deleted = _authors(ids.keys() - after.keys())
+            observation.bound |= bound
+            observation.deleted |= deleted
+            observation.redefines |= any(name in ids and not name.startswith("_") for name in bound)
+            imported = list(sys.modules)[modules:] if len(sys.modules) > modules else []
+            observation.changed |= _authors_changes(process, imported, mentioned)
+            self._compare(before, bound | deleted, observation)
+
+    def _ids(self, names: Iterable[str]) -> dict[str, int]:
+        return {name: id(self._namespace[name]) for name in list(names) if name in self._namespace}
+
+    def _reach(self, code: CodeType) -> tuple[dict[str, Digest | None], set[str]]:
+        """The values that the code leads to, also through the author's functions; and every name on the way."""
+        mentioned = set(names_in_code(code))
+        if not _RUNS_TEXT.isdisjoint(mentioned):
+            mentioned.update(word for text in _constants(code) if isinstance(text, str) for word in _WORD.findall(text))
+        found: dict[str, Digest | None] = {}
+        pending = sorted(mentioned, reverse=True)
+        while pending:
+            name = pending.pop()
+            if self._has(name) and not _KERNELS_OWN.fullmatch(name):
+                found[name] = self._digests.get(name) if name in self._fresh else self._look(name)
+                further = self._digests[name].names - mentioned if name in self._digests else set()
+                mentioned |= further
+                pending += sorted(further)
+        return found, mentioned
+
+    def _compare(self, before: dict[str, Digest | None], rebound: set[str], observation: Observation) -> None:
+        shared: set[int] = set()
+        for name, old in before.items():
+            if (name in rebound or self._has_changed(name, old, observation)) and old:
+                shared |= old.ids
+        # Other names for the same objects. Each is looked at again, since what changed may not be what they share.
+        others = {name for identity in shared for name in self._holders.get(identity, ())} - before.keys() - rebound
+        for name in sorted(filter(self._has, others)):
+            self._has_changed(name, self._digests.get(name), observation)
+        for name in sorted(rebound):
+            if not self._has(name):
+                self._forget(name)
+            elif new := self._look(name):
+                (observation.seen_whole if new.is_complete else observation.seen_in_part).add(name)
+                observation.looks_up[name] = new.names
+            else:
+                self._forget(name)
+                observation.seen_in_part.add(name)
+
+    def _has_changed(self, name: str, old: Digest | None, observation: Observation) -> bool:
+        new = self._look(name) if old and self._has(name) else None
+        is_whole = bool(old and new and old.is_complete and new.is_complete)
+        key = module_key(package_of(name.removeprefix(_MODULE))) if name.startswith(_MODULE) else name
+        (observation.seen_whole if is_whole else observation.seen_in_part).add(key)
+        if not (old and new):
+            self._forget(name)  # A change that went unseen must not be laid to a later statement.
+            return False
+        if (old.data, old.inside) == (new.data, new.inside):
+            return False
+        (observation.changed if old.data != new.data else observation.changed_inside).add(key)
+        observation.looks_up[key] = new.names
+        return True
+
+    def _has(self, name: str) -> bool:
+        return name in self._namespace or name in self._held or is_local(name.partition(_MODULE)[2])
+
+    def _look(self, name: str) -> Digest | None:
+        """None once the cell has had its share."""
+        if self._steps_left <= 0:
+            return None
+        most = STEPS_FOR_A_VALUE * self.thoroughness
+        if name.startswith(_MODULE):
+            state = vars(sys.modules[name.removeprefix(_MODULE)])
+            digest = digest_of({key: each for key, each in state.items() if key[:2] != "__"}, most, is_inside=True)
+        else:
+            digest = digest_of(self._held[name] if name in self._held else self._namespace.get(name), most)
+        self._steps_left -= digest.steps
+        old = self._digests[name].ids if name in self._digests else set()
+        self._release(name, old - digest.ids)
+        for identity in digest.ids - old:
+            self._holders.setdefault(identity, set()).add(name)
+        self._digests[name] = digest
+        self._fresh.add(name)
+        return digest
+
+    def _forget(self, name: str) -> None:
+        self._fresh.discard(name)
+        if digest := self._digests.pop(name, None):
+            self._release(name, digest.ids)
+
+    def _release(self, name: str, ids: set[int]) -> None:
+        for identity in ids:
+            self._holders[identity].discard(name)
+            if not self._holders[identity]:
+                del self._holders[identity]
+
+
+def _constants(code: CodeType) -> list[Any]:
+    return [part for each in code.co_consts for part in (each if isinstance(each, tuple) else [each])]
+
+
+def _authors(names: Iterable[str]) -> set[str]:
+    return {name for name in names if not _KERNELS_OWN.fullmatch(name)}
+
+
+def _authors_changes(before: ProcessState, imported: list[str], mentioned: set[str]) -> set[str]:
+    """A library may set environment variables as it loads. It will do so again wherever it is needed."""
+    changed = ProcessState().changes_since(before)
+    if not changed or not imported or any(map(is_local, imported)):
+        return changed
+    if any("env" in name.lower() for name in mentioned):
+        return changed
+    return {key for key in changed if not variable_of(key)}
