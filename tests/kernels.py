@@ -120,6 +120,11 @@ class Kernel:
         code = f"print(ascii((lambda kit: {expression})(__import__('prompt_kit').kit)))"
         return ast.literal_eval(self.run(code, silent=True).stdout)
 
+    def forget_observations(self):
+        """Leaves the record as it is for cells that ran before the extension was loaded."""
+        runs = "get_ipython().prompt_kit_magics.session.journal"
+        self.run(f"[getattr(run, 'observations', {{}}).clear() for run in {runs}]", silent=True)
+
     def get(self, name, /, **arguments):
         return self.value(f"kit.get({name!r}, **{arguments!r}).text")
 

@@ -33,6 +33,8 @@ class PythonRun:
     """As it ran: a magic or a shell escape is a call on `get_ipython()`."""
     typed: str = ""
     cell_id: str | None = None
+    number: int = 0
+    """IPython's count."""
     failed_line: int | None = None
     shows_value: bool = False
     running_line: int | None = None

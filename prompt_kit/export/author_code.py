@@ -38,6 +38,7 @@ def source_of(code: Code, kept: list[Step], provided: set[str]) -> str:
     source = text.cut(start, end, edits)
     if not source:
         return ""
+    source = "".join(f"{name} = " for name in sorted(code.result_names)) + source
     after = text.cut(end, text.line_start((node.end_lineno or node.lineno) + 1)).rstrip()
     comment = after if after.lstrip().startswith("#") else ""
     return "\n".join([*_comments_above(code), source + comment])

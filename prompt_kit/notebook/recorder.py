@@ -41,7 +41,7 @@ class Recorder:
         history = self._shell.history_manager
         typed, code = history.input_hist_raw, history.input_hist_parsed
         failures = getattr(history, "exceptions", {})
-        runs = [PythonRun(f"cell [{n}]", code[n], typed[n], watched=False) for n in range(1, len(typed))]
+        runs = [PythonRun(f"cell [{n}]", code[n], typed[n], number=n, watched=False) for n in range(1, len(typed))]
         for number, run in enumerate(runs, start=1):
             run.shows_value = number in history.output_hist
             if number in failures:
@@ -106,6 +106,7 @@ class Recorder:
             return  # A blank cell has no pre_run_cell.
         if result is not None:
             run.cell_id = getattr(result.info, "cell_id", None)
+            run.number = result.execution_count or 0
             run.shows_value = result.result is not None
         if result is None or not result.success:
             run.failed_line = self._failed_line(result and result.error_in_exec)

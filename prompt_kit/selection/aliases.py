@@ -21,6 +21,9 @@ class Source(NamedTuple):
     relation: Relation
 
 
+Binding = tuple[list[str], set[Source]]
+
+
 class _Objects(NamedTuple):
     """Each number stands for an object that the code made, or for all that was inside it then."""
 
@@ -34,20 +37,28 @@ class Aliases:
         self._names: dict[int, set[str]] = {}
         self._numbers = itertools.count()
 
-    def bind(self, names: Iterable[str], sources: Iterable[Source], *, replacing: bool = True) -> None:
-        """Names that are bound together, as by `fig, ax = subplots()`, count as parts of one another."""
+    def bind(self, bindings: Iterable[Binding], *, replacing: bool = True) -> None:
+        """All at once, as in `a, b = b, a`. Names from one value, as in `fig, ax = subplots()`, count as the same."""
+        for names, made in [(names, self._made_from(sources)) for names, sources in bindings]:
+            for name in names:
+                self._bind(name, made, replacing)
+
+    def _made_from(self, sources: Iterable[Source]) -> _Objects:
         made = _Objects({next(self._numbers)}, {next(self._numbers)})
         for name, relation in sources:
             source = self._of(name)
             made.itself.update({Relation.SAME: source.itself, Relation.PART: source.inside}.get(relation, ()))
             made.inside.update(source.inside, source.itself if relation is Relation.HOLDER else ())
-        for name in names:
-            earlier = self._objects.pop(name, _Objects(set(), set()))
-            for number in earlier.itself | earlier.inside if replacing else ():
+        return made
+
+    def _bind(self, name: str, made: _Objects, replacing: bool) -> None:
+        kept = self._objects.get(name, _Objects(set(), set()))
+        if replacing:
+            for number in kept.itself | kept.inside:
                 self._names[number].discard(name)
-            kept = _Objects(set(), set()) if replacing else earlier
-            self._objects[name] = _Objects(made.itself | kept.itself, made.inside | kept.inside)
-            self._index(name, made.itself | made.inside)
+            kept = _Objects(set(), set())
+        self._objects[name] = _Objects(made.itself | kept.itself, made.inside | kept.inside)
+        self._index(name, made.itself | made.inside)
 
     def put_into(self, name: str, sources: Iterable[Source]) -> None:
         numbers = {number for source, _ in sources for each in self._of(source) for number in each}
@@ -62,7 +73,7 @@ class Aliases:
 
     def _of(self, name: str) -> _Objects:
         if name not in self._objects:
-            self.bind([name], ())
+            self.bind([([name], set())])
         return self._objects[name]
 
     def _index(self, name: str, numbers: set[int]) -> None:

@@ -22,7 +22,7 @@ from .effects import Certainty, Effects, Write
 from .flow import flow_of
 from .magics import magic_inside
 from .reader import Functions, Reader, follow_links
-from .statements import Code, Definition, Group, Statement, parts_of, star_names
+from .statements import Code, Definition, Group, Statement, name_results, parts_of, star_names
 from .steps import Step
 from .strings import names_in_strings
 from .values import Values
@@ -56,6 +56,7 @@ class _Read:
 def analyse(session: Session) -> Record:
     parts = parts_of(session)
     code = [each for part in parts if isinstance(part, Group) for each in part.code]
+    name_results(code)
     analysis = _Analysis(session, code)
     statements: list[Statement] = []
     for part in parts:
@@ -141,7 +142,7 @@ class _Analysis:
         step.runs_code, step.asks_kit = effects.runs_code, effects.asks_kit or asked
         step.is_trial = step.asks_kit or not self._from_trials.isdisjoint(names.reads)
         step.is_output |= effects.plots or _is_printing(step.own)
-        step.replaces = set(effects.replaces)
+        step.replaces |= effects.replaces
         read = _Read(code, step, effects, carries, reaches=names.reads | step.needs)
         self._expand_writes(read, seen)
         self._note_figures(read)
@@ -179,8 +180,7 @@ class _Analysis:
         step, binds = read.step, read.step.names.binds
         is_certain = not step.is_conditional and not read.code.failed
         linked = {name for names, _ in read.effects.bindings for name in names}
-        for name in binds - linked - step.names.reads:
-            self._aliases.bind([name], (), replacing=is_certain)
+        self._aliases.bind((([name], set()) for name in binds - linked - step.names.reads), replacing=is_certain)
         follow_links(read.effects, self._aliases, replacing=is_certain)
         for name in binds:
             self.looks_up[name] = read.carries | (set() if is_certain else self.looks_up.get(name, set()))
@@ -211,6 +211,7 @@ class _Analysis:
             definers[0].step.replaces.add(key)
             for read in definers:
                 read.step.changes.add(key)
+                read.step.definitions.add(key)
         for read in reads:
             code, node = read.code, read.step.own
             sets_up_kit = any(self._values.is_kit(name) for name, each in read.writes.items() if each >= Certainty.SURE)
@@ -258,6 +259,8 @@ class _Analysis:
                 continue
             if seen and name not in changed and certainty is not Certainty.EXPLICIT and self._would_show(name, seen):
                 continue
+            if read.code.failed and name not in changed and (certainty is Certainty.POSSIBLE or not step.parent):
+                continue  # Most statements that fail do so before they have changed anything.
             is_aside = certainty is not Certainty.EXPLICIT and name not in read.effects.to_arguments
             if step.is_trial and is_aside:
                 certainty = Certainty.POSSIBLE
@@ -268,7 +271,8 @@ class _Analysis:
             self._settle_draws(read, state, state in read.writes and (seen is None or state in changed))
         if step.parent is None:
             self._settle_replacing(read)
-        self._changed_imports |= (step.changes | step.guesses) & self._values.imported.keys()
+        imported = (name for name in step.changes | step.guesses if name in self._values.imported)
+        self._changed_imports.update(name for name in imported if not self._values.is_kit(name))
 
     def _would_show(self, name: str, seen: Observation) -> bool:
         return name in seen.seen_whole and name not in seen.seen_in_part

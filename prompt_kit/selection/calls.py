@@ -59,6 +59,8 @@ class LibraryCall:
             self._note_function(self.values.of(callee))
 
     def _write(self, node: ast.AST, certainty: Certainty, *, is_argument: bool = False) -> None:
+        if root_name(node) in self.values.imported and certainty is Certainty.POSSIBLE and not self.is_bare:
+            return
         for name, deep in self.expressions.written(node):
             self.effects.write(name, certainty, deep=deep)
             if is_argument:
@@ -104,6 +106,8 @@ class LibraryCall:
         name, root = self.name, self.values.named(root_name(receiver) or "")
         if is_database(value) or (name in _EXECUTING and value is UNKNOWN):
             self._note_query(receiver, value)
+        elif name == "shuffle" and self.call.args:
+            self._write(self.call.args[0], Certainty.SURE, is_argument=True)
         elif name == "to_sql":
             for each in [*self.call.args[1:2], *filter(None, [self._keywords.get("con")])]:
                 self._note_change_to_database(each, self.values.of(each))
@@ -186,8 +190,10 @@ class LibraryCall:
         if self.is_bare and not is_setting:
             self.effects.write(module_key(package), Certainty.POSSIBLE)
         for index, argument in enumerate(self.call.args):
-            is_changed = index == 0 and words.CHANGING.fullmatch(self.name)
-            self._write(argument, Certainty.LIKELY if is_changed else Certainty.POSSIBLE)
+            if index == 0 and words.CHANGING.fullmatch(self.name):
+                self._write(argument, Certainty.LIKELY)
+            elif root_name(argument) not in self.values.imported:
+                self._write(argument, Certainty.POSSIBLE)
 
 
 def _is_bound(function: Any) -> bool:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..authoring.python_names import chain_of, root_name
+from ..authoring.python_names import chain_of, names_in, root_name
 from ..tracking.modules import module_key
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, variable_key
 from . import vocabulary
-from .aliases import Relation, Source
+from .aliases import Binding, Relation, Source
 from .values import UNKNOWN, Values, is_array, is_table
 
 _UNCHANGEABLE = (str, bytes, int, float, complex, frozenset, type(None))
@@ -37,7 +37,7 @@ class Effects:
     writes: dict[Write, Certainty] = field(default_factory=dict)
     to_arguments: set[str] = field(default_factory=set)
     """The names among those that it passes to the function that changes them."""
-    bindings: list[tuple[list[str], set[Source]]] = field(default_factory=list)
+    bindings: list[Binding] = field(default_factory=list)
     insertions: list[tuple[str, set[Source]]] = field(default_factory=list)
     reads: set[str] = field(default_factory=set)
     """State that has no name."""
@@ -58,9 +58,21 @@ class Expressions:
         self._values = values
         self.returned: dict[ast.Call, set[Source]] = {}
         """For calls of the author's functions."""
+        self._inner: dict[str, set[Source]] = {}
+
+    def enter(self, nodes: list[ast.AST]) -> None:
+        """Takes the nodes of a step, in which a comprehension or a lambda has names of its own."""
+        self._inner = {}
+        for node in nodes:
+            if isinstance(node, ast.comprehension):
+                self._inner |= dict.fromkeys(names_in(node.target).binds, self.parts(node.iter))
+            elif isinstance(node, ast.Lambda):
+                self._inner |= {each.arg: set() for each in node.args.args}
 
     def sources(self, node: ast.AST | None) -> set[Source]:
         match node:
+            case ast.Name(id=name) if name in self._inner:
+                return self._inner[name]
             case ast.Name(id=name):
                 return set() if isinstance(self._values.named(name), _UNCHANGEABLE) else {Source(name, Relation.SAME)}
             case ast.Attribute(value=holder) | ast.Subscript(value=holder) | ast.Starred(value=holder):
@@ -117,19 +129,22 @@ class Expressions:
                 found.add(Source(name, Relation.COPY))
         return found
 
-    def written(self, node: ast.AST) -> Iterator[Write]:
+    def written(self, node: ast.AST, *, by_assignment: bool = False) -> Iterator[Write]:
         """What changes when the value of this expression is changed in place."""
         chain = [self._values.of(each) for each in chain_of(node)]
         root = root_name(node) or ""
+        is_result = any(isinstance(each, ast.Call) for each in chain_of(node))
         if any(each is os.environ for each in chain):
             yield Write(ANY_VARIABLE)
         elif any(each is sys.path for each in chain):
             yield Write(IMPORT_PATH)
         elif root in self._values.imported and not self._values.is_kit(root):
-            if not any(each is stream for each in chain for stream in (sys.stdout, sys.stderr)):
+            # `Model().fit(X)` changes a new object, but `getcontext().prec = 3` the module's own.
+            is_output = any(each is stream for each in chain for stream in (sys.stdout, sys.stderr))
+            if (by_assignment or not is_result) and not is_output:
                 yield from (Write(module_key(self._values.imported[root][0])), Write(root, deep=len(chain) > 1))
-        elif is_table(self._values.named(root)):
-            if not any(isinstance(each, ast.Call) for each in chain_of(node)):
+        elif is_table(self._values.named(root)) and root not in self._inner:
+            if not is_result:
                 yield Write(root)
         else:
             sources = self.sources(node)

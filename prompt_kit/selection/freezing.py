@@ -7,9 +7,8 @@ from collections.abc import Iterator
 
 from ..authoring.journal import PythonRun
 from ..authoring.session import Session
-from ..tracking.process import RANDOM, RANDOM_STATES
+from ..tracking.process import RANDOM, RANDOM_STATES, is_setting
 from .analysis import analyse
-from .calls import FIGURE
 from .statements import Code, Frozen, Statement
 from .storing import stored
 
@@ -38,13 +37,11 @@ def _is_source(code: Code) -> bool:
     """Functions, classes, imports and definitions travel as code, and so do the process's settings."""
     if code.failed or code.magic:
         return False
-    state = {name for step in code.steps for name in step.changes if not name.isidentifier()}
-    if any(name not in (*RANDOM_STATES, FIGURE) and not name.startswith("the rows of") for name in state):
-        return not any(step.names.binds and not _defines(step.own) for step in code.steps) or any(
-            "'" in each for each in state
-        )
-    binding = [step for step in code.steps if step.names.binds]
-    return bool(binding) and all(_defines(step.own) for step in binding)
+    if any(step.definitions for step in code.steps):
+        return True
+    if binding := [step for step in code.steps if step.names.binds - {"_"}]:
+        return all(_defines(step.own) for step in binding)
+    return any(is_setting(name) for step in code.steps for name in step.changes | step.guesses)
 
 
 def _defines(node: ast.stmt) -> bool:

@@ -82,6 +82,7 @@ class Reader:
         effects = Effects()
         bare = node.value if isinstance(node, ast.Expr) and not is_displayed else None
         nodes = list(self._running_now(node))
+        self._expressions.enter(nodes)
         # A call's own name is read with the call: `cursor.execute` takes no rows, and `kit.prompt` runs nothing.
         plain = {each.func for each in nodes if isinstance(each, ast.Call) and self._is_passive(each)}
         plain |= {part for callee in plain for part in chain_of(callee)}
@@ -156,7 +157,7 @@ class Reader:
                 self._assign(target, value, effects)
             case ast.withitem(optional_vars=ast.expr() as target, context_expr=value):
                 self._assign(target, value, effects)
-            case ast.For(target=target, iter=items) | ast.comprehension(target=target, iter=items):
+            case ast.For(target=target, iter=items):
                 effects.bindings.append((sorted(names_in(target).binds), parts(items)))
             case ast.AugAssign(target=ast.Name(id=name), value=value):
                 if sources(ast.Name(name)):  # For a list or an array, `+=` works in place.
@@ -167,13 +168,16 @@ class Reader:
                     effects.write(variable, Certainty.EXPLICIT)
                     effects.replaces.add(variable)
                     return
-                for name, deep in self._expressions.written(node.value):
+                for name, deep in self._expressions.written(node.value, by_assignment=True):
                     effects.write(name, Certainty.EXPLICIT, deep=deep)
 
     def _assign(self, target: ast.expr, value: ast.expr, effects: Effects) -> None:
         sources = self._expressions.sources(value)
         if isinstance(target, ast.Name):
             effects.bindings.append(([target.id], sources))
+        elif isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
+            for pair in zip(target.elts, value.elts, strict=True):
+                self._assign(*pair, effects)
         elif isinstance(target, ast.Tuple | ast.List):
             effects.bindings.append((sorted(names_in(target).binds), self._expressions.parts(value)))
         elif name := root_name(target):
@@ -255,6 +259,9 @@ class Reader:
                     effects.write(write.name, certainty, deep=write.deep)
                     if name != f"{_OUTSIDE}self":
                         effects.to_arguments.add(write.name)
+        for holder, sources in summary.effects.insertions:
+            held = {each for name, _ in sources for each in self._expressions.sources(outside(name))}
+            effects.insertions += [(each.name, held) for each in self._expressions.sources(outside(holder))]
         effects.reads |= summary.effects.reads
         effects.seeds |= summary.effects.seeds
         effects.asks_kit |= summary.effects.asks_kit
@@ -278,8 +285,10 @@ class Reader:
         functions.summaries, functions.in_modules = self._functions.summaries, self._functions.in_modules
         functions.note(ast.Pass(), local)
         reader, aliases = Reader(self._values.in_function(local, module), functions), Aliases()
-        for name in parameters:
-            aliases.bind([name], [Source(_OUTSIDE + name, Relation.SAME)])
+        aliases.bind(([name], {Source(_OUTSIDE + name, Relation.SAME)}) for name in parameters)
+
+        def outer_names(name: str) -> set[str]:
+            return aliases.affected(name, deep=False) - local
 
         def public(name: str) -> str:
             return module_key(package_of(module["__name__"])) if module and name.isidentifier() else name
@@ -290,6 +299,9 @@ class Reader:
                 for each in aliases.affected(name, deep=deep) - local:
                     is_same = each in aliases.affected(name, deep=False) and each.lstrip(_OUTSIDE) == name
                     summary.effects.write(public(each), certainty, deep=deep or not is_same)
+            for holder, sources in effects.insertions:
+                held = {Source(each, Relation.SAME) for name, _ in sources for each in outer_names(name)}
+                summary.effects.insertions += [(each, held) for each in outer_names(holder)]
             follow_links(effects, aliases, replacing=not step.is_conditional)
             summary.effects.reads |= effects.reads
             summary.effects.seeds |= effects.seeds
@@ -297,14 +309,13 @@ class Reader:
             summary.effects.plots |= effects.plots
             for name, relation in reader._expressions.sources(step.own.value) if type(step.own) is ast.Return else ():
                 kind = Relation.SAME if relation is Relation.SAME else Relation.PART
-                summary.returns |= {Source(each, kind) for each in aliases.affected(name, deep=False) - local}
+                summary.returns |= {Source(each, kind) for each in outer_names(name)}
         for name in assigned:
             summary.effects.write(public(name), Certainty.SURE)
         return summary
 
 
 def follow_links(effects: Effects, aliases: Aliases, *, replacing: bool) -> None:
-    for names, sources in effects.bindings:
-        aliases.bind(names, sources, replacing=replacing)
+    aliases.bind(effects.bindings, replacing=replacing)
     for name, sources in effects.insertions:
         aliases.put_into(name, sources)

@@ -73,6 +73,12 @@ class Selection:
                     pending += fresh
         return found
 
+    def unseeded_draws(self, names: Iterable[str]) -> list[str]:
+        """Where chance went into these."""
+        behind = self.behind(names)
+        code = (each for each in self.code if not behind.isdisjoint(self.kept[each].gives))
+        return [each.where_is(step.node) for each in code for step in self.kept[each].steps if step.draws_unseeded]
+
     def doubts_about(self, names: Iterable[str]) -> list[Doubt]:
         behind = self.behind(names)
         return [each for each in self.doubts if not behind.isdisjoint(each.names)]
@@ -96,15 +102,18 @@ class Selector:
         registry = self._session.registry
         definitions = {definition_key(kind, name) for kind in KINDS for name in registry.table(kind)}
         looked_up = closure([*definitions, ALWAYS], self._record.looks_up)
+        wanted, variables = definitions | looked_up, set(filter(str.isidentifier, looked_up))
         ambient: set[str] = set()
         while True:  # What the process must be like depends on the code that is kept, and keeps more.
-            found = walk_back(self._record, definitions | looked_up, ambient, barred)
-            variables = set(filter(str.isidentifier, looked_up))
+            found = walk_back(self._record, wanted, ambient, barred)
             selection = Selection(found.kept, found.doubts, found.unbound, variables, Imports(), set())
             self._note_imports(selection)
-            if (wider := self._ambient(selection)) <= ambient:
+            # A loop that is kept for one prompt may define others, and their removal must follow.
+            defined = {key for kept in found.kept.values() for step in kept.steps for key in step.definitions}
+            if (wider := self._ambient(selection)) <= ambient and defined <= wanted:
                 return selection
             ambient |= wider
+            wanted |= defined
 
     def _note_imports(self, selection: Selection) -> None:
         nodes = [*map(selection.node_of, selection.code), *_header_expressions(selection)]

@@ -104,7 +104,7 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
 
     def gives(step: Step) -> set[str]:
         if cannot_run:  # Verification shows whether its changes matter. What only it can bind refuses the export.
-            return _defined(step) | (set() if code.failed else step.names.binds)
+            return step.definitions | (set() if code.failed else step.names.binds)
         return step.names.binds | step.changes | (set() if is_barred else step.guesses)
 
     is_needed = any(not live.isdisjoint(gives(step)) for step in code.steps)
@@ -125,10 +125,6 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
     certain = {name for step in steps for name in step.names.binds | step.changes}
     guessing = [step for step in steps if not is_whole and given.isdisjoint(step.names.binds | step.changes)]
     return Kept(given, needs, steps, {name for step in guessing for name in step.guesses & given} - certain)
-
-
-def _defined(step: Step) -> set[str]:
-    return {name for name in step.changes if name.startswith(("prompt ", "resource ", "partial ", "refresher "))}
 
 
 def _needed_steps(code: Code, live: set[str], gives: Callable[[Step], set[str]]) -> tuple[list[Step], set[str]]:

@@ -36,6 +36,8 @@ class Code(Statement):
     steps: list[Step]
     failed: bool = False
     is_displayed: bool = False
+    result_names: set[str] = field(default_factory=set)
+    """Those of `_` and `_5` that IPython gave its value, and that the notebook reads."""
 
     @property
     def run(self) -> PythonRun:
@@ -217,6 +219,17 @@ def _merged(observations: list[Observation]) -> Observation | None:
     for each in observations[1:]:
         vars(merged).update({name: value | vars(each)[name] for name, value in vars(merged).items()})
     return merged
+
+
+def name_results(code: list[Code]) -> None:
+    read = {name for each in code for step in each.steps for name in step.names.reads | step.names.reads_later}
+    is_free = True  # IPython leaves `_` alone once the author has bound it.
+    for each in code:
+        is_free &= "_" not in each.binds
+        if each.is_displayed and isinstance(each.node, ast.Expr):
+            each.result_names = read & {f"_{each.cell.number}", *(["_"] if is_free else [])}
+            each.steps[0].names.binds |= each.result_names
+            each.steps[0].replaces |= each.result_names
 
 
 def star_names(node: ast.AST) -> set[str]:

@@ -26,6 +26,8 @@ class Step:
     """It probably changes these. The step is kept for them, unless it turns out to reach outside the process."""
     doubts: set[str] = field(default_factory=set)
     """It may change these. The step is not kept for them, but is named if they cannot be proven."""
+    definitions: set[str] = field(default_factory=set)
+    """The keys among `changes` of what it defines or removes."""
     replaces: set[str] = field(default_factory=set)
     runs_code: bool = False
     asks_kit: bool = False

@@ -27,6 +27,10 @@ def variable_of(key: str) -> str | None:
     return key.removeprefix(_VARIABLE) if key.startswith(_VARIABLE) else None
 
 
+def is_setting(key: str) -> bool:
+    return key in (WORKING_FOLDER, IMPORT_PATH) or key.startswith((_VARIABLE, module_key("")))
+
+
 def _decimal_context(decimal: Any) -> object:
     context = decimal.getcontext()
     return context.prec, context.rounding, context.Emin, context.Emax, context.capitals, dict(context.traps)

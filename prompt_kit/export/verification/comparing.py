@@ -191,7 +191,9 @@ def _note_verdicts(found: Comparison, verdicts: dict[Question, Verdict], selecti
     for question, verdict in verdicts.items():
         # A trial of a prompt stays out of the server, and so does the count of calls that it left in some client.
         is_by_trial = any(each.step.is_trial and question.about in each.names for each in selection.doubts)
-        if verdict is Verdict.UNPROVEN or (verdict > Verdict.UNPROVEN and is_by_trial):
+        if verdict is Verdict.UNPROVEN and selection.unseeded_draws([question.about]):
+            found.differing_inside.append(question)
+        elif verdict is Verdict.UNPROVEN or (verdict > Verdict.UNPROVEN and is_by_trial):
             found.unproven.append(question)
         elif verdict is Verdict.DIFFERS_INSIDE:
             found.differing_inside.append(question)

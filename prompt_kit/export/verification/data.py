@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from .fingerprints import INSIDE, SEPARATOR, SHAPE
+from .fingerprints import ARRAY, INSIDE, SEPARATOR, SHAPE
 
 Parts = dict[str, str]
 
@@ -28,8 +28,11 @@ def verdict_on(kernel: Parts, export: Parts, kernel_after: Parts, export_after: 
         steps = path.split(SEPARATOR)
         if INSIDE not in steps:
             return Verdict.DIFFERS
-        is_timing = any(step.startswith(".") and "time" in step for step in steps)
-        return Verdict.DIFFERS_INSIDE if is_in_both and steps[-1] != SHAPE and not is_timing else Verdict.UNPROVEN
+        attributes = [step for step in steps[steps.index(INSIDE) :] if step.startswith(".")]
+        is_private = any(each.startswith("._") for each in attributes) and ARRAY not in steps
+        is_timing = any("time" in step for step in steps[steps.index(INSIDE) :])
+        is_bookkeeping = is_private or is_timing or not is_in_both or steps[-1] == SHAPE
+        return Verdict.UNPROVEN if is_bookkeeping else Verdict.DIFFERS_INSIDE
 
     return max(map(judge, _differing(kernel, export) - touched), default=Verdict.SAME)
 

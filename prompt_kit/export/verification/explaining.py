@@ -33,8 +33,8 @@ def warnings_of(found: Comparison, selection: Selection) -> list[tuple[str, list
     return [
         (
             "These are settled anew at each start, as by chance, the clock or the order of a set, so the server's "
-            f"answers can differ from the kernel's. To ship the kernel's values, {FREEZE} for each line, and run the "
-            "cells again.",
+            "answers can differ from the kernel's. To ship the kernel's values, make `#| freeze` the first line "
+            "of the cell of each line below, and run the cells again.",
             _unsettled_lines(unsettled, selection),
         ),
         (
@@ -75,16 +75,8 @@ def _unsettled_lines(unsettled: list[Question], selection: Selection) -> list[st
         if step.draws_explicitly
     ]
     for question in causes:
-        behind = selection.behind([question.about])
-        draws = [
-            code.where_is(step.node)
-            for code in selection.code
-            if not behind.isdisjoint(selection.kept[code].gives)
-            for step in selection.kept[code].steps
-            if step.draws_unseeded
-        ]
         last = [f"{each.where} (for {question.label})" for each in selection.givers(question.about)[-1:]]
-        lines += draws or last or [question.label]
+        lines += selection.unseeded_draws([question.about]) or last or [question.label]
     return lines
 
 

@@ -12,10 +12,13 @@ OPAQUE = "opaque "
 """How the digest starts of a value with a part that cannot be seen, such as a connection."""
 INSIDE = "inside"
 """The step of a path that leads into a library's object."""
+ARRAY = "array"
 SHAPE = "shape"
 """The last step of the path for a container's type and keys."""
 SEPARATOR = "\t"
 
+_TIME = "time"
+"""Stays readable in a key, since what a library has timed is never the same twice."""
 _CYCLE = "cycle"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _MOST_PARTS = 200_000
@@ -52,13 +55,16 @@ class Fingerprints:
                 continue
             if contents.visibility is not Visibility.PLAIN:
                 path += SEPARATOR + INSIDE
+            elif contents.memory is not None:
+                path += SEPARATOR + ARRAY
             parts = dict(self._parts(contents))
             found[path + SEPARATOR + SHAPE] = digest(f"{_type_name(part)}{list(parts)}")
             pending += [(path + SEPARATOR + key, each) for key, each in parts.items()]
         return found
 
     def _parts(self, contents: Contents) -> Iterator[tuple[str, Any]]:
-        keys = [f"[{self.of(key)}]" for key in contents.keys] or map(str, range(len(contents.items)))
+        keys = [f"[{self.of(key)}{_TIME if type(key) is str and _TIME in key else ''}]" for key in contents.keys]
+        keys = keys or list(map(str, range(len(contents.items))))
         yield from zip(keys, contents.items, strict=True)
         yield from ((f".{name}", contents.attributes[name]) for name in sorted(contents.attributes))
 
