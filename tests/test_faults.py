@@ -11,7 +11,7 @@ from mcp.types import TextContent
 from prompt_kit import InvalidArgument, kit, suggest
 
 kit.instructions = "Read caf\\udce9."
-DATABASE = sqlite3.connect(":memory:")
+DATABASE = sqlite3.connect(":memory:", check_same_thread=True)
 
 def go_wrong(how):
     if how == "raise":

@@ -188,6 +188,13 @@ OBJECTS = {
         fill(ConfigParser())  # out
         ConfigParser().add_section('a')  # out
         show = lambda: ConfigParser()""",
+    "a function under another name": """
+        measure = len
+        def size(items):
+            return measure(items)
+        size('a')  # out
+        def measure(items): return 0
+        show = lambda: size('b')""",
     "a library's object": """
         import configparser
         config = configparser.ConfigParser()
@@ -321,7 +328,12 @@ BLOCKS = {
         except AssertionError:
             print('no')  # out
             X = 2
-        show = lambda: X""",
+        try:
+            Y = 1
+            check(1)  # out
+        except AssertionError:
+            pass
+        show = lambda: X + Y""",
     "a magic on a path that never ran": """
         try:
             import json
@@ -400,6 +412,27 @@ for n in range(2):
     client.chat(kit.get('p').text)  # out"""
     notebook.run(setup, PROMPT, trials)
     assert misplaced(trials, authors_part(notebook)[0]) == []
+
+
+def test_rows_that_an_orm_saved_are_not_saved_again(notebook):
+    setup = """from sqlalchemy import Column, Integer, create_engine
+from sqlalchemy.orm import Session, declarative_base
+Base = declarative_base()
+class Row(Base):
+    __tablename__ = 'row'
+    n = Column(Integer, primary_key=True)
+engine = create_engine('sqlite:///rows.db')
+Base.metadata.create_all(engine)  # out
+session = Session(engine)
+try:
+    row = Row()
+    session.add(row)  # out
+    session.commit()  # out
+except OSError:
+    session.rollback()
+show = lambda: session.query(Row).count()"""
+    notebook.run(setup, PROMPT)
+    assert misplaced(setup, authors_part(notebook)[0]) == []
 
 
 def test_a_change_between_cells_is_laid_to_no_statement(notebook):

@@ -25,8 +25,7 @@ def test_needed_statements_travel_with_their_comments_and_scratch_stays(notebook
     assert [
         word for word in ("scratch", "print", "assert", "display", "json", "count", "getpid") if word in source
     ] == []
-    assert "at every start:\n  X.append('b')" in report
-    assert "os.getpid()" in report.partition("Warning")[2]
+    assert "Warning" not in report
 
 
 def test_only_the_last_of_each_definition_is_kept(notebook):
@@ -95,7 +94,7 @@ def test_looking_at_a_table_stays_out_and_changing_it_travels(notebook):
     )
     report, source = notebook.export()
     assert [word for word in ("groupby", "scratch") if word in source] == []
-    assert "Path('scratch').touch()" in report.partition("Warning")[2]
+    assert "Warning" not in report
     assert exported_text(notebook) == "2, 2"
 
 
@@ -126,7 +125,7 @@ def test_what_local_modules_and_named_constants_ask_for_is_listed(notebook, fold
     )
     report = notebook.export()[0]
     assert "settings: BY_CONSTANT, BY_KEYWORD, IN_LOOP, IN_MODULE\n" in report
-    assert "root folder: team_tools." in report
+    assert "Local modules that it needs from its root: team_tools\n" in report
     assert '#     "PyYAML>=' in (folder / "server.py").read_text("utf-8")
 
 
@@ -178,12 +177,13 @@ def test_a_global_that_requests_rebind_is_looked_up_each_time(notebook):
     ("cell", "words"),
     [
         ("X = !echo a", ["X", "subprocess", "line 1: X = !echo a"]),
-        ("\n\ndef X():\n    !ls", ["subprocess", "line 3"]),
-        ("%time X = 1", ["X", "%time"]),
-        ("%%time\nX = 1", ["X", "%time"]),
+        ("\n\ndef f():\n    !echo\nX = f()", ["subprocess", "#| freeze", "line 5: X = f()", "system('echo')"]),
+        ("X = []\nif True:\n    X = !echo a", ["subprocess", "line 2"]),
+        ("%%capture X\nprint(1)", ["X", "%capture"]),
+        ("X = []\n%timeit -n1 -r1 X.append(1)", ["line 2: %timeit"]),
         ("import asyncio\nX = await asyncio.sleep(0, 1)", ["X", "await", "line 2"]),
         ("X = prompt_kit = 1", ["name prompt_kit", "Rename"]),
-        ("#| keep\nX = 1\n%env A=1", ["%env"]),
+        ("#| keep\nX = 1\n%pwd", ["%pwd"]),
     ],
 )
 def test_code_that_cannot_leave_a_notebook_is_refused(notebook, folder, cell, words):

@@ -16,7 +16,7 @@ from ..tracking.modules import module_key
 from ..tracking.process import RANDOM_STATES, variable_of
 from ..tracking.tracker import Observation
 from . import vocabulary
-from .aliases import Aliases
+from .aliases import Aliases, Relation, Source
 from .calls import FIGURE
 from .effects import Certainty, Effects, Write
 from .flow import flow_of
@@ -205,6 +205,9 @@ class _Analysis:
         for change in group.changes:
             key = definition_key(change.kind, change.name)
             self.define(key, set().union(*(read.carries for read in definers)))
+            self._aliases.bind([([key], {source for read in definers for source in self._held_by(read)})])
+            if group.observation:
+                self._seen_whole.add(key)
             if change.removed and key not in bound_here:
                 definers[0].step.needs.add(key)
             bound_here.add(key)
@@ -221,6 +224,11 @@ class _Analysis:
                 read.step.changes.add(ALWAYS)
             if may_define:
                 self.define(ALWAYS, self.looks_up.get(ALWAYS, set()) | read.carries)
+                self._aliases.put_into(ALWAYS, self._held_by(read))
+
+    def _held_by(self, read: _Read) -> set[Source]:
+        """After `one_of(TAGS)`, a change to that very list matters, though nothing reads its name."""
+        return {Source(name, Relation.HOLDER) for name in read.step.names.reads if name not in self._values.imported}
 
     def _calls_kit(self, node: ast.stmt) -> bool:
         callees = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)]
@@ -244,7 +252,7 @@ class _Analysis:
             for read in named or possible or (reaching if name.isidentifier() else acting or reads):
                 is_guess = name not in seen.changed | seen.bound | seen.deleted
                 level = Certainty.LIKELY if is_guess else Certainty.SURE
-                if is_guess and (read.effects.plots or self._values.is_remote(self._values.namespace.get(name))):
+                if is_guess and read.effects.plots:
                     level = Certainty.POSSIBLE
                 read.writes[name] = max(level, read.writes.get(name, level))
                 if read.code.magic and name in seen.bound | seen.deleted:
@@ -255,14 +263,14 @@ class _Analysis:
         step = read.step
         changed = seen.changed | seen.changed_inside | seen.bound | seen.deleted if seen else set()
         for name, certainty in read.writes.items():
-            if name in RANDOM_STATES:
+            if name in RANDOM_STATES or (name.isidentifier() and name not in self._all_names):
                 continue
             if seen and name not in changed and certainty is not Certainty.EXPLICIT and self._would_show(name, seen):
                 continue
             if read.code.failed and name not in changed and (certainty is Certainty.POSSIBLE or not step.parent):
                 continue  # Most statements that fail do so before they have changed anything.
             is_aside = certainty is not Certainty.EXPLICIT and name not in read.effects.to_arguments
-            if step.is_trial and is_aside:
+            if (step.is_trial and is_aside) or (certainty is Certainty.LIKELY and self._reaches_outside(read.code)):
                 certainty = Certainty.POSSIBLE
             {Certainty.POSSIBLE: step.doubts, Certainty.LIKELY: step.guesses}.get(certainty, step.changes).add(name)
             if certainty > Certainty.POSSIBLE and read.carries:
@@ -273,6 +281,11 @@ class _Analysis:
             self._settle_replacing(read)
         imported = (name for name in step.changes | step.guesses if name in self._values.imported)
         self._changed_imports.update(name for name in imported if not self._values.is_kit(name))
+
+    def _reaches_outside(self, code: Code) -> bool:
+        """Such a statement is never kept on a guess: no guard sees what goes through a connection that is open."""
+        names = {name for step in code.steps for name in step.names.reads | step.needs} & self._values.namespace.keys()
+        return any(self._values.is_remote(self._values.namespace[name]) for name in names)
 
     def _would_show(self, name: str, seen: Observation) -> bool:
         return name in seen.seen_whole and name not in seen.seen_in_part

@@ -3,6 +3,7 @@
 import ast
 import os
 import random
+import re
 import sys
 from collections import deque
 from collections.abc import MutableMapping, MutableSequence, MutableSet
@@ -69,8 +70,8 @@ class LibraryCall:
     def _note_draws(self) -> None:
         owner = getattr(self.values.of(self.call.func), "__self__", None)
         numpy = getattr(sys.modules.get("numpy.random"), "random", None)
-        module = self.values.of(self.call.func.value) if isinstance(self.call.func, ast.Attribute) else None
-        is_numpy = bool(numpy) and (owner is numpy.__self__ or module is sys.modules["numpy.random"])  # type: ignore[union-attr]
+        holder = self.values.of(self.call.func.value) if isinstance(self.call.func, ast.Attribute) else None
+        is_numpy = bool(numpy) and (owner is numpy.__self__ or holder is sys.modules["numpy.random"])  # type: ignore[union-attr]
         state = RANDOM if owner is random.random.__self__ else NUMPY_RANDOM if is_numpy else None  # type: ignore[attr-defined]
         if state and self.name in ("seed", "setstate", "set_state"):
             self.effects.seeds.add(state)
@@ -79,7 +80,9 @@ class LibraryCall:
         elif self.name in ("seed_everything", "set_seed", "set_random_seed"):
             self.effects.seeds |= RANDOM_STATES
         elif words.DRAWING_UNASKED.fullmatch(self.name) and "random_state" not in self._keywords and numpy:
-            self.effects.write(NUMPY_RANDOM, Certainty.POSSIBLE)
+            is_estimator = hasattr(type(holder), "get_params")
+            if not is_estimator or getattr(holder, "random_state", 0) is None:
+                self.effects.write(NUMPY_RANDOM, Certainty.POSSIBLE)
 
     def _is_plot(self) -> bool:
         for node in chain_of(self.call.func):
@@ -108,8 +111,8 @@ class LibraryCall:
             self._note_query(receiver, value)
         elif name == "shuffle" and self.call.args:
             self._write(self.call.args[0], Certainty.SURE, is_argument=True)
-        elif name == "to_sql":
-            for each in [*self.call.args[1:2], *filter(None, [self._keywords.get("con")])]:
+        elif name in ("create_all", "to_sql"):
+            for each in [*self.call.args[name == "to_sql" :][:1], *filter(None, [self._keywords.get("con")])]:
                 self._note_change_to_database(each, self.values.of(each))
         elif self.values.of(self._keywords.get("inplace", ast.Constant(False))) is not False:
             self._write(receiver, Certainty.EXPLICIT)
@@ -141,8 +144,10 @@ class LibraryCall:
 
     def _note_query(self, receiver: ast.expr, database: Any) -> None:
         rows = cursor_key(root_name(receiver) or "")
-        if self.name.startswith("create_"):
+        if re.fullmatch(r"create_(aggregate|collation|(window_)?function)|register", self.name):
             self._write(receiver, Certainty.EXPLICIT)
+        elif self.name in ("add", "add_all", "delete", "merge"):
+            self._note_change_to_database(receiver, database)
         elif self.name in ("commit", "rollback"):
             self._note_change_to_database(receiver, database, doubted=False)
         elif self.name in _EXECUTING and self.call.args:
@@ -176,8 +181,10 @@ class LibraryCall:
             if words.WATCHED_SETTINGS.fullmatch(name):
                 self.effects.write(module_key(package), Certainty.EXPLICIT)
         elif (function is UNKNOWN and isinstance(self.call.func, ast.Name)) or _is_bound(function):
-            self._write(self.call.func, Certainty.LIKELY)  # A closure, or a method that was given a name.
-            self.effects.write(name, Certainty.LIKELY, deep=True)
+            # A closure, or a method that was given a name.
+            is_for_effect = self.is_bare or words.CHANGING.fullmatch(getattr(function, "__name__", name))
+            for deep in (False, True) if name not in self.values.imported else ():
+                self.effects.write(name, Certainty.LIKELY if is_for_effect else Certainty.POSSIBLE, deep=deep)
         elif package not in ("builtins", "random") and not isinstance(function, type):
             self._note_unfamiliar(package)
 

@@ -105,6 +105,8 @@ class Expressions:
     def _given_by(self, call: ast.Call) -> set[Source]:
         arguments = [*call.args, *(each.value for each in call.keywords)]
         match call.func:
+            case ast.Name(id="Session"):
+                return {source for each in arguments for source in self.sources(each)}
             case ast.Name(id=name) if name in vocabulary.PICKING:
                 return {source for each in arguments for source in self.parts(each)}
             case ast.Name(id=name) if name in vocabulary.PASSING_ON:

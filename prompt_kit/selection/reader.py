@@ -84,7 +84,7 @@ class Reader:
         nodes = list(self._running_now(node))
         self._expressions.enter(nodes)
         # A call's own name is read with the call: `cursor.execute` takes no rows, and `kit.prompt` runs nothing.
-        plain = {each.func for each in nodes if isinstance(each, ast.Call) and self._is_passive(each)}
+        plain: set[ast.AST] = {each.func for each in nodes if isinstance(each, ast.Call) and self._is_passive(each)}
         plain |= {part for callee in plain for part in chain_of(callee)}
         for each in reversed(nodes):  # Inner calls first, since the outer ones need to know what they return.
             if isinstance(each, ast.Call):

@@ -11,7 +11,6 @@ from .statements import Code, Definition, Forgetting, Frozen, Statement
 from .steps import Step, without
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise)
-_DEPENDING_ON_ANY_STEP = (ast.Try, ast.TryStar, ast.While)
 
 
 @dataclass
@@ -109,7 +108,7 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
 
     is_needed = any(not live.isdisjoint(gives(step)) for step in code.steps)
     if is_whole and (is_needed or not code.cell.superseded) and not (code.magic and code.steps[0].is_output):
-        steps, inner = code.steps, set()
+        steps, inner = code.steps, set[str]()
     else:
         steps, inner = _needed_steps(code, live, gives) if is_needed else ([], set())
     for step in reversed(code.steps):
@@ -157,12 +156,14 @@ def _holds_together(step: Step, kept: set[Step], opened: set[str]) -> bool:
     if step.is_output or step.is_trial or magic_of(step.own) or step.parent not in kept:
         return False
     is_pause = any(getattr(node, "attr", getattr(node, "id", "")) == "sleep" for node in ast.walk(step.own))
-    return is_pause or any(map(_depends_on_any_step, step.enclosing))
+    return is_pause or any(_steers(step, block, kept) for block in step.enclosing)
 
 
-def _depends_on_any_step(block: Step) -> bool:
-    """An error may be what ends it, or something outside the process."""
-    return isinstance(block.own, _DEPENDING_ON_ANY_STEP) or "suppress" in ast.dump(block.own)
+def _steers(step: Step, block: Step, kept: set[Step]) -> bool:
+    """A `while` may wait for something outside the process. In a `try`, an error skips the steps below."""
+    if isinstance(block.own, ast.Try | ast.TryStar) or "suppress" in ast.dump(block.own):
+        return any(each.node.lineno > step.node.lineno and block in each.enclosing for each in kept)
+    return isinstance(block.own, ast.While)
 
 
 def dropped_nodes(code: Code, kept: list[Step]) -> set[ast.AST]:

@@ -155,7 +155,7 @@ class _Reader:
 
     def _python(self, runs: list[PythonRun]) -> Iterator[Part]:
         run = runs[0]
-        at_line: dict[int, list[Observation | Change | Entry]] = {}
+        at_line: dict[int, list[object]] = {}
         for line, each in [*run.observations.items(), *run.changes, *run.inner]:
             at_line.setdefault(line, []).append(each)
         for code in self._lines(runs):

@@ -23,7 +23,8 @@ class _TooLarge(Exception):
 
 def stored(values: dict[str, Any], limit: float) -> dict[str, FrozenValue]:
     """A value that holds one of those before it refers to it by name, so that the two still share it."""
-    found, earlier = {}, {}
+    found: dict[str, FrozenValue] = {}
+    earlier: dict[int, str] = {}
     for name, value in values.items():
         found[name] = _as_literal(value, earlier, limit) or _as_pickle(value, earlier, limit)
         if type(value) not in SCALARS and type(value) is not tuple and not found[name].problem:

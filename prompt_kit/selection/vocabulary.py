@@ -36,7 +36,7 @@ PASSING_ON = {"enumerate", "filter", "iter", "map", "reversed", "zip", "dict", "
 PICKING = {"getattr", "max", "min", "next", "vars"}
 PICKING_METHODS = {"get", "pop", "setdefault"}
 PASSING_ON_METHODS = {"copy", "items", "values"}
-VIEWING_METHODS = {"cursor", "execute", "fit", "ravel", "reshape", "squeeze", "transpose", "view"}
+VIEWING_METHODS = {"begin", "connect", "cursor", "execute", "fit", "ravel", "reshape", "squeeze", "transpose", "view"}
 
 PLOTTING_PACKAGES = {"altair", "bokeh", "matplotlib", "mpl_toolkits", "plotly", "pylab", "seaborn"}
 PLOTTING = re.compile(r"\w*[pP]lot\w*|draw\w*|hist|imshow|scatter_matrix|ax|axe?s|fig")

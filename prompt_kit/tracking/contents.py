@@ -18,7 +18,7 @@ from functools import cached_property, lru_cache, partial
 from operator import length_hint
 from typing import Any
 
-from .databases import sqlite_state
+from .databases import is_database_class, is_in_memory, sqlite_state
 from .modules import is_authors, is_local, module_key, package_of
 
 SCALARS = frozenset({str, int, float, bool, bytes, complex, type(None)})
@@ -89,6 +89,11 @@ def _reader_for(kind: type) -> Reader:
         return lambda value, _: Contents([getattr(value, name, ()) for name in ("__args__", "__metadata__")])
     if package in _NETWORKING or kind.__module__ == "http.client":
         return lambda *_: Contents(visibility=Visibility.OPAQUE, is_remote=True)
+    if is_database_class(kind):
+        is_embedded = package.strip("_") == "duckdb"  # Only a query would tell, and that is too slow here.
+        return lambda value, _: Contents(
+            visibility=Visibility.OPAQUE, is_remote=not (is_embedded or is_in_memory(value))
+        )
     if package in ("matplotlib", "mpl_toolkits"):  # Thousands of objects, which change whenever they are drawn.
         return lambda *_: Contents(visibility=Visibility.OPAQUE)
     if package in _MACHINERY or kind is object:
@@ -315,6 +320,10 @@ def _in_libraries() -> Iterator[tuple[Any, Reader]]:
         yield pandas.api.extensions.ExtensionArray, _column
 
 
+def _sqlite(value: sqlite3.Connection, most: int | None) -> Contents:
+    return Contents(sqlite_state(value, exact=most is None), is_copy=True, is_remote=not is_in_memory(value))
+
+
 def _parts(*names: str) -> Reader:
     return lambda value, _: Contents([getattr(value, name) for name in names], is_copy=True)
 
@@ -342,7 +351,7 @@ _BY_BASE: list[tuple[Any, Reader]] = [
     (random.SystemRandom, _parts()),
     (random.Random, lambda value, _: Contents([hash(value.getstate()[1])])),
     (io.IOBase, _stream),
-    (sqlite3.Connection, lambda value, most: Contents(sqlite_state(value, exact=most is None), is_copy=True)),
+    (sqlite3.Connection, _sqlite),
     (sqlite3.Cursor, _parts("connection", "row_factory")),
     (sqlite3.Row, lambda value, _: Contents(list(value), value.keys())),
 ]

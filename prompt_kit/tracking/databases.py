@@ -37,16 +37,24 @@ def _tables(connection: sqlite3.Connection) -> list[Any]:
 
 
 def is_database(value: object) -> bool:
-    """A connection or a cursor, of any driver."""
-    return not isinstance(value, type) and all(hasattr(type(value), each) for each in ("execute", "close"))
+    """A connection or a cursor of any driver, or an engine or a session of SQLAlchemy."""
+    return is_database_class(type(value))
+
+
+def is_database_class(kind: type) -> bool:
+    return any(all(hasattr(kind, name) for name in names) for names in [("execute", "close"), ("raw_connection",)])
 
 
 def is_in_memory(database: Any) -> bool | None:
     """None for a driver that the kit does not know."""
     with suppress(Exception):  # It is closed.
         if isinstance(database, sqlite3.Cursor | sqlite3.Connection):
-            return not _rows(getattr(database, "connection", database), "pragma database_list")[0][2]
+            connection = database.connection if isinstance(database, sqlite3.Cursor) else database
+            return not _rows(connection, "pragma database_list")[0][2]
         if package_of(type(database).__module__).strip("_") == "duckdb":
             with closing(database.cursor()) as cursor:
                 return not any(file for *_, file in cursor.execute("pragma database_list").fetchall())
+        if package_of(type(database).__module__) == "sqlalchemy":
+            url = (getattr(database, "bind", None) or database).engine.url
+            return url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:")
     return None

@@ -47,17 +47,21 @@ class Watcher:
         path = os.fsdecode(details[0]) if details and isinstance(details[0], str | bytes | os.PathLike) else None
         if event == "sqlite3.connect":
             if path and (file := Path(path.removeprefix("file:").partition("?")[0])).name not in ("", ":memory:"):
+                self._forbid_if_guarding()
                 self._databases.setdefault(file.absolute(), _modified(file))
                 self._note_read(str(file))
         elif event in _LISTING or (event == "open" and not details[2] & _WRITING):
             if path and not path.endswith((".py", ".pyc")) and not (event in _LISTING and _is_importing()):
                 self._note_read(path)
         elif not _is_importing() and not (event == "open" and path in (None, os.devnull)):
-            if self.is_guarding:
-                self.has_forbidden = True
-                raise Forbidden
+            self._forbid_if_guarding()
             self.has_connected |= event in _CONNECTING
             self.has_written |= event == "open" or event in _CHANGING_FILES
+
+    def _forbid_if_guarding(self) -> None:
+        if self.is_guarding:
+            self.has_forbidden = True
+            raise Forbidden
 
     def _note_read(self, name: str) -> None:
         path = Path(name)
