@@ -10,8 +10,13 @@ KIT = "from prompt_kit import here, kit, one_of\n"
 SECRET = "'hunter' + '2'"
 
 
+class Unseen(str):
+    """Code that runs outside any cell, as a widget's callback does."""
+
+
 def refusal(notebook, *cells):
-    notebook.run(*cells)
+    for cell in cells:
+        notebook.run(cell, silent=isinstance(cell, Unseen))
     error = notebook.fails("%prompt export server.py")
     assert not (notebook.folder / "server.py").exists()
     return error
@@ -22,26 +27,59 @@ def lacking(words, text):
 
 
 @pytest.mark.parametrize(
-    ("cells", "suspect"),
+    ("cell", "change"),
     [
-        (["X = ['a']", "other = X", "other.append(S)"], "other.append(S)"),
-        (["X = {}\ndef fill(table):\n    table['key'] = S", "fill(X)"], "fill(X)"),
-        (["X = 1\ndef reset():\n    global X\n    X = S", "done = reset()"], "done = reset()"),
-        (["class C:\n    __slots__ = ('v',)\nX = [C()]", "first = X[0]\nfirst.v = S"], "first.v = S"),
-        (["T = []\ndef X(table=T):\n    return table", "for t in [T]:\n    t.append(S)"], "for t in [T]:"),
-        (["import pandas\nX = pandas.DataFrame({'a': ['b']})", "view = X\nview['c'] = S"], "view['c'] = S"),
+        ("X = ['a']", "X.append(S)"),
+        ("X = [1]", "X[0] = 1.0"),
+        ("class C:\n    __slots__ = ('v',)\nX = [C()]", "X[0].v = S"),
+        ("T = []\ndef X(table=T):\n    return table", "T.append(S)"),
+        ("import pandas\nX = pandas.DataFrame({'a': ['7']})", "X['a'] = X['a'].astype(int)"),
+        ("import numpy\nX = numpy.zeros(1_000_000)", "X[654_321] = 1"),
+        ("import sqlite3\nX = sqlite3.connect(':memory:')", "X.execute('create table t (a)')"),
     ],
 )
-def test_a_hidden_change_to_data_is_named_and_its_value_is_not(notebook, cells, suspect):
-    error = refusal(notebook, f"S = {SECRET}", *cells, UNREACHED_X)
-    assert lacking(["the variable X holds other data", suspect, "#| keep"], error) == []
+def test_data_that_no_request_reaches_is_compared_and_its_value_is_not_shown(notebook, cell, change):
+    error = refusal(notebook, f"S = {SECRET}", cell, Unseen(change), UNREACHED_X)
+    assert lacking(["the variable X holds other data", "a thread or a widget", "#| freeze"], error) == []
     assert "hunter2" not in error
 
 
-def test_the_mend_works(notebook):
-    notebook.run("X = ['a']", "#| keep\nother = X\nother.append('b')", USES_X)
-    assert "1 variable" in notebook.export()[0]
-    assert imported(notebook.folder / "server.py").kit.get("p").text == "a, b"
+def test_a_request_exempts_only_the_part_that_it_changes(notebook):
+    counting = (
+        "X = {'calls': 0, 'cache': {}, 'tone': 'dry'}\ndef f(word):\n    X['calls'] += 1\n    X['cache'][word] = 1"
+    )
+    notebook.run(counting, "%%prompt p word=a --quiet\nword: str\nglobal f\n---\n{{ f(word) }}A")
+    notebook.get("p", word="earlier")
+    assert "Warning" not in notebook.export()[0]
+    (notebook.folder / "server.py").unlink()
+    assert "the variable X holds other data" in refusal(notebook, Unseen("X['tone'] = 'warm'"))
+
+
+def test_a_refusal_names_the_statement_at_fault_and_its_fix_works(notebook):
+    change = "print(len(X))\nX.count(1)\nSET_SECOND(X)\nsize = len(X)"
+    setup = "import yaml, operator\nX = list(range(50_000))\nSET_SECOND = operator.methodcaller('__setitem__', 1, 'b')"
+    notebook.run(setup, change, UNREACHED_X)
+    error = refusal(notebook)
+    assert ("line 3: SET_SECOND(X)" in error, "line 2" in error, "line 4" in error) == (True, False, False)
+    notebook.run(setup, f"#| keep\n{change}")
+    notebook.export()
+    assert imported(notebook.folder / "server.py").kit.get("p", show=True).text.startswith("Text 0, b, 2")
+
+
+def test_a_guess_is_stopped_before_it_reaches_outside_and_is_left_out(notebook, folder):
+    library = "def add_note(text):\n    with open('notes.txt', 'a') as file:\n        file.write(text)\nword = 'w'"
+    (folder / "site-packages").mkdir()
+    (folder / "site-packages/notes_client.py").write_text(library)
+    importing = "#| keep\nimport sys\nsys.path.append('site-packages')"
+    notebook.run(importing, "import notes_client\nnotes_client.add_note('once')\nX = notes_client.word", USES_X)
+    report, source = notebook.export()
+    assert ((folder / "notes.txt").read_text(), "add_note" in source) == ("once", False)
+    assert lacking(["cannot tell", "line 2: notes_client.add_note('once')"], report.partition("Warning")[2]) == []
+
+
+def test_rows_that_are_not_committed_are_named(notebook):
+    cell = "import sqlite3\nX = sqlite3.connect('a.db')\nX.execute('create table t (a)')\nX.execute('insert into t values (1)')"
+    assert "Run X.commit()" in refusal(notebook, cell, UNREACHED_X)
 
 
 @pytest.mark.parametrize("afterwards", ["T = []\nT.append('scratch')", "del T"])
@@ -52,8 +90,7 @@ def test_a_change_to_a_list_that_a_prompt_holds_is_kept(notebook, afterwards):
     assert imported(notebook.folder / "server.py").kit.get("p", t="c").text == "c z, b, c"
 
 
-SETS_TONE = "import os\ndef configure():\n    os.environ['TONE'] = 'warm'\n"
-TONE = f"{SETS_TONE}def tone(asked=True):\n    return os.environ.get('TONE', 'flat') if asked else 'flat'"
+TONE = "import os\ndef tone(asked=True):\n    return os.environ.get('TONE', 'flat') if asked else 'flat'"
 ASKS_TONE = "%%prompt p --quiet\nasked: bool = False\nglobal tone\n{}\n---\n{{{{ tone(asked) }}}}"
 
 
@@ -68,32 +105,41 @@ ASKS_TONE = "%%prompt p --quiet\nasked: bool = False\nglobal tone\n{}\n---\n{{{{
         (["kit.add_template('p', '{% if false %}' + tone() + '{% endif %}')"], "prompt 'p' is defined differently"),
         (["kit.add_template(tone(), 'A')"], "prompt 'flat' is only in the export"),
         (["kit.add_template('p', 'A')\nkit.instructions = tone()"], "kit.instructions differs"),
-        (["kit.add_template('p', 'A', globals={'T': tone()})"], "the global T of prompt 'p' holds other data"),
+        (["kit.add_template('p', 'A', globals={'T': tone()})"], "a value inside prompt 'p' differs"),
+        ([ASKS_TONE.format("")], "prompt 'p' (with a choice of asked) differs"),
+        (
+            ["@kit.prompt\ndef p(a: one_of(['a', 'b', 'c'])):\n    return tone(a == 'b')"],
+            "(with a choice of a) differs",
+        ),
+        (["@kit.prompt\ndef p(note: str = ''):\n    return tone(note)"], "(with a choice of note) differs"),
     ],
 )
 def test_each_way_in_is_compared(notebook, cells, words):
-    error = refusal(notebook, KIT + TONE, "configure()", *cells)
-    assert lacking([words, "has set TONE", "line 1: configure()", "#| keep"], error) == []
+    error = refusal(notebook, KIT + TONE, Unseen("os.environ['TONE'] = 'warm'"), *cells)
+    notebook.run("del os.environ['TONE']", silent=True)
+    assert lacking([words, "has set TONE"], error) == []
 
 
-def test_an_export_that_does_not_start_names_the_line(notebook):
-    cells = ["import os\nos.environ.update(A='1', B='hunter' + '2')", "X = int(os.environ.get('A', 'hunter' + '2'))"]
-    error = refusal(notebook, *cells, USES_X)
-    assert lacking(["raised ValueError", "line 1: X = int(", "os.environ.update(", "#| keep"], error) == []
+def test_an_export_that_does_not_start_names_the_line(notebook, folder):
+    (folder / "a.txt").write_text("1")
+    notebook.run(f"import pathlib\nX = int(pathlib.Path('a.txt').read_text())\nY = {SECRET}")
+    (folder / "a.txt").write_text("hunter2")
+    error = refusal(notebook, USES_X)
+    assert lacking(["raised ValueError", "line 2: X = int(", "#| freeze"], error) == []
     assert "hunter2" not in error
 
 
 @pytest.mark.parametrize(
     ("cell", "words"),
     [
-        ("def X():\n    display(1)", "Only a notebook has display"),
-        ("#| keep\nX = 1\ndisplay(X)", "Only a notebook has display"),
-        ("X = [1, 2]\nprint(X.pop())", "a print"),
+        ("X = len(Out) >= 0", "Only a notebook has Out"),
+        ("X = []\nfor n in (1, 0):\n    X.append(1 / n)", "This failed halfway"),
         ("#| keep\nimport os, sys\nX = 'ipykernel' in sys.modules or os._exit(7)", "exit status 7"),
     ],
 )
 def test_other_causes_get_their_own_words(notebook, cell, words):
-    assert words in refusal(notebook, cell, UNREACHED_X)
+    notebook.attempt(cell)
+    assert words in refusal(notebook, UNREACHED_X)
 
 
 def test_a_file_that_changed_since_its_cell_ran(notebook, folder):
@@ -106,23 +152,18 @@ def test_a_file_that_changed_since_its_cell_ran(notebook, folder):
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
-        (["from uuid import uuid4\nX = uuid4()", USES_X], ["vary by themselves", "the variable X"]),
-        (["import time\nX = int(time.time())\ntime.sleep(1)", USES_X], ["vary by themselves", "the variable X"]),
-        (["import random\nrandom.seed(1)\nX = random.random()", USES_X], ["could hide", "line 2: random.seed(1)"]),
+        (["from uuid import uuid4\nX = uuid4()", USES_X], ["anew at each start", "line 2: X = uuid4()", "#| freeze"]),
+        (["import time\nX = int(time.time())\ntime.sleep(1)", USES_X], ["anew at each start", "the variable X"]),
+        (["import random\nn = random.choice([1])\nX = n + 1", USES_X], ["anew", "line 2: n = random.choice([1])"]),
         (["X = 1", USES_X, "del X"], ["fail, in the kernel too", "no longer has 'X'"]),
         ([f"{KIT}@kit.prompt\ndef p(key: str):\n    return {{}}[key]"], ["fail, in the kernel too", "stand-in"]),
         (["if __name__ == '__main__':\n    X = 1", USES_X], ["when the file is imported", "line 1"]),
         (["import random", "%%prompt p\nglobal random\n---\n{{ random.random() }}"], ["vary", "prompt 'p'"]),
         (["%%prompt p n=x\nn: int\n---\n{{ n }}"], ["fail, in the kernel too", "example 1", "'n'"]),
-        (["X = open('a.txt').read()", USES_X], ["working folder", "its start", "here("]),
-        (["def f():\n    return open('a.txt').read()", "%%prompt p\nglobal f\n---\n{{ f() }}"], ["working folder"]),
-        (["from beside import X", USES_X], ["Local modules", "beside"]),
         (["def create_app():\n    return 1\nX = create_app()", USES_X], ["create_app", "Rename"]),
     ],
 )
-def test_what_only_warns(notebook, folder, cells, words):
-    (folder / "a.txt").write_text("A")
-    (folder / "beside.py").write_text("X = 1")
+def test_what_only_warns(notebook, cells, words):
     notebook.run(*cells)
     assert lacking(words, notebook.export()[0].partition("Warning: ")[2]) == []
 
@@ -163,15 +204,17 @@ def test_an_example_that_hangs_is_waited_for_once(notebook, folder):
 
 
 def test_a_prompt_that_hangs_only_in_the_export_refuses_it(notebook):
-    cells = [f"{KIT}import threading\nREADY = threading.Event()\nkit.limits.render_seconds = 1", "other = READY"]
-    error = refusal(notebook, *cells, "other.set()", "@kit.prompt\ndef p():\n    return str(READY.wait())")
-    assert lacking(["no answer within the limit in the export", "other.set()"], error) == []
+    cells = [
+        f"{KIT}import threading\nREADY = threading.Event()\nkit.limits.render_seconds = 1",
+    ]
+    error = refusal(notebook, *cells, Unseen("READY.set()"), "@kit.prompt\ndef p():\n    return str(READY.wait())")
+    assert "no answer within the limit in the export" in error
 
 
 @pytest.mark.parametrize(("cell", "starts"), [("X = ['a']", 2), ("import random\nX = random.sample('a', 1)", 4)])
 def test_a_refusal_takes_more_starts_only_where_chance_could_be_the_cause(notebook, folder, cell, starts):
     count = f"#| keep\n{KIT}with here('starts').open('a') as log:\n    log.write('.')"
-    refusal(notebook, count, cell, "other = X\nother.clear()", USES_X)
+    refusal(notebook, count, cell, Unseen("X.clear()"), USES_X)
     assert (folder / "starts").read_text() == "." * (1 + starts)
 
 
@@ -224,7 +267,8 @@ def test_the_environment_is_the_one_that_the_kernel_started_with(folder, monkeyp
 
 
 def test_an_old_file_outlives_a_refusal(notebook, folder):
-    notebook.run("X = ['a']", USES_X, "%prompt export server.py", "other = X\nother.clear()")
+    notebook.run("X = ['a']", USES_X, "%prompt export server.py")
+    notebook.run("X.clear()", silent=True)
     before = (folder / "server.py").read_bytes()
     notebook.fails("%prompt export server.py")
     assert [(each.name, each.read_bytes()) for each in folder.iterdir()] == [("server.py", before)]

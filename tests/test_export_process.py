@@ -1,0 +1,93 @@
+"""A server's process is as the kernel's was: its folder, its connections and its libraries' settings."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import StdioServerParameters
+from servers import client_of, export, imported, on_stdio
+
+FOLDERS = """
+import os
+from prompt_kit import kit, project
+AT_START = open('a.txt').read()
+os.chdir('data')
+
+@kit.prompt
+def p():
+    return f"{AT_START}, {open('a.txt').read()}, {project('a.txt').read_text()}"
+"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("folders")
+    (folder / "data").mkdir()
+    (folder / "a.txt").write_text("root")
+    (folder / "data/a.txt").write_text("root's data")
+    return export(folder, FOLDERS)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ([], "root, root's data, client"),
+        (["--project", "data"], "root, root's data, client's data"),
+        (["--root", "."], "client, client's data, client"),
+    ],
+)
+def test_a_server_works_in_its_root_and_knows_the_clients_folder(server, folder, flags, expected):
+    (folder / "data").mkdir()
+    (folder / "a.txt").write_text("client")
+    (folder / "data/a.txt").write_text("client's data")
+    with client_of(StdioServerParameters(command=sys.executable, args=[str(server), *flags], cwd=folder)) as client:
+        assert client.text("p") == expected
+
+
+def test_a_project_that_is_no_folder_is_named(server):
+    done = subprocess.run([sys.executable, server, "--project", "nowhere"], capture_output=True, text=True, check=False)
+    assert (done.returncode, "'nowhere' is not a folder" in done.stderr) == (1, True)
+
+
+def test_an_import_gives_the_folder_back_and_an_app_works_in_the_root(server, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    module = imported(server)
+    assert (module.AT_START, Path.cwd()) == ("root", folder)
+    module.create_app()
+    assert Path.cwd() == server.parent / "data"
+
+
+def test_a_wide_table_is_as_in_the_kernel(notebook, folder):
+    notebook.run("import pandas\nX = str(pandas.DataFrame({f'column_{n}': [n] for n in range(15)}))")
+    notebook.run("%%prompt p\nglobal X\n---\n{{ X }}")
+    notebook.export()
+    with on_stdio(folder / "server.py") as client:
+        assert client.text("p") == notebook.get("p")
+        assert "column_7" in client.text("p")
+
+
+def test_sqlite_connections_work_in_prompts_whenever_they_were_opened(fresh_kernel, folder):
+    fresh_kernel.run(
+        "import sqlite3\nearly = sqlite3.connect(':memory:')\nearly.execute(\"create table t as select 'tea' as a\")",
+        "%load_ext prompt_kit",
+        "late = sqlite3.connect('shop.db')\nlate.execute('create table t (a)')",
+        "late.execute(\"insert into t values ('cake')\")\nlate.commit()",
+        "%%prompt p\nglobal early, late\n---\n{% for db in [early, late] %}{{ db.execute('select a from t').fetchall()"
+        " | map('first') | join }};{% endfor %}",
+    )
+    report = fresh_kernel.export()[0]
+    assert ("Files that it needs from its root: shop.db\n" in report, "Warning" in report) == (True, False)
+    with on_stdio(folder / "server.py") as client:
+        calls = [client.start("p") for _ in range(20)]
+        assert {call.result().messages[0].content.text for call in calls} == {fresh_kernel.get("p")} == {"tea;cake;"}
+
+
+def test_a_traceback_shows_the_files_own_lines_and_the_header_says_where_the_authors_are(server):
+    code = "import server; server.kit.add_template('bad name', '')"
+    error = subprocess.run([sys.executable, "-c", code], cwd=server.parent, capture_output=True, text=True).stderr
+    assert "    check_name(self.name)\n" in error
+    assert error.splitlines()[-1].startswith("prompt_kit_runtime.errors.DefinitionError")
+    lines = server.read_text("utf-8").split("\n")
+    (number,) = [int(line.split()[-1][:-1]) for line in lines[:30] if "own code starts at line" in line]
+    assert lines[number - 2 : number] == ["", "import os"]
