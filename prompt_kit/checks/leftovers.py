@@ -32,9 +32,10 @@ def leftover_secrets(
     session: Session, credentials: Credentials, selection: Selection | None = None
 ) -> Iterator[Leftover]:
     runs = [each for each in session.journal if isinstance(each, PythonRun)]
-    secrets = {
-        run.code[start:end]: kind for run in runs if run.stale for kind, start, end in credentials.find(run.code)
-    }
+    secrets: dict[str, str] = {}
+    for run in (each for each in runs if each.stale):
+        for kind, start, end in credentials.find(run.code):
+            secrets.setdefault(run.code[start:end], kind)
     visible = "\n".join(run.code for run in runs if not run.stale) if secrets else ""
     gone = {text: kind for text, kind in secrets.items() if text not in visible}
     if not gone:

@@ -1,6 +1,7 @@
 """What a call into a library is taken to change."""
 
 import ast
+import inspect
 import os
 import random
 import re
@@ -180,13 +181,19 @@ class LibraryCall:
         elif package in words.WATCHED_PACKAGES:
             if words.WATCHED_SETTINGS.fullmatch(name):
                 self.effects.write(module_key(package), Certainty.EXPLICIT)
-        elif (function is UNKNOWN and isinstance(self.call.func, ast.Name)) or _is_bound(function):
-            # A closure, or a method that was given a name.
+        elif _is_bound(function) or (self._is_variable() and not _is_code(function)):
+            # A closure, a method that was given a name, or an object that can be called.
             is_for_effect = self.is_bare or words.CHANGING.fullmatch(getattr(function, "__name__", name))
             for deep in (False, True) if name not in self.values.imported else ():
                 self.effects.write(name, Certainty.LIKELY if is_for_effect else Certainty.POSSIBLE, deep=deep)
+            for argument in self.call.args if self.is_bare else ():
+                self._write(argument, Certainty.POSSIBLE)
         elif package not in ("builtins", "random") and not isinstance(function, type):
             self._note_unfamiliar(package)
+
+    def _is_variable(self) -> bool:
+        is_name = isinstance(self.call.func, ast.Name)
+        return is_name and (self.name not in self.values.imported or self.values.named(self.name) is UNKNOWN)
 
     def _note_unfamiliar(self, package: str) -> None:
         is_setting = bool(words.CONFIGURING.fullmatch(self.name))
@@ -201,6 +208,10 @@ class LibraryCall:
                 self._write(argument, Certainty.LIKELY)
             elif root_name(argument) not in self.values.imported:
                 self._write(argument, Certainty.POSSIBLE)
+
+
+def _is_code(value: Any) -> bool:
+    return isinstance(value, type) or inspect.isroutine(value)
 
 
 def _is_bound(function: Any) -> bool:

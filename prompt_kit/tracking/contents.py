@@ -174,7 +174,7 @@ def names_in_code(code: types.CodeType) -> frozenset[str]:
 
 
 def _function(value: types.FunctionType, most: int | None) -> Contents:
-    module = value.__globals__.get("__name__")
+    module = value.__globals__.get("__name__", value.__module__)  # `%run` takes the name away afterwards.
     if not (module == "__main__" or is_local(module) or is_authors(value) or "<locals>" in value.__qualname__):
         return Contents()
     enclosed = []
