@@ -78,7 +78,8 @@ def test_a_guess_is_stopped_before_it_reaches_outside_and_is_left_out(notebook, 
 
 
 def test_rows_that_are_not_committed_are_named(notebook):
-    cell = "import sqlite3\nX = sqlite3.connect('a.db')\nX.execute('create table t (a)')\nX.execute('insert into t values (1)')"
+    cell = "import sqlite3\nX = sqlite3.connect('a.db')\nX.execute('create table t (a)')\n"
+    cell += "X.execute('insert into t values (1)')"
     assert "Run X.commit()" in refusal(notebook, cell, UNREACHED_X)
 
 

@@ -43,7 +43,7 @@ def leftover_secrets(
     selection = selection or Selector(session).select()
     for index, code in enumerate(selection.code):
         source = code.text.cut(*code.text.span(code.node))
-        if kind := next((kind for text, kind in gone.items() if text in source), None):
+        if held := [kind for text, kind in gone.items() if text in source]:
             gives = selection.kept[code].gives
             users = (each for each in selection.code[index + 1 :] if not gives.isdisjoint(selection.kept[each].needs))
-            yield Leftover(kind, code, next((each for each in users if not each.cell.stale), None))
+            yield Leftover(held[0], code, next((each for each in users if not each.cell.stale), None))
