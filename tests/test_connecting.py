@@ -11,7 +11,7 @@ import psutil
 import pytest
 from mcp import Client, types
 from programs import eventually, is_listening, node_tool
-from servers import ERAS, MODERN
+from servers import ERAS, MODERN, client_of
 
 from prompt_kit.authoring.remote import Disconnected, RemotePeer
 
@@ -151,3 +151,18 @@ def test_a_server_with_no_prompts_and_a_command_that_is_not_there(notebook, fold
     assert "has no prompts" in notebook.run("%prompt connect other.py").text
     assert_it_has_ended(folder)
     assert "no-such-program cannot be started" in notebook.run("%prompt connect no-such-program --flag").text
+
+
+def test_other_threads_get_the_settings_that_a_cell_made(fresh_kernel):
+    fresh_kernel.run(
+        "%load_ext prompt_kit",
+        "import decimal, numpy\ndecimal.getcontext().prec = 3\nnumpy.set_printoptions(precision=2)",
+        "def thirds():\n    return f'{decimal.Decimal(2) / 3} {numpy.array([2 / 3])}'",
+        "%%prompt p --quiet\nglobal thirds\n---\n{{ thirds() }}",
+    )
+    with client_of(serve(fresh_kernel)[0]) as client:
+        assert client.text("p") == fresh_kernel.get("p") == "0.667 [0.67]"
+    # As a widget asks.
+    asking = "get_ipython().prompt_kit_magics.session.peer.request, 'prompts/get', {'name': 'p'}"
+    pool = "__import__('concurrent.futures').futures.ThreadPoolExecutor()"
+    assert "0.667 [0.67]" in str(fresh_kernel.value(f"{pool}.submit({asking}).result()"))

@@ -6,6 +6,7 @@ from ..runtime.handlers import Handlers
 from ..runtime.prompts import TemplatePrompt
 from ..runtime.sandbox import INSERTIONS
 from ..runtime.text import Json
+from .context_settings import ContextSettings
 from .peer import Entry, Field, Peer, Preview
 from .stand_ins import stand_ins
 
@@ -15,14 +16,16 @@ MOST_CHOICES = 30
 class LocalPeer(Peer):
     is_local = True
 
-    def __init__(self, handlers: Handlers) -> None:
+    def __init__(self, handlers: Handlers, settings: ContextSettings | None = None) -> None:
         super().__init__()
+        self._settings = settings or ContextSettings()
         self._handlers, self._registry = handlers, handlers.registry
         self.last_shown: dict[str, dict[str, str]] = {}
         """The values of each target's latest preview."""
         self._registry.watchers.append(self._tell_watchers)
 
     def request(self, method: str, params: Json | None = None) -> Json:
+        self._settings.apply()
         return self._handlers.request(method, params)
 
     def entry(self, target: str) -> Entry:

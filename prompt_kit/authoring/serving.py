@@ -3,21 +3,29 @@
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 from ..runtime.collection import Collection
 from ..runtime.errors import KitError
 from ..runtime.http import LOOPBACK, Access, HttpServer
 from ..runtime.server import KitServer
+from .context_settings import ContextSettings
 
 USUAL_PORTS = range(8765, 8775)
 """The first that is free, so that a client's settings mostly outlive a restart."""
 
 
 class LiveServer:
-    def __init__(self, kit: Collection, port: int | None) -> None:
+    def __init__(self, kit: Collection, settings: ContextSettings, port: int | None) -> None:
+        async def with_settings(context: Any, call_next: Any) -> Any:
+            settings.apply()
+            return await call_next(context)
+
+        server = KitServer(kit)
+        server.middleware.append(with_settings)
         access = Access.read()
         self.needs_token = bool(access.token)
-        self._http = _bind(KitServer(kit), access, port)
+        self._http = _bind(server, access, port)
         self.port, self.url = self._http.port, self._http.url
         self._thread = threading.Thread(target=self._http.serve_until_stopped, name="prompt-kit server", daemon=True)
         self._thread.start()

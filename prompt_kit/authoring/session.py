@@ -14,6 +14,7 @@ from ..runtime.text import Json
 from ..tracking.tracker import Tracker
 from .asked import Asked
 from .cells import Cell, read_cell
+from .context_settings import ContextSettings
 from .defining import Definer
 from .held import held_by
 from .journal import CellRun, Entry, PythonRun, Removal, definition_key
@@ -34,7 +35,8 @@ class Session:
         self.kit, self.namespace = kit, namespace
         self.handlers = handlers_of(kit)
         self.registry = self.handlers.registry
-        self.peer = LocalPeer(self.handlers)
+        self.context_settings = ContextSettings()
+        self.peer = LocalPeer(self.handlers, self.context_settings)
         self.asked = Asked()
         self.tracker = Tracker(namespace)
         self.handlers.on_author_request = self._note_request
@@ -75,6 +77,7 @@ class Session:
         running = self._running.pop()
         run = running.run
         run.running_line = None
+        self.context_settings.capture()
         self.journal.append(run)
         if run.cell_id is None:
             return

@@ -1,16 +1,14 @@
 """What the author should know of an export that is written all the same."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from jinja2 import nodes
 
-from ..authoring.journal import CellRun, PythonRun, definition_key
-from ..authoring.session import Session
+from ..authoring.failed_cells import failed_definitions
 from ..checks.credentials import Credentials
 from ..runtime.errors import InvalidArgument
-from ..runtime.registry import KINDS, Registry
+from ..runtime.registry import Registry
 from ..selection.magics import magic_inside
 from ..selection.selection import Selection
 from ..selection.statements import Code, Frozen
@@ -19,8 +17,6 @@ from .module import Layout
 from .refusal import AFRESH, FREEZE, listed
 from .verification import explaining
 from .verification.comparing import Comparison
-
-_KIT_CELL = re.compile(r"\s*%%(prompt|resource|partial)\s+(\S+)")
 
 
 def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) -> Iterator[str]:
@@ -38,7 +34,7 @@ def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) ->
         (
             "The cell of each of these was last run with an error, so its older text may be exported. "
             "Fix the cell and run it again.",
-            _failed_cells(session),
+            [f"{key}: {run.label}" for key, run in failed_definitions(session).items()],
         ),
         ("These name a resource that does not exist, so they cannot answer.", list(_unknown_uris(session.registry))),
         *explaining.warnings_of(found, selection),
@@ -76,29 +72,6 @@ def _secrets(layout: Layout, credentials: Credentials) -> Iterator[str]:
     texts = [(each.where, text) for each, text in layout.texts.items() if not isinstance(each, Frozen)]
     texts += [(f"the file {file.name}", file.content) for file in layout.files if isinstance(file.content, str)]
     return (f"{where} ({kind})" for where, text in texts for kind, _, _ in credentials.find(text))
-
-
-def _failed_cells(session: Session) -> list[str]:
-    made_by: dict[str | None, set[str]] = {}
-    failed: dict[str, PythonRun] = {}
-    for run in (each for each in session.journal if isinstance(each, PythonRun)):
-        keys = {definition_key(change.kind, change.name) for _, change in run.changes}
-        keys |= {definition_key(each.cell.kind, each.cell.name) for _, each in run.inner if isinstance(each, CellRun)}
-        if run.failed_line is None:
-            earlier = made_by.get(run.cell_id, set()) if run.cell_id else set()
-            for key in keys | earlier:
-                failed.pop(key, None)
-        else:
-            named = {f"{found[1]} {found[2]!r}"} if (found := _KIT_CELL.match(run.typed)) else set()
-            named |= {f"prompt {name!r}" for name in re.findall(r"\.prompt\b[^@]*?def (\w+)", run.typed)}
-            failed |= dict.fromkeys(keys | named | (made_by.get(run.cell_id, set()) if run.cell_id else set()), run)
-        for key in keys:
-            for cell in made_by.values() if key in failed and run.failed_line is None else ():
-                cell.discard(key)
-        if run.cell_id:
-            made_by.setdefault(run.cell_id, set()).update(keys)
-    defined = {definition_key(kind, name) for kind in KINDS for name in session.registry.table(kind)}
-    return [f"{key}: {run.label}" for key, run in sorted(failed.items()) if key in defined and not run.stale]
 
 
 def _unknown_uris(registry: Registry) -> Iterator[str]:

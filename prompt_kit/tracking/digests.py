@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .contents import SCALARS, Visibility, contents_of
+from .contents import SCALARS, Visibility
+from .readers import contents_of
 
 _ITEMS_FOR_A_STEP = 40
 _BYTES_FOR_A_STEP = 4000

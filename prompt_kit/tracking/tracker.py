@@ -9,10 +9,10 @@ from itertools import islice
 from types import CodeType
 from typing import Any
 
-from .contents import names_in_code
 from .digests import Digest, digest_of
 from .modules import is_local, module_key, package_of
 from .process import ProcessState, variable_of
+from .readers import names_in_code
 
 STEPS_FOR_A_VALUE = 500
 STEPS_FOR_A_CELL = 3000
@@ -53,12 +53,15 @@ class Tracker:
         self._fresh: set[str] = set()
         """Looked at in this cell. Between cells, a request or a widget may have changed anything."""
         self._steps_left = 0
+        self._process: ProcessState | None = None
+        """As this cell's last statement left it."""
         self._open: list[Observation] = []
         self.thoroughness = 1
         """Multiplies the bounds, for where nobody is waiting on a cell."""
 
     def begin_cell(self) -> None:
         self._fresh.clear()
+        self._process = None
         self._steps_left = STEPS_FOR_A_CELL * self.thoroughness
 
     def hold(self, key: str, values: Any) -> None:
@@ -76,7 +79,8 @@ class Tracker:
         before, mentioned = self._reach(code)
         is_open_ended = "*" in _constants(code) or not _RUNS_TEXT.isdisjoint(mentioned)
         ids = self._ids(self._namespace if is_open_ended else mentioned)
-        size, modules, process = len(self._namespace), len(sys.modules), ProcessState()
+        size, modules, process = len(self._namespace), len(sys.modules), self._process or ProcessState()
+        self._process = None  # A magic may run statements of its own.
         self._open.append(observation)
         try:
             yield
@@ -90,7 +94,8 @@ class Tracker:
             observation.deleted |= deleted
             observation.redefines |= any(name in ids and not name.startswith("_") for name in bound)
             imported = list(sys.modules)[modules:] if len(sys.modules) > modules else []
-            observation.changed |= _authors_changes(process, imported, mentioned)
+            self._process = ProcessState()
+            observation.changed |= _authors_changes(self._process.changes_since(process), imported, mentioned)
             self._compare(before, bound | deleted, observation)
 
     def _ids(self, names: Iterable[str]) -> dict[str, int]:
@@ -187,9 +192,8 @@ def _authors(names: Iterable[str]) -> set[str]:
     return {name for name in names if not _KERNELS_OWN.fullmatch(name)}
 
 
-def _authors_changes(before: ProcessState, imported: list[str], mentioned: set[str]) -> set[str]:
+def _authors_changes(changed: set[str], imported: list[str], mentioned: set[str]) -> set[str]:
     """A library may set environment variables as it loads. It will do so again wherever it is needed."""
-    changed = ProcessState().changes_since(before)
     if not changed or not imported or any(map(is_local, imported)):
         return changed
     if any("env" in name.lower() for name in mentioned):

@@ -1,10 +1,11 @@
-"""Times `%prompt export` in a live kernel, verification included: the example notebook, then growing collections.
+"""Times `%prompt export` in a live kernel, with verification: the example notebook, large files, growing collections.
 
 python tests/benchmarks/exporting.py [PROMPTS ...]
 """
 
 import os
 import platform
+import random
 import shutil
 import statistics
 import sys
@@ -21,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from kernels import Kernel
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-SIZES = [100, 1000, 3000]
+SIZES = [100, 500, 5000]
 REPEATS = 5
 SHARED = """from prompt_kit import kit, one_of
 LANGUAGES = ["python", "rust"]
@@ -93,7 +94,16 @@ def growing(sizes):
         print(f"{size:7,}  {seconds:7.2f}  {seconds / size * 1000:9.1f}  {added:8.0f}", flush=True)
 
 
+def packing():
+    for size in (4, 22):
+        with live_kernel() as kernel:
+            (kernel.folder / "data.bin").write_bytes(random.Random(0).randbytes(size * 10**6))
+            kernel.run('%%prompt p --quiet\n{% embed file="data.bin" %}')
+            print(f"A binary file of {size} MB: {timed_export(kernel):.2f} s", flush=True)
+
+
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores", flush=True)
     example_notebook()
+    packing()
     growing([int(word) for word in sys.argv[1:]] or SIZES)

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...tracking.contents import SCALARS, Contents, Visibility, contents_of
+from ...tracking.contents import SCALARS, Contents, Visibility
 from ...tracking.modules import package_of
+from ...tracking.readers import contents_of
 
 OPAQUE = "opaque "
 """How the digest starts of a value with a part that cannot be seen, such as a connection."""

@@ -24,7 +24,7 @@ def _serve(session: Session, options: Options) -> Answer:
         raise UsageError(f"{options.port} is not a port. Give one from 1024 to 65535.")
     old = session.live_server
     if not old or options.port not in (None, 0, old.port):
-        session.live_server = LiveServer(session.kit, options.port)
+        session.live_server = LiveServer(session.kit, session.context_settings, options.port)
         if old:
             old.stop()
     assert session.live_server
