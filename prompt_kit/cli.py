@@ -1,16 +1,15 @@
 """The `prompt-kit` command."""
 
 import gc
-import importlib.metadata
 import io
 import sys
 from pathlib import Path
+from typing import Any
 
-from .authoring.magic_line import HelpAsked, UsageError
-from .notebook.verbs import read_verb
-from .notebook.verbs.verb import FileVerb, error_json
-from .runtime.errors import KitError
-from .runtime.text import Json
+from .runtime.kit_error import KitError
+from .syntax.magic_line import HelpAsked, UsageError
+from .verbs.dispatch import read_verb
+from .verbs.verb import FileVerb, error_json
 
 
 def main(words: list[str] | None = None) -> int:
@@ -38,14 +37,16 @@ def run_program() -> int:
 
 def _run(words: list[str]) -> int:
     if words == ["--version"]:
-        print(f"prompt-kit {importlib.metadata.version('prompt-kit')}")
+        from importlib.metadata import version
+
+        print(f"prompt-kit {version('prompt-kit')}")
         return 0
     verb, options = read_verb(words, command=True)
     if isinstance(verb, FileVerb):
         answer = verb.run(options)
         print(answer.printed(options), flush=True)
-        if answer.aside:
-            print(answer.aside, file=sys.stderr)
+        if answer.note:
+            print(answer.note, file=sys.stderr)
         return int(answer.failed)
     if not options.notebook.is_file():
         raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
@@ -61,10 +62,10 @@ def _run(words: list[str]) -> int:
     return int(reply["status"])
 
 
-def _run_in_kernel(notebook: Path, words: list[str]) -> Json:
-    from .notebook.fresh_kernel import fresh_kernel
+def _run_in_kernel(notebook: Path, words: list[str]) -> dict[str, Any]:
+    from .headless.kernel import fresh_kernel
 
     with fresh_kernel(notebook.resolve().parent) as kernel:
-        from .notebook.runner import run_verb  # It takes seconds, in which the kernel starts.
+        from .headless.runner import run_verb  # It takes seconds, in which the kernel starts.
 
         return run_verb(kernel, notebook, words)

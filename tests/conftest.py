@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 from kernels import Kernel
 
 from prompt_kit import Collection
-from prompt_kit.runtime.folder import NOTEBOOK_FOLDER
+from prompt_kit.runtime.content.files import NOTEBOOK_FOLDER
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)

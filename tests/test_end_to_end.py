@@ -13,7 +13,7 @@ from kernels import command, write_notebook
 from mcp import MCPError, types
 from servers import ERAS, ask, imported, wire
 
-from prompt_kit.runtime.results import transcript
+from prompt_kit.runtime.content.results import transcript
 
 ROOT = Path(__file__).parent.parent
 GIT_CELLS = [
@@ -45,7 +45,7 @@ def assert_clients_get_the_previews(notebook, server, more_examples):
     assert examples
     examples += more_examples
     previews = [notebook.value(f"kit.get({name!r}, **{values!r}).wire") for name, values in examples]
-    catalogue = json.loads(notebook.run("%prompt list --json").stdout)
+    catalog = json.loads(notebook.run("%prompt list --json").stdout)
 
     async def question(client):
         lists = [await client.list_prompts(), await client.list_resources(), await client.list_resource_templates()]
@@ -53,7 +53,7 @@ def assert_clients_get_the_previews(notebook, server, more_examples):
         return client.protocol_version, {k: v for each in lists for k, v in wire(each).items()}, results
 
     for mode, version in zip(ERAS, ["2026-07-28", "2025-11-25"], strict=True):
-        assert ask(server, question, mode=mode) == (version, catalogue, previews)
+        assert ask(server, question, mode=mode) == (version, catalog, previews)
     return previews
 
 

@@ -7,17 +7,17 @@ from functools import partial
 
 from mcp.types import INVALID_PARAMS
 
-from ..authoring.peer import Completion, Entry, Peer, without_blanks
-from ..authoring.session import Session
-from ..runtime.arguments import Argument, Signature
-from ..runtime.errors import RequestError, quoted, some_of
+from ..clients.connection import CatalogEntry, Completion, Connection, Values, without_blanks
+from ..runtime.arguments.signature import Argument, Signature
+from ..runtime.arguments.value_types import InvalidValue
+from ..runtime.errors import ErrorKind, RequestError
+from ..runtime.hints import quoted, some_of
 from ..runtime.text import Json, as_typed
-from ..runtime.value_types import Unfit
-from ..runtime.workers import Call
-from . import blame
+from ..session.session import Session
+from . import causes
 from .findings import Finding, error_detail, values_text
-from .origins import Origin
-from .sampling import MOST_COMBINATIONS, SECONDS_EACH, Sampler, Values
+from .locations import Location
+from .sampling import MOST_COMBINATIONS, SECONDS_EACH, Sampler
 
 SLOW_SECONDS = 1
 
@@ -29,15 +29,15 @@ class Audit:
     def __init__(
         self,
         session: Session,
-        entry: Entry,
+        entry: CatalogEntry,
         signature: Signature,
-        origin: Origin,
+        location: Location,
         on_result: Callable[[Values, Json], None],
-        peer: Peer | None = None,
+        connection: Connection | None = None,
     ) -> None:
-        self._session, self._entry, self._signature, self._origin = session, entry, signature, origin
-        self._on_result, self._peer = on_result, peer or session.peer
-        self._sampler = Sampler(self._peer, entry, signature, session.kit.limits.completion_seconds)
+        self._session, self._entry, self._signature, self._location = session, entry, signature, location
+        self._on_result, self._connection = on_result, connection or session.connection
+        self._sampler = Sampler(self._connection, entry, signature, session.registry)
         self._errors: dict[Trial, RequestError | None] = {}
 
     @property
@@ -63,13 +63,13 @@ class Audit:
             yield from self._failures()
         if self._sampler.ran_out_of_time:
             problem = f"Not every value was tried: the audit gives each argument {SECONDS_EACH} s."
-            yield Finding("cut-short", self._entry.target, problem, "Cache what is slow.", self._origin.place)
+            yield Finding("cut-short", self._entry.target, problem, "Cache what is slow.", self._location.place)
 
     def _render(self, values: Values) -> RequestError | None:
         given = without_blanks(values)
         if (trial := frozenset(given.items())) not in self._errors:
             try:
-                result = self._peer.request(*self._entry.request_for(given))
+                result = self._connection.request(*self._entry.request_for(given))
             except RequestError as error:
                 self._errors[trial] = error
             else:
@@ -81,9 +81,9 @@ class Audit:
         for index, example in enumerate(self._entry.examples):
             if error := self._render(example):
                 problem = f"Example {index + 1} does not render, with {values_text(example)}."
-                mend = "Mend the example's values." if error.code == INVALID_PARAMS else "Mend the line that raised."
-                place = self._origin.of_example(index)
-                yield Finding("example-fails", self._entry.target, problem, mend, place, error_detail(error))
+                fix = "Fix the example's values." if error.code == INVALID_PARAMS else "Fix the line that raised."
+                place = self._location.of_example(index)
+                yield Finding("example-fails", self._entry.target, problem, fix, place, error_detail(error))
 
     def try_values(self) -> None:
         sampler = self._sampler
@@ -107,7 +107,7 @@ class Audit:
         """Reaches the branches that only an optional argument opens, and the choices that need one."""
         sampler, tried = self._sampler, dict(self._errors)
         for trial, error in sampler.in_time(tried.items()):
-            if error and blame.is_authors_refusal(error):
+            if error and error.kind is ErrorKind.REFUSED:
                 for name, text in sampler.extras(dict(trial)).items():
                     if not self._render(dict(trial) | {name: text}):
                         break
@@ -121,17 +121,17 @@ class Audit:
 
     def _sources(self) -> Iterator[Finding]:
         for name, calls in self._sampler.completions.items():
-            finding = partial(Finding, subject=self._entry.target, place=self._origin.of_argument(name))
+            finding = partial(Finding, subject=self._entry.target, place=self._location.of_argument(name))
             if failed := [call for call in calls if call.error and not self._refuses_a_stand_in(call)]:
                 assert failed[0].error
                 cases = list(dict.fromkeys(map(_call_text, failed)))
                 more = f" ({len(cases):,} cases in all)" if len(cases) > 5 else ""
                 problem = f"The source of {name!r} fails {'; '.join(cases[:5])}{more}."
-                mend = "Make it return a list, empty if need be, whatever has been typed."
-                yield finding("source-fails", problem=problem, mend=mend, detail=error_detail(failed[0].error))
+                fix = "Make it return a list, empty if need be, whatever has been typed."
+                yield finding("source-fails", problem=problem, fix=fix, detail=error_detail(failed[0].error))
             if (slowest := max(calls, key=lambda call: call.seconds)).seconds > SLOW_SECONDS:
                 problem = f"The source of {name!r} is slow: {slowest.seconds:.1f} s {_call_text(slowest)}."
-                yield finding("slow-source", problem=problem, mend="It runs for each key. Cache its result.")
+                yield finding("slow-source", problem=problem, fix="It runs for each key. Cache its result.")
 
     def _refuses_a_stand_in(self, call: Completion) -> bool:
         return bool(call.error and call.error.code == INVALID_PARAMS and self._sampler.made_up(_context(call)))
@@ -145,10 +145,11 @@ class Audit:
             offers = [(each, self._sampler.offered(field.name, each) if field.completes else []) for each in contexts]
             with suppress(RequestError):  # A default that raises shows when it is rendered.
                 seconds = self._session.kit.limits.render_seconds
-                if reason := Call(self._entry.target, partial(_unfit_default, argument, offers), seconds).result():
-                    mend = 'Give a value that a client could send, or "" for none.'
-                    place = self._origin.of_argument(field.name)
-                    yield Finding("invalid-default", self._entry.target, reason, mend, place)
+                work = partial(_unfit_default, argument, offers)
+                if reason := self._session.registry.calls.start(self._entry.target, work, seconds).result():
+                    fix = 'Give a value that a client could send, or "" for none.'
+                    place = self._location.of_argument(field.name)
+                    yield Finding("invalid-default", self._entry.target, reason, fix, place)
 
     def _failures(self) -> Iterator[Finding]:
         """A value is at fault if it never rendered while others did."""
@@ -166,14 +167,14 @@ class Audit:
         if some_render and sampler.has_failed_source(values):
             return None
         made_up = sampler.made_up(values)
-        if empty := blame.lacks_choices(error):
+        if empty := causes.argument_without_choices(error, self._signature):
             is_stand_in = bool(made_up.keys() & set(self._signature.dependencies_of(empty)))
         else:
-            is_stand_in = blame.blames_a_stand_in(error, made_up, some_render)
+            is_stand_in = causes.blames_a_stand_in(error, made_up, some_render)
         # Nobody owes an example for an optional argument, and a resource can have none.
         is_a_guess = any(not self._signature.arguments[name].required for name in made_up)
         is_a_guess |= bool(made_up) and not self._entry.is_prompt and not some_render
-        if is_a_guess and (is_stand_in or not blame.is_a_slip(error)):
+        if is_a_guess and (is_stand_in or not causes.is_a_bug(error)):
             return None
         if is_stand_in:
             return "needs-example", ""
@@ -182,7 +183,7 @@ class Audit:
             for name in sampler.sourced
             if name in values and (name, values[name]) not in sound and values[name] in sampler.offered(name, values)
         ]
-        named = [name for name in suspects if blame.names(error, values[name])]
+        named = [name for name in suspects if causes.names(error, values[name])]
         if named or (suspects and (some_render or error.code == INVALID_PARAMS)):
             return "choice-fails", (named or suspects)[0]
         is_example = any(values == without_blanks(each) for each in self._entry.examples)
@@ -195,20 +196,20 @@ class Audit:
         made_up = self._sampler.made_up(values)
         add_example = f"The audit made up {', '.join(made_up)}: add an example with real values." if made_up else ""
         if rule == "needs-example":
-            problem, mend = f"It does not take {values_text(made_up)}, so it is not tested.", add_example
+            problem, fix = f"It does not take {values_text(made_up)}, so it is not tested.", add_example
         elif rule == "choice-fails":
             bad = list(dict.fromkeys(each[argument] for each, _ in failures))
             problem = f"{argument!r} offers {some_of(bad)}, but it does not render with {values_text(values)}."
-            mend = f"Handle {quoted(bad[0])}, or take it out of the source. {add_example}"
+            fix = f"Handle {quoted(bad[0])}, or take it out of the source. {add_example}"
         elif argument:
             problem = f"{argument!r} has no choices, so no request can succeed."
-            mend = "Give its source a value, or the argument a default."
+            fix = "Give its source a value, or the argument a default."
         else:
             more = f" ({len(failures):,} cases in all)" if len(failures) > 1 else ""
             problem = f"It does not render with {values_text(values)}{more}."
-            mend = f"Mend the line that raised; for input that you refuse, raise InvalidArgument. {add_example}"
-        place = self._origin.of_argument(argument) if argument else self._origin.place
-        return Finding(rule, self._entry.target, problem, mend.strip(), place, error_detail(error))
+            fix = f"Fix the line that raised; for input that you refuse, raise InvalidArgument. {add_example}"
+        place = self._location.of_argument(argument) if argument else self._location.place
+        return Finding(rule, self._entry.target, problem, fix.strip(), place, error_detail(error))
 
 
 def _context(call: Completion) -> Values:
@@ -237,10 +238,9 @@ def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -
         try:
             converted = argument.type.convert(text, choices.copy)
             if is_closed and isinstance(converted, str) and converted != text:
-                raise Unfit(f"{quoted(text)} is spelt {quoted(converted)} there.")
-        except Unfit as reason:
+                raise InvalidValue(f"{quoted(text)} is spelt {quoted(converted)} there.")
+        except InvalidValue as reason:
             fault = "is outside its choices" if is_closed else "does not fit its type"
-            return (
-                f"The default of {argument.name!r} {fault}{f' with {values_text(context)}' * bool(context)}: {reason}"
-            )
+            given = f" with {values_text(context)}" if context else ""
+            return f"The default of {argument.name!r} {fault}{given}: {reason}"
     return ""

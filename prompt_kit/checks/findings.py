@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
-from ..runtime.errors import Place, RequestError, quoted
-from ..runtime.text import Json, present
+from ..clients.delivery import Loss
+from ..clients.profiles import Client, Level
+from ..runtime.errors import RequestError
+from ..runtime.hints import quoted
+from ..runtime.kit_error import Place
+from ..runtime.text import Json, without_none
 
-Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 
 RULES: dict[str, Level] = {
@@ -35,7 +37,7 @@ RULES: dict[str, Level] = {
     "result-varies": "note",
     "cut-short": "note",
 }
-"""A client's rules are in clients.toml, and take their level from their evidence."""
+"""A client's rules are in clients/profiles.toml, and take their level from their evidence."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Finding:
     subject: str
     """A prompt's or a partial's name, a resource's URI, or nothing for the whole notebook."""
     problem: str
-    mend: str
+    fix: str
     place: Place | None = None
     detail: str = ""
     """A traceback or a diff."""
@@ -57,13 +59,14 @@ class Finding:
 
     def as_json(self) -> Json:
         place = self.place and {"in": self.place.owner, "line": self.place.number, "text": self.place.text}
-        return present(
+        return without_none(
             level=self.level,
             rule=self.rule,
             subject=self.subject or None,
             client=self.client,
             problem=self.problem,
-            mend=self.mend,
+            fix=self.fix,
+            mend=self.fix,  # The first release's name for it.
             place=place,
             detail=self.detail or None,
         )
@@ -96,6 +99,12 @@ class CheckReport:
             "snapshotFile": self.snapshot_file and str(self.snapshot_file),
             "findings": [finding.as_json() for finding in self.findings],
         }
+
+
+def loss_finding(loss: Loss, client: Client, subject: str = "", place: Place | None = None) -> Finding:
+    rule = loss.rule
+    evidence = f"Evidence for {rule.evidence}."
+    return Finding(rule.step, subject, loss.problem, rule.fix, place, evidence, client.name, rule.level)
 
 
 def values_text(values: dict[str, str]) -> str:

@@ -8,28 +8,29 @@ from typing import Any
 
 from jinja2 import nodes
 
-from ..runtime.arguments import Signature
-from ..runtime.errors import DefinitionError, Fault, hint
-from ..runtime.prompts import FunctionPrompt, Prompt, TemplatePrompt
-from ..runtime.registry import Registry
-from ..runtime.template_names import needs_of
-from ..runtime.template_parser import RAW_MEND
-from ..runtime.templates import Template
+from ..runtime.arguments.signature import Signature
+from ..runtime.catalog.prompts import FunctionPrompt, Prompt, TemplatePrompt
+from ..runtime.catalog.registry import Registry
+from ..runtime.errors import DefinitionError, Fault
+from ..runtime.hints import hint
+from ..runtime.templates.names import needs_of
+from ..runtime.templates.parser import RAW_FIX
+from ..runtime.templates.template import Template
 from .findings import Finding
-from .origins import Origin
+from .locations import Location
 
 _REWRITTEN = re.compile(r"[^A-Za-z0-9_-]")
 _USES_PARTIAL = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 
 
-def lint_prompt(prompt: Prompt, signature: Signature, origin: Origin) -> Iterator[Finding]:
-    name, is_cell = prompt.name, bool(origin.place and origin.place.text.startswith("%%"))
+def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Iterator[Finding]:
+    name, is_cell = prompt.name, bool(location.place and location.place.text.startswith("%%"))
     if not (prompt.description or "").strip():
-        mend = 'Put "What it does." and a --- line below the magic.' if is_cell else "Add a docstring or description=."
-        yield Finding("missing-description", name, "It has no description to show in a menu.", mend, origin.place)
+        fix = 'Put "What it does." and a --- line below the magic.' if is_cell else "Add a docstring or description=."
+        yield Finding("missing-description", name, "It has no description to show in a menu.", fix, location.place)
     if _REWRITTEN.search(name):
         problem = "Some clients rewrite a name with characters outside A-Z, a-z, 0-9, _ and -."
-        yield Finding("rewritten-name", name, problem, f"Call it {_REWRITTEN.sub('-', name)}.", origin.place)
+        yield Finding("rewritten-name", name, problem, f"Call it {_REWRITTEN.sub('-', name)}.", location.place)
     used, optional = _used_arguments(prompt, signature), None
     for each, argument in signature.arguments.items():
         faults = []
@@ -43,8 +44,8 @@ def lint_prompt(prompt: Prompt, signature: Signature, origin: Origin) -> Iterato
             faults += [("required-after-optional", problem, f"Move it above {optional!r}.")]
         if _REWRITTEN.search(each):
             faults += [("rewritten-name", "has a name that some clients rewrite", "Keep to A-Z, a-z, 0-9 and _.")]
-        for rule, problem, mend in faults:
-            yield Finding(rule, name, f"The argument {each!r} {problem}.", mend, origin.of_argument(each))
+        for rule, problem, fix in faults:
+            yield Finding(rule, name, f"The argument {each!r} {problem}.", fix, location.of_argument(each))
         optional = optional or (None if argument.required else each)
 
 
@@ -76,14 +77,14 @@ def _read_by(function: Callable[..., Any], parameters: set[str]) -> set[str]:
     return {*code.co_cellvars, *(name for load in loads for name in (load if isinstance(load, tuple) else [load]))}
 
 
-def broken(prompt: Prompt, origin: Origin) -> Iterator[Finding]:
+def broken(prompt: Prompt, location: Location) -> Iterator[Finding]:
     """What a later cell can break, or has yet to supply."""
     try:
         if isinstance(prompt, TemplatePrompt):
             prompt.check_partials()
             prompt.check_variables()
     except DefinitionError as error:
-        yield Finding("broken-definition", prompt.name, error.problem, "", error.place or origin.place)
+        yield Finding("broken-definition", prompt.name, error.problem, "", error.place or location.place)
 
 
 def lint_template(name: str, template: Template, registry: Registry) -> Iterator[Finding]:
@@ -99,7 +100,7 @@ def lint_template(name: str, template: Template, registry: Registry) -> Iterator
             if node.lineno not in lines and _looks_pasted(node, getattr(before, "data", "")):
                 lines.add(node.lineno)
                 problem = "These double braces look like pasted text, but the template evaluates them and drops them."
-                yield Finding("pasted-braces", name, problem, RAW_MEND, template.place(node.lineno))
+                yield Finding("pasted-braces", name, problem, RAW_FIX, template.place(node.lineno))
 
 
 def _looks_pasted(node: nodes.Node, text_before: str) -> bool:
@@ -119,7 +120,7 @@ def _unused_blocks(name: str, template: Template, registry: Registry) -> Iterato
     ancestors: list[Template] = []
     child = template
     while extends := child.parsed.tree.find(nodes.Extends):
-        parent = registry.find_partial(getattr(extends.template, "value", ""))
+        parent = registry.partials.get(getattr(extends.template, "value", ""))
         if parent is None or parent in ancestors:
             return
         ancestors.append(child := parent)

@@ -4,16 +4,16 @@ import random
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from ..authoring.peer import Completion, Entry, Peer, without_blanks
-from ..authoring.stand_ins import fill_required, of_type, whole_values
-from ..runtime.arguments import Signature
+from ..clients.connection import CatalogEntry, Completion, Connection, Values, without_blanks
+from ..clients.stand_ins import fill_required, of_type, whole_values
+from ..runtime.arguments.signature import Signature
+from ..runtime.catalog.registry import Registry
 from ..runtime.errors import RequestError
-from ..runtime.workers import Call
 
 T = TypeVar("T")
-Values = dict[str, str]
 Asking = tuple[str, frozenset[tuple[str, str]]]
 """An argument, and the values that its source depends on."""
 
@@ -25,8 +25,8 @@ _SEARCHES = ("a", "e", "1", "it's (")
 
 
 class Sampler:
-    def __init__(self, peer: Peer, entry: Entry, signature: Signature, seconds: float) -> None:
-        self._peer, self._entry, self._signature, self._seconds = peer, entry, signature, seconds
+    def __init__(self, connection: Connection, entry: CatalogEntry, signature: Signature, registry: Registry) -> None:
+        self._connection, self._entry, self._signature, self._registry = connection, entry, signature, registry
         self._offered: dict[Asking, list[str]] = {}
         self.completions: dict[str, list[Completion]] = {}
         self.was_sampled = self.ran_out_of_time = False
@@ -67,13 +67,14 @@ class Sampler:
         return any(self._asking(name, values) in self._failed for name in self.sourced if name in values)
 
     def _complete(self, name: str, typed: str, context: Values) -> Completion:
-        asked = self._peer.complete(self._entry, name, typed, context)
+        asked = self._connection.complete(self._entry, name, typed, context)
         self.completions.setdefault(name, []).append(asked)
         return asked
 
     def _beyond_the_reply(self, name: str, context: Values) -> list[str]:
         with suppress(RequestError):
-            return Call(self._entry.target, lambda: self._signature.offered(name, context), self._seconds).result()
+            work, seconds = partial(self._signature.offered, name, context), self._registry.limits.completion_seconds
+            return self._registry.calls.start(self._entry.target, work, seconds).result()
         return []
 
     def filled(self, values: Values) -> Values:
@@ -127,7 +128,7 @@ class Sampler:
         options = self._sample(self._known(name, values), MOST_VALUES)
         if name in self.base and not (source and source.closed) and (name in self._example or not options):
             options = [*options, self.base[name]]
-        return list(dict.fromkeys([*options, *[""] * (not field.required)]))
+        return list(dict.fromkeys(options if field.required else [*options, ""]))
 
     def each_value(self, name: str) -> list[Values]:
         """An argument's values, each with the choices that it is offered under."""

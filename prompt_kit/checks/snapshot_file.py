@@ -7,10 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ..authoring.saving import write_whole
-from ..runtime.errors import KitError, shorten
-from ..runtime.results import body_of, content_size, kind_of, text_of
-from ..runtime.text import Json, mended, present, to_json
+from ..runtime.content.results import body_of, content_size, kind_of, text_of
+from ..runtime.hints import shorten
+from ..runtime.kit_error import KitError
+from ..runtime.text import Json, encodable, to_json, without_none
+from ..saving import write_atomically
 
 VERSION = 1
 
@@ -39,7 +40,8 @@ class Snapshot(_Strict):
         """For a diff."""
         found = [f"{name} = {text!r}" for name, text in self.arguments.items()]
         for message in self.messages or ():
-            facts = [message.role, *[message.type] * (message.type != "text"), *(message.about or {}).values()]
+            heading = [message.role] if message.type == "text" else [message.role, message.type]
+            facts = [*heading, *(message.about or {}).values()]
             found += [f"── {', '.join(map(str, facts))} ──", *(message.lines or ())]
         return found
 
@@ -57,14 +59,14 @@ def pinned_message(message: Json, scrub: Callable[[str], str]) -> Message:
     body, text = body_of(content), text_of(content)
     about: Json = {key: scrub(body[key]) for key in ("uri", "mimeType", "name", "title", "description") if key in body}
     if encoded := body.get("blob") or body.get("data"):
-        about |= present(bytes=content_size(content), sha256=hashlib.sha256(encoded.encode()).hexdigest())
+        about |= without_none(bytes=content_size(content), sha256=hashlib.sha256(encoded.encode()).hexdigest())
     lines = None if text is None else scrub(text).split("\n")
     return Message(role=message["role"], type=kind_of(content), about=about or None, lines=lines)
 
 
 def read_snapshots(path: Path) -> Snapshots | None:
     """None if there is no such file."""
-    mend = "It was left as it is. Restore it from version control, or delete it and run check --update."
+    fix = "It was left as it is. Restore it from version control, or delete it and run check --update."
     try:
         data = json.loads(path.read_bytes())
         version = data.get("version") if isinstance(data, dict) else None
@@ -83,12 +85,12 @@ def read_snapshots(path: Path) -> Snapshots | None:
         cause = f"at {shorten('.'.join(map(str, problem['loc'])), 120) or 'its top'}, {problem['msg']}"
     except (ValueError, RecursionError) as error:
         cause = "it holds a merge conflict" if b"\n<<<<<<< " in b"\n" + path.read_bytes() else str(error)
-    raise SnapshotError(f"The snapshot file {path.name} is damaged: {cause}. {mend}")
+    raise SnapshotError(f"The snapshot file {path.name} is damaged: {cause}. {fix}")
 
 
 def write_snapshots(path: Path, snapshots: Snapshots) -> None:
     contents = _Contents(version=VERSION, prompts=dict(sorted(snapshots.items())))
     try:
-        write_whole(path, mended(to_json(contents.model_dump(exclude_defaults=True), indent=2) + "\n").encode())
+        write_atomically(path, encodable(to_json(contents.model_dump(exclude_defaults=True), indent=2) + "\n").encode())
     except OSError as error:
         raise SnapshotError(f"The snapshot file {path} cannot be written: {error.strerror}.") from None

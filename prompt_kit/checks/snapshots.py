@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..authoring.peer import without_blanks
-from ..authoring.progress import tracked
-from ..authoring.session import Session
-from ..runtime.errors import RequestError, shorten
-from ..runtime.text import mended
-from .credentials import Credentials
+from ..clients.connection import Values, without_blanks
+from ..progress import with_progress
+from ..runtime.errors import RequestError
+from ..runtime.hints import shorten
+from ..runtime.text import encodable
+from ..session.session import Session
 from .findings import Finding, values_text
-from .origins import Origin
-from .sampling import Values
+from .locations import Location
+from .secrets import SecretFinder
 from .snapshot_file import Snapshot, Snapshots, pinned_message, read_snapshots, write_snapshots
 
 MOST_TRIES = 12
@@ -35,39 +35,39 @@ _UPDATE = "run check --update"
 class _Case:
     prompt: str
     values: Values
-    origin: Origin
+    location: Location
     index: int
     now: Snapshot | None = None
     """None where it does not render, which the audit reports."""
 
-    def finding(self, rule: str, problem: str, mend: str, detail: str = "") -> Finding:
-        place = self.origin.of_example(self.index) if self.values else self.origin.place
-        return Finding(rule, self.prompt, f"The result with {values_text(self.values)} {problem}.", mend, place, detail)
+    def finding(self, rule: str, problem: str, fix: str, detail: str = "") -> Finding:
+        place = self.location.of_example(self.index) if self.values else self.location.place
+        return Finding(rule, self.prompt, f"The result with {values_text(self.values)} {problem}.", fix, place, detail)
 
     def varying(self) -> Finding:
         return self.finding("result-varies", "varies by itself, so it is not pinned", "")
 
 
-class Pinner:
+class SnapshotChecker:
     """Make it first: a file that cannot be read should stop a check before the long part."""
 
-    def __init__(self, session: Session, path: Path, credentials: Credentials) -> None:
-        self._session, self._credentials = session, credentials
+    def __init__(self, session: Session, path: Path, secret_finder: SecretFinder) -> None:
+        self._session, self._secret_finder = session, secret_finder
         self.path = path
         self.saved = read_snapshots(path)
         self.pinned = 0
         self._cases: list[_Case] = []
 
-    def add(self, prompt: str, examples: list[Values], origin: Origin) -> None:
+    def add(self, prompt: str, examples: list[Values], location: Location) -> None:
         for index, example in enumerate(examples):
-            self._cases.append(_Case(prompt, without_blanks(example), origin, index))
+            self._cases.append(_Case(prompt, without_blanks(example), location, index))
 
     def update(self) -> Iterator[Finding]:
         for case in self._cases:
             case.now = self._take(case)
         time.sleep(CLOCK_SECONDS)
         snapshots: Snapshots = {}
-        for case in tracked(self._cases, "Pinning results"):
+        for case in with_progress(self._cases, "Pinning results"):
             if case.now and self._varies(case):
                 case.now = Snapshot(arguments=case.now.arguments, varies=True)
                 yield case.varying()
@@ -83,7 +83,7 @@ class Pinner:
         for case in self._cases:
             if (saved := self._saved_for(case)) and saved in unmatched[case.prompt]:
                 unmatched[case.prompt].remove(saved)
-        for case in tracked(self._cases, "Comparing snapshots"):
+        for case in with_progress(self._cases, "Comparing snapshots"):
             others = unmatched.get(case.prompt)
             saved = self._saved_for(case) or (others.pop(0) if others else None)  # The example itself was edited.
             if saved is None:
@@ -93,8 +93,8 @@ class Pinner:
             elif now := self._take(case):
                 self.pinned += 1
                 if now != saved:
-                    mend = f"If that is meant, {_UPDATE}."
-                    yield case.finding("snapshot-changed", "differs from its snapshot", mend, _diff(saved, now))
+                    fix = f"If that is meant, {_UPDATE}."
+                    yield case.finding("snapshot-changed", "differs from its snapshot", fix, _diff(saved, now))
         for prompt, snapshots in unmatched.items():
             for saved in snapshots:
                 problem = f"The snapshot with {values_text(saved.arguments)} has lost its example or its prompt."
@@ -109,7 +109,7 @@ class Pinner:
 
     def _take(self, case: _Case) -> Snapshot | None:
         try:
-            result = self._session.peer.request("prompts/get", {"name": case.prompt, "arguments": case.values})
+            result = self._session.connection.request("prompts/get", {"name": case.prompt, "arguments": case.values})
         except RequestError:
             return None
         messages = [pinned_message(message, self._scrubbed) for message in result["messages"]]
@@ -119,7 +119,7 @@ class Pinner:
         """The file is committed, and compared on other machines."""
         folder = self._session.registry.folder.path
         text = text.replace(str(folder), "‹notebook folder›") if len(folder.parts) > 2 else text
-        return mended(self._credentials.masked(text))
+        return encodable(self._secret_finder.masked(text))
 
     def _varies(self, case: _Case) -> bool:
         deadline = time.monotonic() + TRYING_SECONDS
@@ -135,7 +135,7 @@ def _tells_the_time(case: _Case) -> bool:
     """No number of tries would catch today's date, so look for it."""
     assert case.now
     shown = "\n".join(case.now.lines())
-    written = case.origin.cell.text if case.origin.cell else ""
+    written = case.location.cell.text if case.location.cell else ""
     stamps = {moment.strftime(form) for moment in (datetime.now(), datetime.now(UTC)) for form in _DATE_FORMATS}
     stamps |= {re.sub(r"(?<!\S)0(?=\d[ ,]|\d$)", "", stamp) for stamp in stamps}  # May 5, as well as May 05.
     return any(stamp in shown and stamp not in written for stamp in stamps)
@@ -143,10 +143,10 @@ def _tells_the_time(case: _Case) -> bool:
 
 def _diff(saved: Snapshot, now: Snapshot) -> str:
     lines = list(difflib.unified_diff(_visible(saved), _visible(now), "snapshot", "now", n=2, lineterm=""))
-    more = [f"… and {len(lines) - MOST_DIFF_LINES:,} more lines"] * (len(lines) > MOST_DIFF_LINES)
+    more = [f"… and {len(lines) - MOST_DIFF_LINES:,} more lines"] if len(lines) > MOST_DIFF_LINES else []
     return "\n".join([*(shorten(line, 2000) for line in lines[:MOST_DIFF_LINES]), *more])
 
 
 def _visible(snapshot: Snapshot) -> list[str]:
     """So that a change in white space alone can be seen."""
-    return [f"{line.rstrip()}{repr(line[len(line.rstrip()) :]) * (line != line.rstrip())}" for line in snapshot.lines()]
+    return [re.sub(r"(?<!\s)\s+\Z", lambda space: repr(space[0]), line) for line in snapshot.lines()]

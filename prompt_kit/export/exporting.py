@@ -5,22 +5,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..authoring.saving import write_whole
-from ..authoring.session import Session
-from ..checks.credentials import Credentials
+from ..checks.secrets import SecretFinder
+from ..saving import write_atomically
 from ..selection.selection import Selection, Selector
 from ..selection.statements import Code
+from ..session.session import Session
 from . import target
-from .module import SERVING, Layout
 from .obstacles import refuse_incomplete, refuse_obstacles
-from .packing import files_to_pack
 from .refusal import ExportRefused
 from .report import ExportReport, report_on
-from .requirements import requirements_of, seen_from
 from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import GuardTripped, ProcessFailed
 from .warnings import warnings_for
+from .writing.layout import SERVING, Layout
+from .writing.packing import files_to_pack
+from .writing.requirements import requirements_of, seen_from
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +33,11 @@ class ExportOptions:
 
 
 def export(session: Session, path: Path, options: ExportOptions) -> ExportReport:
-    credentials = Credentials()
+    secret_finder = SecretFinder()
     try:
-        return _Export(session, path.resolve(), options, credentials).run()
+        return _Export(session, path.resolve(), options, secret_finder).run()
     except ExportRefused as refusal:
-        raise ExportRefused(credentials.masked_in_report(str(refusal))) from None
+        raise ExportRefused(secret_finder.masked_in_report(str(refusal))) from None
 
 
 @dataclass
@@ -45,24 +45,24 @@ class _Export:
     session: Session
     path: Path
     options: ExportOptions
-    credentials: Credentials
+    secret_finder: SecretFinder
 
     def run(self) -> ExportReport:
-        target.refuse_unfit(self.path)
+        target.refuse_bad_name(self.path)
         layout, contents, comparison = self._verified()
-        warnings = list(warnings_for(layout, comparison, self.credentials))
+        warnings = list(warnings_for(layout, comparison, self.secret_finder))
         with self._reaching():
             if not self.options.force and (other := target.other_notebook(self.path, contents)):
                 warnings.append(f"{self.path.name} was the export of {other}. To keep both, give each its own file.")
-            warnings = [self.credentials.masked_in_report(each) for each in warnings]
+            warnings = [self.secret_finder.masked_in_report(each) for each in warnings]
             if warnings and self.options.strict:
                 lines = "".join(f"\nWarning: {each}" for each in warnings)
                 raise ExportRefused(f"Nothing was written: --strict allows no warning.{lines}")
             self._refuse_target(contents)  # Again, since someone may have saved a file there meanwhile.
             if not self.options.check:
-                write_whole(self.path, contents)
+                write_atomically(self.path, contents)
         report = report_on(layout, self.path, comparison, warnings, written=not self.options.check)
-        report.slow = {self.credentials.masked_in_report(where): seconds for where, seconds in report.slow.items()}
+        report.slow = {self.secret_finder.masked_in_report(where): seconds for where, seconds in report.slow.items()}
         return report
 
     def _verified(self) -> tuple[Layout, bytes, Comparison]:
@@ -89,7 +89,7 @@ class _Export:
 
     def _layout(self, selection: Selection) -> Layout:
         session, root, thin = self.session, self.session.registry.folder.path, self.options.thin
-        refuse_obstacles(session, selection, self.credentials)
+        refuse_obstacles(session, selection, self.secret_finder)
         files = files_to_pack(session.registry, selection, session.namespace)
         requirements = requirements_of(selection, root, thin=thin)
         return Layout(session, selection, requirements, files, seen_from(self.path.parent, root), thin)

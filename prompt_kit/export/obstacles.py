@@ -2,19 +2,19 @@
 
 import ast
 
-from ..authoring.session import Session
-from ..checks.credentials import Credentials
-from ..checks.leftovers import leftover_secrets
+from ..checks.leftover_secrets import leftover_secrets
+from ..checks.secrets import SecretFinder
+from ..runtime.catalog.prompts import TemplatePrompt
 from ..runtime.collection import Collection
 from ..runtime.errors import DefinitionError
-from ..runtime.prompts import TemplatePrompt
 from ..selection.magics import SHELL, Magic
 from ..selection.selection import Selection
 from ..selection.statements import Code
 from ..selection.steps import Step
-from .author_code import PACKAGE, kit_imports
-from .frozen_code import texts_in
+from ..session.session import Session
 from .refusal import FREEZE, ExportRefused
+from .writing.author_code import PACKAGE, kit_imports
+from .writing.frozen_code import texts_in
 
 _OR_FREEZE = f"or {FREEZE} and run it again, to ship the values"
 
@@ -34,7 +34,7 @@ def refuse_incomplete(session: Session) -> None:
                 raise ExportRefused(str(error)) from None
 
 
-def refuse_obstacles(session: Session, selection: Selection, credentials: Credentials) -> None:
+def refuse_obstacles(session: Session, selection: Selection, secret_finder: SecretFinder) -> None:
     for code in selection.code:
         kept = selection.kept[code]
         for step in kept.steps:
@@ -45,8 +45,8 @@ def refuse_obstacles(session: Session, selection: Selection, credentials: Creden
         if PACKAGE in code.binds and not any(map(kit_imports, ast.walk(code.node))):
             raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {code.where}")
     _refuse_shadowed_script_names(selection)
-    _refuse_unfit_frozen(selection, credentials)
-    for each in leftover_secrets(session, credentials, selection):
+    _refuse_unfit_frozen(selection, secret_finder)
+    for each in leftover_secrets(session, secret_finder, selection):
         places = "".join(f"\n  {code.where}" for code in (each.code, each.user) if code)
         raise ExportRefused(f"{each.problem} {each.fix}{places}")
 
@@ -91,14 +91,14 @@ def _refuse_shadowed_script_names(selection: Selection) -> None:
             read_by |= {name: code for step in code.steps for name in step.names.reads_later}
 
 
-def _refuse_unfit_frozen(selection: Selection, credentials: Credentials) -> None:
+def _refuse_unfit_frozen(selection: Selection, secret_finder: SecretFinder) -> None:
     for frozen in selection.frozen:
         if problem := frozen.value.problem:
             fix = "Bind it in a cell that is not frozen, or freeze only the data that it is made from"
             raise ExportRefused(
                 f"{frozen.name} cannot be frozen: {problem}. {fix}. Then run the cell again.\n  {frozen.where}"
             )
-        for kind, _, _ in credentials.find(texts_in(frozen.value)):
+        for kind, _, _ in secret_finder.find(texts_in(frozen.value)):
             raise ExportRefused(
                 f"{frozen.name} cannot be frozen: it holds what looks like a secret ({kind}). "
                 f"Read the secret in a cell that is not frozen, and keep it out of this value.\n  {frozen.where}"

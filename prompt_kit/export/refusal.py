@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..runtime.errors import KitError
+from ..runtime.kit_error import KitError
 
 KEEP = "make `#| keep` the first line of its cell"
 FREEZE = "make `#| freeze` the first line of its cell"

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .frozen_code import size_of
-from .module import Layout
-from .requirements import seen_from
 from .verification.comparing import Comparison
+from .writing.frozen_code import size_of
+from .writing.layout import Layout
+from .writing.requirements import seen_from
 
 SLOW_SECONDS = 1
 

@@ -5,18 +5,17 @@ import re
 import sys
 from pathlib import Path
 
-from .frozen_code import without_frozen_values
 from .refusal import ExportRefused
+from .writing.frozen_code import without_frozen_values
+from .writing.header import read_facts
 
 FORMAT = 2
 _STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")
 # Any two exports differ in the stamp, so that is where Git's first conflict is.
 _CONFLICT = re.compile(rb"<{7}.*\n" + _STAMP.pattern + rb"(?s:.*?)^={7}\n" + _STAMP.pattern, re.MULTILINE)
-_NOTEBOOK = re.compile(rb'"""An MCP prompt server, exported from (.*)\.\n')
-_FOLDER = re.compile(rb"^prompt_kit = \S*Program\(.*notebook_folder=(.*)\)$", re.MULTILINE)
 
 
-def refuse_unfit(path: Path) -> None:
+def refuse_bad_name(path: Path) -> None:
     if path.suffix != ".py" or path.is_dir():
         raise ExportRefused(f"{path.name} cannot be a server. Give a file name that ends in .py, such as server.py.")
     # Verification cannot see this: its process has the libraries before it has the file.
@@ -65,12 +64,12 @@ def refuse_foreign(path: Path) -> None:
 
 def other_notebook(path: Path, contents: bytes) -> str | None:
     """The notebook that the file came from, if it is not the one that `contents` comes from."""
-    old = contents_of(path)
-    names = [found[1].decode(errors="replace") if (found := _NOTEBOOK.search(each)) else "" for each in (old, contents)]
-    folders = [found and found[1] for found in map(_FOLDER.search, (old, contents))]
-    if names[0] and folders[0] != folders[1]:
-        return f"{names[0]} in another folder"
-    return names[0] if names[0] and names[0] != names[1] and "a notebook" not in names else None
+    old, new = (read_facts(each.decode(errors="replace")) for each in (contents_of(path), contents))
+    if not (old and new):
+        return None
+    if old.notebook_folder != new.notebook_folder:
+        return f"{old.notebook or 'a notebook'} in another folder"
+    return old.notebook if old.notebook and new.notebook and old.notebook != new.notebook else None
 
 
 def refuse_stale(path: Path, contents: bytes) -> None:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from jinja2 import nodes
 
-from ..authoring.failed_cells import failed_definitions
-from ..checks.credentials import Credentials
+from ..checks.secrets import SecretFinder
+from ..runtime.catalog.registry import Registry
 from ..runtime.errors import InvalidArgument
-from ..runtime.registry import Registry
 from ..selection.magics import magic_inside
 from ..selection.selection import Selection
 from ..selection.statements import Code, Frozen
 from ..selection.strings import computes_names
-from .module import Layout
+from ..session.failed_cells import failed_definitions
 from .refusal import AFRESH, FREEZE, listed
 from .verification import explaining
 from .verification.comparing import Comparison
+from .writing.layout import Layout
 
 
-def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) -> Iterator[str]:
+def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder) -> Iterator[str]:
     selection, session = layout.selection, layout.session
 
     def at(lines: list[int]) -> list[str]:
@@ -29,7 +29,7 @@ def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) ->
     headed = [
         (
             "The file holds what looks like a secret. Read it from os.environ, and revoke it if it is real.",
-            list(_secrets(layout, credentials)),
+            list(_secrets(layout, secret_finder)),
         ),
         (
             "The cell of each of these was last run with an error, so its older text may be exported. "
@@ -68,10 +68,10 @@ def warnings_for(layout: Layout, found: Comparison, credentials: Credentials) ->
     return (heading + listed(entries) for heading, entries in headed if entries)
 
 
-def _secrets(layout: Layout, credentials: Credentials) -> Iterator[str]:
+def _secrets(layout: Layout, secret_finder: SecretFinder) -> Iterator[str]:
     texts = [(each.where, text) for each, text in layout.texts.items() if not isinstance(each, Frozen)]
     texts += [(f"the file {file.name}", file.content) for file in layout.files if isinstance(file.content, str)]
-    return (f"{where} ({kind})" for where, text in texts for kind, _, _ in credentials.find(text))
+    return (f"{where} ({kind})" for where, text in texts for kind, _, _ in secret_finder.find(text))
 
 
 def _unknown_uris(registry: Registry) -> Iterator[str]:

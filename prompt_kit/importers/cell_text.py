@@ -2,10 +2,10 @@
 
 import re
 
-from ..export.literals import inline
-from ..runtime.text import mended
+from ..runtime.text import encodable
+from ..syntax.literals import inline
 from .names import argument_name, unique
-from .records import CONTROLS, Argument, Found, Part, Use, one_line
+from .records import CONTROLS, FoundPrompt, ImportedArgument, Piece, Use, one_line
 
 _OPENING = r"\{\{|\{%|\{#(?=[\s-]|\Z)"
 # A last { would join the braces of the tag that follows it.
@@ -13,7 +13,7 @@ _NEEDS_RAW = re.compile(rf"(?:{_OPENING}|\{{\Z)(?:.*[}}%#]\}}|.*)")
 _NEEDS_QUOTING = re.compile(rf"([{CONTROLS}]+|\{{%(?=[-+]?\s*+endraw))")
 
 
-def cell_text(name: str, found: Found, *, quiet: bool) -> str:
+def cell_text(name: str, found: FoundPrompt, *, quiet: bool) -> str:
     # Required ones first, for the clients that fill arguments by position.
     arguments = sorted(found.arguments, key=lambda argument: argument.default is not None)
     names = dict(zip(arguments, unique([argument_name(each.label) for each in arguments], "_"), strict=True))
@@ -24,11 +24,11 @@ def cell_text(name: str, found: Found, *, quiet: bool) -> str:
     if quiet:
         magic.append("--quiet")
     # Never an empty header: below a description and its ---, no text can be taken for a header or front matter.
-    description = inline(mended(found.description).strip() or title or name)
+    description = inline(encodable(found.description).strip() or title or name)
     return "\n".join([" ".join(magic), description, *_declarations(names), "---", literal or _template(found, names)])
 
 
-def title_of(found: Found) -> str:
+def title_of(found: FoundPrompt) -> str:
     """As near to the original as a magic's line can hold."""
     title = one_line(found.title or found.name)
     if '" ' in title and "' " in title:  # Either would close its own kind of quotes.
@@ -41,7 +41,7 @@ def _title_option(title: str) -> str:
     return f"--title{'=' if title.startswith('-') else ' '}{quote}{title}{quote}"
 
 
-def _declarations(names: dict[Argument, str]) -> list[str]:
+def _declarations(names: dict[ImportedArgument, str]) -> list[str]:
     lines = []
     for argument, name in names.items():
         line = f"{name}: {'Text' if argument.multiline else 'str'}"
@@ -52,7 +52,7 @@ def _declarations(names: dict[Argument, str]) -> list[str]:
     return lines
 
 
-def _as_raw(found: Found) -> str | None:
+def _as_raw(found: FoundPrompt) -> str | None:
     """The text, if it has braces to protect and nothing that takes a template."""
     match found.parts:
         case [str(text)] if not found.arguments and re.search(_OPENING, text) and not re.search(f"[{CONTROLS}]", text):
@@ -60,7 +60,7 @@ def _as_raw(found: Found) -> str | None:
     return None
 
 
-def _template(found: Found, names: dict[Argument, str]) -> str:
+def _template(found: FoundPrompt, names: dict[ImportedArgument, str]) -> str:
     template = "".join(_part(part, names) for part in found.parts)
     if found.appended:
         lead, argument = found.appended
@@ -70,7 +70,7 @@ def _template(found: Found, names: dict[Argument, str]) -> str:
     return template
 
 
-def _part(part: Part, names: dict[Argument, str]) -> str:
+def _part(part: Piece, names: dict[ImportedArgument, str]) -> str:
     if isinstance(part, Use):
         values = [names[argument] for argument in part.arguments]
         value = values[0] if len(values) == 1 else f'[{", ".join(values)}] | select | join(" ")'

@@ -2,9 +2,9 @@
 
 import re
 
-from ..runtime.errors import some_of
+from ..runtime.hints import some_of
 from .front_matter import Document, read_document
-from .records import Argument, Found, Part, Source, Use, distinct, first_paragraph, split, user_text
+from .records import FoundPrompt, ImportedArgument, Piece, SourceFile, Use, distinct, first_paragraph, split, user_text
 
 _WORD_END = "(?![A-Za-z0-9_])"
 _NUMBERED = rf"(?P<digit>[0-9]){_WORD_END}(?![.,][0-9])"  # $20 and $1.50 are prices.
@@ -19,24 +19,24 @@ _DIRECTIVE = re.compile(
 )
 
 
-def read_command(source: Source) -> list[Found]:
+def read_command(source: SourceFile) -> list[FoundPrompt]:
     return [_read(source, read_document(source.text), source.name)]
 
 
-def read_skill(source: Source) -> list[Found]:
+def read_skill(source: SourceFile) -> list[FoundPrompt]:
     document = read_document(source.text)
     return [_read(source, document, document.text("name") or source.name)]
 
 
-def _read(source: Source, document: Document, name: str) -> Found:
+def _read(source: SourceFile, document: Document, name: str) -> FoundPrompt:
     placeholders = _Placeholders(document, numbered=source.positional)
     parts = split(document.body, placeholders.pattern, placeholders.read)
-    found = Found(
+    found = FoundPrompt(
         name=name,
         title=document.text("name"),
         description=document.text("description") or first_paragraph(document.body),
         parts=parts,
-        arguments=placeholders.settled(),
+        arguments=placeholders.awaited(),
         changes=document.changes_using("name", "description", "argument-hint", "arguments"),
         left_as_text=distinct(_DIRECTIVE.findall(document.body)),
     )
@@ -53,7 +53,7 @@ class _Placeholders:
         self._listed = document.items("arguments")
         self._names = [name for name in self._listed if re.fullmatch(r"[^\W\d][\w-]*", name)]
         self._hint = document.text("argument-hint")
-        self._positions: dict[int, Argument] = {}
+        self._positions: dict[int, ImportedArgument] = {}
         self._first_position = 0 if self._names else 1  # Older commands start at $1.
         self._whole = Use([])
         self.everything = user_text("arguments", self._hint or self._summary())
@@ -67,7 +67,7 @@ class _Placeholders:
     def _summary(self) -> str:
         return "; ".join(f"{name}: {about}" for name, about in self._listed.items() if about)
 
-    def read(self, match: re.Match[str]) -> Part:
+    def read(self, match: re.Match[str]) -> Piece:
         groups = match.groupdict()
         if groups["escape"]:
             return match[0][1:]
@@ -80,11 +80,11 @@ class _Placeholders:
         self._whole.arguments = [self.everything]
         return self._whole
 
-    def _at(self, position: int) -> Argument:
+    def _at(self, position: int) -> ImportedArgument:
         label = self._names[position] if position < len(self._names) else f"arg{position}"
-        return self._positions.setdefault(position, Argument(label, self._listed.get(label, ""), default=""))
+        return self._positions.setdefault(position, ImportedArgument(label, self._listed.get(label, ""), default=""))
 
-    def settled(self) -> list[Argument]:
+    def awaited(self) -> list[ImportedArgument]:
         """A client may fill arguments by position, so one that the text passes over still holds its place."""
         for position in range(self._first_position, min(max(self._positions, default=0), 10)):
             self._at(position)

@@ -3,7 +3,7 @@
 import re
 
 from .front_matter import read_document
-from .records import Argument, Found, Source, Use, Variables, distinct, first_prose, split, user_text
+from .records import FoundPrompt, ImportedArgument, SourceFile, Use, Variables, distinct, first_prose, split, user_text
 
 _SHELL = r"[-=+?]|[0-9]+[:}]"  # ${input:-none} and ${input:0:2} belong to a script.
 _WORDS = r"(?:[^{}\n]|\{[^{}\n]*+\})*+"  # A hint may hold braces: /users/{id}.
@@ -19,14 +19,14 @@ _DIRECTIVE = re.compile(
 )
 
 
-def read(source: Source) -> list[Found]:
+def read(source: SourceFile) -> list[FoundPrompt]:
     document = read_document(source.text)
     variables = Variables()
     editors = {
-        "file": Argument("file", "The file to work on", default=""),
+        "file": ImportedArgument("file", "The file to work on", default=""),
         "selection": user_text("selection", "The selected text"),
     }
-    from_editor: dict[str, Argument] = {}
+    from_editor: dict[str, ImportedArgument] = {}
 
     def use(match: re.Match[str]) -> Use:
         if name := match["editor"]:
@@ -35,8 +35,8 @@ def read(source: Source) -> list[Found]:
         return variables.use(match["name"].strip(), hint=match["hint"] or "", default=default)
 
     parts = split(document.body, _PLACEHOLDER, use)
-    inputs = variables.settled()
-    found = Found(
+    inputs = variables.awaited()
+    found = FoundPrompt(
         name=document.text("name") or source.name,
         description=document.text("description") or first_prose(document.body),
         parts=parts,

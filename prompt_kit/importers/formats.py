@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import claude, copilot, fabric, gemini, prompts_chat
-from .records import BadRow, Found, Source
+from .records import BadRow, FoundPrompt, SourceFile
 
 COMMANDS = "commands"
 """The folder in which Claude Code and Gemini CLI look."""
@@ -15,7 +15,7 @@ COMMANDS = "commands"
 class Format:
     name: str
     noun: str
-    read: Callable[[Source], Sequence[Found | BadRow]]
+    read: Callable[[SourceFile], Sequence[FoundPrompt | BadRow]]
     endings: tuple[str, ...]
     file_name: str | None = None
     """For a format whose files all have one name, and whose prompts are named after their folders."""

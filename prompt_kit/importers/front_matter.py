@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
-from ..runtime.errors import quoted
+from ..runtime.hints import quoted
 from ..runtime.limits import size_text
 from .records import Unreadable, unused_settings
 

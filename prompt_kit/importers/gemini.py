@@ -3,14 +3,14 @@
 import re
 import tomllib
 
-from ..runtime.errors import hint
-from .records import Found, Source, Unreadable, Use, distinct, first_prose, split, unused_settings, user_text
+from ..runtime.hints import hint
+from .records import FoundPrompt, SourceFile, Unreadable, Use, distinct, first_prose, split, unused_settings, user_text
 
 _PLACEHOLDER = re.compile(r"\{\{args\}\}")
 _DIRECTIVE = re.compile(r"[!@]\{(?:[^{}]++|\{\{[^{}]*+\}\}|\{[^{}]*+\})++\}")
 
 
-def read(source: Source) -> list[Found]:
+def read(source: SourceFile) -> list[FoundPrompt]:
     try:
         settings = tomllib.loads(source.text)
     except (ValueError, RecursionError) as error:
@@ -22,7 +22,7 @@ def read(source: Source) -> list[Found]:
         if not isinstance(value, str):
             raise Unreadable(f"Its `{key}` is not a string. Put it in quotes.")
     args = user_text("args")
-    found = Found(
+    found = FoundPrompt(
         name=source.name,
         description=description.strip() or first_prose(text),
         parts=split(text, _PLACEHOLDER, lambda _: Use([args])),

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..authoring.progress import tracked
-from ..authoring.saving import write_whole
-from ..runtime.errors import KitError, quoted
+from ..progress import with_progress
+from ..runtime.hints import quoted
+from ..runtime.kit_error import KitError
+from ..saving import write_atomically
 from .cell_text import title_of
-from .finding import PromptFile, find
+from .discovery import PromptFile, find
 from .formats import Format
 from .names import prompt_name, unique
 from .notebook_text import Imported, notebook_text
-from .records import BadRow, Found, Skip, Source, Unreadable, one_line
+from .records import BadRow, FoundPrompt, Skip, SourceFile, Unreadable, one_line
 
 
 class ImportRefused(KitError):
@@ -38,7 +39,7 @@ def import_prompts(
         search = find(paths, given_format)
         prompts, skips = _read_all(search.files, positional=positional)
         if prompts:
-            write_whole(target, notebook_text(prompts).encode())
+            write_atomically(target, notebook_text(prompts).encode())
     except OSError as error:
         raise ImportRefused(f"{target} was not written: {error.strerror}.") from None
     skips = sorted({*search.skips, *skips}, key=lambda skip: (skip.path.parts, skip.line or 0))
@@ -46,20 +47,20 @@ def import_prompts(
 
 
 def _read_all(files: list[PromptFile], *, positional: bool) -> tuple[list[Imported], list[Skip]]:
-    prompts: list[tuple[PromptFile, Found]] = []
+    prompts: list[tuple[PromptFile, FoundPrompt]] = []
     skips = []
-    for file in tracked(files, "Importing"):
+    for file in with_progress(files, "Importing"):
         try:
-            results = file.format.read(Source(file.text(), file.prompt_name, positional))
+            results = file.format.read(SourceFile(file.text(), file.prompt_name, positional))
         except Unreadable as reason:
             skips.append(Skip(file.path, str(reason)))
             continue
-        prompts += [(file, each) for each in results if isinstance(each, Found)]
+        prompts += [(file, each) for each in results if isinstance(each, FoundPrompt)]
         skips += [Skip(file.path, each.reason, each.line) for each in results if isinstance(each, BadRow)]
     return _named(prompts), skips
 
 
-def _named(prompts: list[tuple[PromptFile, Found]]) -> list[Imported]:
+def _named(prompts: list[tuple[PromptFile, FoundPrompt]]) -> list[Imported]:
     wanted = [prompt_name(found.name) for _, found in prompts]
     names = unique(wanted, "-", str.lower)  # Nobody could tell /Review from /review in a menu.
     named = []

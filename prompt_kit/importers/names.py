@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from jinja2.lexer import name_re  # type: ignore[attr-defined]
 
-from ..runtime.prompts import RESERVED_NAMES
+from ..runtime.catalog.prompts import RESERVED_NAMES
 from .records import one_line
 
 # With a number for a repeat, a name stays within the 64 characters that clients allow a tool.

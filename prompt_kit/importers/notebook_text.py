@@ -1,15 +1,15 @@
 """The notebook that holds the imported prompts."""
 
-import json
 import re
 from dataclasses import dataclass
 
-from ..runtime.errors import shorten
-from ..runtime.text import Json
+from nbformat import v4
+
+from ..runtime.hints import shorten
 from .cell_text import cell_text
-from .finding import PromptFile
+from .discovery import PromptFile
 from .names import digest
-from .records import Found, one_line
+from .records import FoundPrompt, one_line
 
 _MOST_PREVIEWS = 50
 _MOST_QUOTED = 5
@@ -25,29 +25,22 @@ writes them as an MCP server."""
 class Imported:
     name: str
     file: PromptFile
-    found: Found
+    found: FoundPrompt
 
 
 def notebook_text(prompts: list[Imported]) -> str:
     """The same for the same prompts: a cell's id comes from its prompt's name."""
     quiet = len(prompts) > _MOST_PREVIEWS  # Hundreds of previews would make the page too heavy to use.
-    cells = [_markdown("introduction", _INTRODUCTION), _code("setup", "%load_ext prompt_kit")]
+    cells = [
+        v4.new_markdown_cell(_INTRODUCTION, id="introduction"),
+        v4.new_code_cell("%load_ext prompt_kit", id="setup"),
+    ]
     for prompt in prompts:
         key = digest(prompt.name)[:16]
-        cells.append(_markdown(f"about-{key}", _about(prompt)))
-        cells.append(_code(f"prompt-{key}", cell_text(prompt.name, prompt.found, quiet=quiet)))
-    cells.append(_code("catalogue", "%prompt"))
-    notebook = {"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbformat_minor": 5}
-    # Laid out as Jupyter saves it. Merely importing nbformat takes longer than reading a thousand files.
-    return json.dumps(notebook, ensure_ascii=False, indent=1, sort_keys=True) + "\n"
-
-
-def _markdown(cell_id: str, source: str) -> Json:
-    return {"cell_type": "markdown", "id": cell_id, "metadata": {}, "source": source.splitlines(keepends=True)}
-
-
-def _code(cell_id: str, source: str) -> Json:
-    return _markdown(cell_id, source) | {"cell_type": "code", "execution_count": None, "outputs": []}
+        cells.append(v4.new_markdown_cell(_about(prompt), id=f"about-{key}"))
+        cells.append(v4.new_code_cell(cell_text(prompt.name, prompt.found, quiet=quiet), id=f"prompt-{key}"))
+    cells.append(v4.new_code_cell("%prompt", id="catalogue"))
+    return f"{v4.writes(v4.new_notebook(cells=cells, metadata={'kernelspec': _KERNEL}))}\n"
 
 
 def _about(prompt: Imported) -> str:

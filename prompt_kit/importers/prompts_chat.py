@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .records import BadRow, Found, Part, Source, Unreadable, Variables, first_paragraph, split
+from .records import BadRow, FoundPrompt, Piece, SourceFile, Unreadable, Variables, first_paragraph, split
 
 _PLACEHOLDER = re.compile(r"\$\{(?P<name>[^:{}\n]+)(?::(?P<default>[^{}]*))?\}")
 _DELIMITERS = ",;\t|"
@@ -23,7 +23,7 @@ class _Header:
     """A space follows each delimiter, and so is no part of the cell."""
 
 
-def read(source: Source) -> list[Found | BadRow]:
+def read(source: SourceFile) -> list[FoundPrompt | BadRow]:
     lines = io.StringIO(source.text).readlines()
     usual_limit = csv.field_size_limit(max(len(source.text), csv.field_size_limit()))
     try:
@@ -51,7 +51,7 @@ def _header(lines: list[str]) -> _Header:
     raise Unreadable("It has no header row with an `act` and a `prompt` column. Add one, or rename the columns.")
 
 
-def _rows(lines: list[str], header: _Header) -> Iterator[Found | BadRow]:
+def _rows(lines: list[str], header: _Header) -> Iterator[FoundPrompt | BadRow]:
     reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
     while (line := header.line + reader.line_num + 1) <= len(lines):
         try:
@@ -78,14 +78,14 @@ def _closes_its_quotes(line: str, delimiter: str) -> bool:
     return line.count('"') % 2 == 0 and line.rpartition('"')[2].strip(" \n")[:1] in ("", delimiter)
 
 
-def _prompt(cells: list[str], header: _Header, line: int) -> Found:
+def _prompt(cells: list[str], header: _Header, line: int) -> FoundPrompt:
     last_named = max(index for index, column in enumerate(header.columns) if column)
     if any(_columns(cells[last_named + 1 :])):
         raise Unreadable(f"It has more cells than the header, as if a {header.delimiter!r} split one. {_QUOTING}")
     row = dict(zip(header.columns, cells, strict=False))
     text, variables = row.get("prompt", ""), Variables()
 
-    def use(match: re.Match[str]) -> Part:
+    def use(match: re.Match[str]) -> Piece:
         if not any(map(str.isalnum, match["name"])):
             return match[0]
         return variables.use(match["name"].strip(), default=match["default"] and match["default"].strip())
@@ -94,6 +94,6 @@ def _prompt(cells: list[str], header: _Header, line: int) -> Found:
     act = row.get("act", "").strip()
     title = act or first_paragraph(text)
     changes = [] if act else ["Its `act` is empty, so it is named after its first words."]
-    return Found(
-        name=title.lower(), title=title, parts=parts, arguments=variables.settled(), line=line, changes=changes
+    return FoundPrompt(
+        name=title.lower(), title=title, parts=parts, arguments=variables.awaited(), line=line, changes=changes
     )

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..runtime.errors import shorten, some_of
-from ..runtime.text import mended, without_blank_edges
+from ..runtime.hints import shorten, some_of
+from ..runtime.text import encodable, without_blank_edges
 
 CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"
 """For a character class: what an editor hides, or takes for the end of a line."""
 
 
 class Unreadable(Exception):
-    """Why a file gives no prompt, and the mend."""
+    """Why a file gives no prompt, and the fix."""
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     text: str
     name: str
     """What the file's path calls the prompt."""
@@ -25,7 +25,7 @@ class Source:
 
 
 @dataclass(eq=False)
-class Argument:
+class ImportedArgument:
     label: str
     """Its name in the source, which need not be valid or unique."""
     hint: str = ""
@@ -38,24 +38,24 @@ class Argument:
 class Use:
     """A placeholder. It gives the values of its arguments, with spaces between."""
 
-    arguments: list[Argument]
+    arguments: list[ImportedArgument]
     fallback: str = ""
 
 
-Part = str | Use
+Piece = str | Use
 
 
 @dataclass(kw_only=True)
-class Found:
+class FoundPrompt:
     """A prompt, in no format's syntax."""
 
     name: str
     title: str = ""
     """Where it is not just the name."""
     description: str = ""
-    parts: list[Part]
-    arguments: list[Argument]
-    appended: tuple[str, Argument] | None = None
+    parts: list[Piece]
+    arguments: list[ImportedArgument]
+    appended: tuple[str, ImportedArgument] | None = None
     """An argument that follows the text if it is given, and what stands between the two."""
     line: int | None = None
     """Where it starts, in a file that holds many."""
@@ -63,7 +63,7 @@ class Found:
     left_as_text: list[str] = field(default_factory=list)
     """What the source tool would have run, read or filled in."""
 
-    def append(self, lead: str, argument: Argument) -> None:
+    def append(self, lead: str, argument: ImportedArgument) -> None:
         self.arguments.append(argument)
         self.appended = lead, argument
 
@@ -81,18 +81,18 @@ class Skip:
     line: int | None = None
 
 
-def user_text(label: str, hint: str = "") -> Argument:
+def user_text(label: str, hint: str = "") -> ImportedArgument:
     """Whatever the user types after a command's name."""
-    return Argument(label, hint or "Your text for the prompt", default="", multiline=True)
+    return ImportedArgument(label, hint or "Your text for the prompt", default="", multiline=True)
 
 
-def split(text: str, placeholder: re.Pattern[str], read: Callable[[re.Match[str]], Part]) -> list[Part]:
+def split(text: str, placeholder: re.Pattern[str], read: Callable[[re.Match[str]], Piece]) -> list[Piece]:
     """The text less its blank edges, as stretches of text and uses in turn. `read` may give text too."""
     start, end = without_blank_edges(text)
     if not end:
         raise Unreadable("It has no prompt text.")
     text = text[start:end].rstrip("\r")
-    parts: list[Part] = []
+    parts: list[Piece] = []
     stretch, position = [], 0
     for match in placeholder.finditer(text):
         stretch.append(text[position : match.start()])
@@ -109,17 +109,17 @@ class Variables:
     """The named placeholders of one prompt, which may each repeat with other hints and defaults."""
 
     def __init__(self) -> None:
-        self._arguments: dict[str, Argument] = {}
+        self._arguments: dict[str, ImportedArgument] = {}
         self._uses: dict[str, list[tuple[Use, str | None]]] = {}
 
     def use(self, label: str, *, hint: str = "", default: str | None = None) -> Use:
-        argument = self._arguments.setdefault(label, Argument(label))
+        argument = self._arguments.setdefault(label, ImportedArgument(label))
         argument.hint = argument.hint or hint
         use = Use([argument])
         self._uses.setdefault(label, []).append((use, default))
         return use
 
-    def settled(self) -> list[Argument]:
+    def awaited(self) -> list[ImportedArgument]:
         """In order of first use. Where the defaults of one name differ, each place keeps its own."""
         for label, uses in self._uses.items():
             defaults = distinct(default for _, default in uses if default is not None)
@@ -137,7 +137,7 @@ def distinct(texts: Iterable[str]) -> list[str]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(re.sub(f"[{CONTROLS}]", " ", mended(text)).split())
+    return " ".join(re.sub(f"[{CONTROLS}]", " ", encodable(text)).split())
 
 
 def first_paragraph(text: str) -> str:

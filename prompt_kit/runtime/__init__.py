@@ -3,3 +3,8 @@
 An export carries these files under a package name of its own, so they import each other
 relatively, and otherwise only the standard library, mcp (with what it brings) and jinja2.
 """
+
+from pathlib import Path
+
+FIRST_FOLDER = Path.cwd()
+"""Where the process was when it imported the kit. Outside a notebook, paths start from there."""

@@ -1,12 +1,12 @@
 """The names that authors import."""
 
-from .arguments import later
+from .arguments.signature import later
+from .arguments.sources import files, one_of, suggest
+from .arguments.value_types import Text
 from .collection import Collection
-from .content import assistant, audio, embed, image, link, user
+from .content.files import here, project
+from .content.parts import assistant, audio, embed, image, link, user
 from .errors import InvalidArgument
-from .folder import here, project
-from .sources import files, one_of, suggest
-from .value_types import Text
 
 __all__ = [
     "Collection",

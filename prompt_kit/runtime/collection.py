@@ -1,20 +1,22 @@
 """The author's side of a set of prompts, resources and partials."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
+from .arguments.functions import AuthorFunction
+from .catalog.handlers import Handlers, completion_params
+from .catalog.prompts import FunctionPrompt, TemplatePrompt, check_name, read_examples
+from .catalog.refresh import Refresher
+from .catalog.registry import Registry
+from .catalog.resources import Resource
+from .content.files import NOTEBOOK_FOLDER
+from .content.results import CompletionResult, PromptResult
 from .errors import DefinitionError, Fault
-from .folder import NOTEBOOK_FOLDER
-from .functions import AuthorFunction
-from .handlers import Handlers, completion_params
 from .limits import Limits
-from .prompts import FunctionPrompt, TemplatePrompt, check_name, read_examples
-from .registry import Registry
-from .resources import Resource
-from .results import CompletionResult, PromptResult
-from .templates import Template
+from .serving.server import Identity, KitServer
+from .templates.template import Template
 from .text import Json, as_arguments, as_typed
-from .workers import settled
+from .workers import awaited
 
 F = TypeVar("F", bound=Callable[..., Any])
 Examples = Iterable[Mapping[str, Any]]
@@ -135,14 +137,12 @@ class Collection:
     def refresh(self, /, *, every: float = 5) -> Callable[[F], F]: ...
     def refresh(self, function: F | None = None, /, *, every: float = 5) -> F | Callable[[F], F]:
         """Serves what a function's `Collection` holds: at once, then afresh every so many seconds while serving."""
-        from .refreshing import Refresher
-
         if not (isinstance(every, int | float) and every > 0 and (function is None or callable(function))):
             raise DefinitionError("Give the seconds between refreshes by keyword, as in @kit.refresh(every=5).")
 
         def register(function: F) -> F:
             name = getattr(function, "__name__", "refresh")
-            Refresher(self._registry, name, lambda: self._registry_from(settled(function())), every).begin()
+            Refresher(self._registry, name, lambda: self._registry_from(awaited(function())), every).begin()
             return function
 
         return register if function is None else register(function)
@@ -155,7 +155,7 @@ class Collection:
 
     def add_to(self, server: Any) -> None:
         """Adds the collection to an MCPServer or a FastMCP server, which keeps its own prompts and completions."""
-        from .mounting import mount
+        from .serving.hosts import mount
 
         mount(self._handlers, server)
 
@@ -174,6 +174,13 @@ class Collection:
         if self._handlers.on_author_request:
             self._handlers.on_author_request(method, params)
         return self._handlers.request(method, params)
+
+
+def server_for(
+    collection: Collection, *, flatten: bool = False, tools: Sequence[str] | None = None, stateless: bool = False
+) -> KitServer:
+    identity = Identity(collection.name or "prompt-kit", collection.version, collection.instructions)
+    return KitServer(collection._handlers, identity, flatten=flatten, tools=tools, stateless=stateless)
 
 
 def handlers_of(collection: Collection) -> Handlers:

@@ -1,53 +1,15 @@
-"""The kit's errors, and the wording that they share."""
+"""The errors of a definition and of a request."""
 
-import difflib
-import linecache
 import sys
 import traceback
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from types import TracebackType
-from typing import Any
+from enum import Enum, auto
+from typing import Any, Self
 
 from mcp import MCPError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
-TEMPLATE_FILE = "<template "
-"""How the file name of a compiled template starts."""
-
-_MACHINERY = {
-    __name__.partition(".")[0],
-    "prompt_kit",
-    "jinja2",
-    "asyncio",
-    "concurrent",
-    "contextlib",
-    "functools",
-    "IPython",
-}
-
-
-@dataclass(frozen=True)
-class Place:
-    """A line of the author's text."""
-
-    owner: str
-    number: int
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.owner}, line {self.number}:\n    {shorten(self.text.strip(), 160)}"
-
-
-class KitError(Exception):
-    """An error whose words are enough: it is shown with the author's lines and none of the kit's."""
-
-    def explain(self) -> str:
-        return str(self)
-
-    def _render_traceback_(self) -> list[str]:
-        return [*author_lines(self.__traceback__), f"{type(self).__name__}: {self.explain()}"]
+from .kit_error import KitError, Place, author_lines
 
 
 class DefinitionError(KitError, ValueError):
@@ -61,8 +23,29 @@ class DefinitionError(KitError, ValueError):
         return f"{self.problem}\n  {self.place}" if self.place else self.problem
 
 
+class ErrorKind(Enum):
+    REFUSED = auto()
+    """The author's code, or a limit, would not take the input."""
+    MISSING_ARGUMENTS = auto()
+    INVALID_VALUE = auto()
+    NO_CHOICES = auto()
+    """An argument's source gave nothing to choose from."""
+    UNKNOWN_NAME = auto()
+    TIMEOUT = auto()
+    CRASH = auto()
+    """The author's code raised, and `cause` is what it raised."""
+    OTHER = auto()
+
+
 class RequestError(KitError, MCPError):
-    """An error reply. The client gets `message`; the notes are for the author alone."""
+    """An error reply. The client gets `message`; the kind, the cause and the notes are for the author's side."""
+
+    kind = ErrorKind.OTHER
+    cause: BaseException | None = None
+
+    def of_kind(self, kind: ErrorKind) -> Self:
+        self.kind = kind
+        return self
 
     @property
     def detail(self) -> str:
@@ -81,6 +64,8 @@ class RequestError(KitError, MCPError):
 class InvalidArgument(RequestError):
     """Raise this to tell the person who picked the prompt what is wrong with their input."""
 
+    kind = ErrorKind.REFUSED
+
     def __init__(self, message: str, data: dict[str, Any] | None = None) -> None:
         super().__init__(INVALID_PARAMS, str(message), data)
 
@@ -92,6 +77,17 @@ class Fault(RequestError):
         super().__init__(INTERNAL_ERROR, message)
 
 
+def timeout_error(subject: str, seconds: float) -> Fault:
+    error = Fault(f"{subject} failed: timeout, at the limit of {seconds:g} s.").of_kind(ErrorKind.TIMEOUT)
+    error.error.data = {"timeout": seconds}
+    return error
+
+
+def is_timeout(wire_error: dict[str, Any]) -> bool:
+    """For an error as a client gets it. An author's own data travels only with -32602."""
+    return wire_error["code"] == INTERNAL_ERROR and "timeout" in (wire_error.get("data") or {})
+
+
 def reply_for(error: BaseException, subject: str) -> RequestError:
     """What a client is told when working on `subject` raised `error`."""
     detail = author_lines(error.__traceback__)
@@ -100,36 +96,27 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
         reply = InvalidArgument(error.message, error.data)
     elif isinstance(error, Fault):
         reply = Fault(f"{subject} failed: {error.message}")
+        reply.error.data = error.data
     elif isinstance(error, DefinitionError):
         reply = Fault(f"{subject} failed: {error.problem}")
         detail += [f"  {error.place}"] if error.place else []
     else:
         # The error's own words can hold secrets, so only its kind goes out.
-        reply = Fault(f"{subject} failed: {type(error).__name__}")
+        reply = Fault(f"{subject} failed: {type(error).__name__}").of_kind(ErrorKind.CRASH)
         detail += ["".join(traceback.format_exception_only(error)).rstrip()]
-        if "same thread" in detail[-1]:
+        if _is_tied_to_its_thread(error):
             detail += ["Requests run on worker threads. Make that object inside the function that uses it."]
+    reply.cause = error
+    if isinstance(error, InvalidArgument | Fault):
+        reply.kind, reply.cause = error.kind, error.cause or error
     for note in [*detail, *(getattr(error, "__notes__", ()) if isinstance(error, KitError) else ())]:
         reply.add_note(note)
     return reply
 
 
-def author_lines(trace: TracebackType | None) -> list[str]:
-    """The frames of a traceback that the author wrote or called, the innermost twelve."""
-    lines = []
-    for frame, number in traceback.walk_tb(trace):
-        filename, function = frame.f_code.co_filename, frame.f_code.co_name
-        module = str(frame.f_globals.get("__name__"))
-        if filename.startswith(TEMPLATE_FILE):
-            owner = filename.removeprefix(TEMPLATE_FILE).removesuffix(">")
-        elif module.partition(".")[0] in _MACHINERY:
-            continue
-        elif module == "__main__":
-            owner = "this cell" if function == "<module>" else f"in {function}()"
-        else:
-            owner = f"in {function}() of {module}"
-        lines.append(f"  {Place(owner, number, linecache.getline(filename, number))}".rstrip())
-    return lines[-12:]
+def _is_tied_to_its_thread(error: BaseException) -> bool:
+    """sqlite3 has one class, and no code, for every misuse."""
+    return type(error).__module__ == "sqlite3" and "same thread" in str(error)
 
 
 def check_texts(owner: str, **fields: object) -> None:
@@ -137,30 +124,3 @@ def check_texts(owner: str, **fields: object) -> None:
     for name, value in fields.items():
         if value is not None and not isinstance(value, str):
             raise DefinitionError(f"The {name} of {owner} is {type(value).__name__}. Give a string, or None.")
-
-
-def nearest(word: str, options: Iterable[str]) -> str | None:
-    by_folded = {option.casefold(): option for option in options}
-    matches = difflib.get_close_matches(word[:100].casefold(), list(by_folded)[:5000], n=1)
-    return by_folded[matches[0]] if matches else None
-
-
-def hint(word: str, options: Iterable[str], plural: str) -> str:
-    """The nearest of `options` to a word that is not among them, else some of them."""
-    known = list(options)
-    if match := nearest(word, known):
-        return f"Did you mean {match!r}?"
-    return f"The {plural} are {some_of(known)}." if known else f"There are no {plural}."
-
-
-def some_of(options: list[str], most: int = 8) -> str:
-    shown = ", ".join(quoted(option) for option in options[:most])
-    return f"{shown} and {len(options) - most:,} more" if len(options) > most else shown
-
-
-def quoted(text: str) -> str:
-    return repr(shorten(text, 120))
-
-
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"

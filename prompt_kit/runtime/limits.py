@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, fields
 
-from .errors import DefinitionError, Fault, hint
+from .errors import DefinitionError, Fault
+from .hints import hint
 
 MIB = 1024 * 1024
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from . import api
-from .collection import Collection, handlers_of
-from .errors import KitError
-from .folder import Folder
-from .media import mime_for
-from .server import KitServer
-from .sources import Files
-from .stdio import claim_wire, serve_stdio
-from .stopping import exit_soon, on_stop_signals
+from .arguments.sources import Files
+from .collection import Collection, handlers_of, server_for
+from .content.files import Folder
+from .content.media import mime_for
+from .kit_error import KitError
+from .serving.server import KitServer
+from .serving.shutdown import exit_soon, on_stop_signals
+from .serving.stdio import claim_wire, serve_stdio
 
 
 class Program:
@@ -78,16 +78,16 @@ class Program:
 
     def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
         """A stateless ASGI application, for any number of workers or replicas."""
-        from .http import Access, App
+        from .serving.http import Access, App
 
         if self._working_folder:
             os.chdir(self._working_folder)
-        return App(KitServer(self.kit, flatten=flatten, tools=tools, stateless=True), Access.read())
+        return App(server_for(self.kit, flatten=flatten, tools=tools, stateless=True), Access.read())
 
     def main(self, prepare: Callable[[KitServer], object] | None = None) -> None:
         """`prepare` gets the server before it serves."""
         try:
-            server = KitServer(self.kit, flatten=self._options.flatten, tools=self._options.tools)
+            server = server_for(self.kit, flatten=self._options.flatten, tools=self._options.tools)
             if prepare:
                 prepare(server)
             if self._wire:
@@ -100,7 +100,7 @@ class Program:
         exit_soon()
 
     def _serve_http(self, server: KitServer) -> None:
-        from .http import Access, HttpServer
+        from .serving.http import Access, HttpServer
 
         http = HttpServer(server, Access.read(self._options.allow_host, self._options.no_auth), *self._options.http)
         on_stop_signals(http.stop)  # Uvicorn raises the signal again once it has stopped.

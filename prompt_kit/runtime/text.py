@@ -145,7 +145,7 @@ def without_blank_edges(text: str) -> tuple[int, int]:
     return start, ending.start() if ending else len(text)
 
 
-def mended(value: T) -> T:
+def encodable(value: T) -> T:
     """JSON data with lone surrogates, which no encoder takes, replaced by U+FFFD."""
     try:
         pydantic_core.to_json(value)  # Trying is many times quicker than looking at each string.
@@ -175,6 +175,6 @@ def byte_size(value: Any) -> int:
     return size
 
 
-def present(**fields: Any) -> Json:
+def without_none(**fields: Any) -> Json:
     """The fields that have a value: the protocol wants the others absent, not null."""
     return {name: value for name, value in fields.items() if value is not None}

@@ -17,7 +17,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from .errors import Fault, reply_for
+from .errors import Fault, reply_for, timeout_error
 
 T = TypeVar("T")
 Outcome = tuple[Any, BaseException | None]
@@ -25,24 +25,34 @@ Outcome = tuple[Any, BaseException | None]
 MOST_IDLE_THREADS = 32
 MOST_STUCK_CALLS = 256
 """For each prompt or resource: beyond this it is refused, so that its threads cannot fill the process."""
-LOOP_PATIENCE_SECONDS = 1.0
+LOOP_WAIT_SECONDS = 1.0
 """How long a coroutine waits for the shared loop, which another may be blocking."""
 
 _idle: list["SimpleQueue[Call[Any]]"] = []
-_stuck: Counter[str] = Counter()
 _lock = threading.Lock()
 _current: contextvars.ContextVar["Call[Any] | None"] = contextvars.ContextVar("call", default=None)
 _inside_coroutine = contextvars.ContextVar("inside_coroutine", default=False)
 
 
+class Calls:
+    """Starts one collection's calls, and counts those that never ended."""
+
+    def __init__(self) -> None:
+        self._stuck: Counter[str] = Counter()
+
+    def start(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> "Call[T]":
+        """`owner` is what a call that never ends is counted against, if not its subject."""
+        counted_as = owner or subject
+        if self._stuck[counted_as] >= MOST_STUCK_CALLS:
+            raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
+        return Call(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}))
+
+
 class Call(Generic[T]):
     """Work that starts at once on a thread of its own. Whatever goes wrong comes back as a `RequestError`."""
 
-    def __init__(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> None:
-        """`owner` is what a call that never ends is counted against, if not its subject."""
-        self._owner = owner or subject
-        if _stuck[self._owner] >= MOST_STUCK_CALLS:
-            raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
+    def __init__(self, subject: str, work: Callable[[], T], seconds: float, count_stuck: Callable[[int], None]) -> None:
+        self._count_stuck = count_stuck
         self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
         self._context = contextvars.copy_context()
         self._future: Future[T] = Future()
@@ -89,7 +99,7 @@ class Call(Generic[T]):
             with _lock:
                 self._ended = True
                 if self._abandoned:
-                    _stuck[self._owner] -= 1
+                    self._count_stuck(-1)
         if self._abandoned:
             return False
         if failure:
@@ -103,14 +113,13 @@ class Call(Generic[T]):
             if self._ended or self._abandoned:
                 return
             self._abandoned = True
-            _stuck[self._owner] += 1
+            self._count_stuck(1)
             _interrupt(self._thread)
         if task := self.task:
             _author_loop.interrupt_if_held_by(task)
             with suppress(RuntimeError):  # It had a loop of its own, which has just closed.
                 task.get_loop().call_soon_threadsafe(task.cancel)
-        overrun = Fault(f"{self._subject} failed: timeout, at the limit of {self._seconds:g} s.")
-        self._future.set_exception(overrun)
+        self._future.set_exception(timeout_error(self._subject, self._seconds))
 
 
 def _serve(inbox: "SimpleQueue[Call[Any]]") -> None:
@@ -146,7 +155,7 @@ class _AuthorLoop:
 
         loop = self._started()
         outcome = asyncio.run_coroutine_threadsafe(unless_withdrawn(), loop)
-        if not wait([turn], LOOP_PATIENCE_SECONDS).done and turn.cancel():
+        if not wait([turn], LOOP_WAIT_SECONDS).done and turn.cancel():
             self.is_blocked = True
             loop.call_soon_threadsafe(setattr, self, "is_blocked", False)
             return None
@@ -190,7 +199,7 @@ async def _listed(items: AsyncIterator[Any]) -> list[Any]:
     return [item async for item in items]
 
 
-def settled(value: Any) -> Any:
+def awaited(value: Any) -> Any:
     """What an author's function gave, awaited if the function was async."""
     if inspect.isasyncgen(value):
         value = _listed(value)

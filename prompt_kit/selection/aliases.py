@@ -16,12 +16,12 @@ class Relation(Enum):
     """As `list(rows)` is: another object with the same parts."""
 
 
-class Source(NamedTuple):
+class Reference(NamedTuple):
     name: str
     relation: Relation
 
 
-Binding = tuple[list[str], set[Source]]
+Binding = tuple[list[str], set[Reference]]
 
 
 class _Objects(NamedTuple):
@@ -43,7 +43,7 @@ class Aliases:
             for name in names:
                 self._bind(name, made, replacing)
 
-    def _made_from(self, sources: Iterable[Source]) -> _Objects:
+    def _made_from(self, sources: Iterable[Reference]) -> _Objects:
         made = _Objects({next(self._numbers)}, {next(self._numbers)})
         for name, relation in sources:
             source = self._of(name)
@@ -60,7 +60,7 @@ class Aliases:
         self._objects[name] = _Objects(made.itself | kept.itself, made.inside | kept.inside)
         self._index(name, made.itself | made.inside)
 
-    def put_into(self, name: str, sources: Iterable[Source]) -> None:
+    def put_into(self, name: str, sources: Iterable[Reference]) -> None:
         numbers = {number for source, _ in sources for each in self._of(source) for number in each}
         for holder in self.affected(name, deep=False) if numbers else ():
             self._of(holder).inside.update(numbers)

@@ -9,23 +9,23 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..authoring.journal import PythonRun, definition_key
-from ..authoring.python_names import root_name
-from ..authoring.session import Session
+from ..session.journal import PythonRun, definition_key
+from ..session.session import Session
+from ..syntax.python_names import root_name
 from ..tracking.modules import module_key
 from ..tracking.process import RANDOM_STATES, variable_of
 from ..tracking.tracker import Observation
 from . import vocabulary
-from .aliases import Aliases, Relation, Source
+from .aliases import Aliases, Reference, Relation
 from .calls import FIGURE
 from .effects import Certainty, Effects, Write
 from .flow import flow_of
 from .magics import magic_inside
-from .reader import Functions, Reader, follow_links
+from .reader import EffectReader, Functions, follow_links
 from .statements import Code, Definition, Group, Statement, name_results, parts_of, star_names
 from .steps import Step
 from .strings import names_in_strings
-from .values import Values
+from .values import KernelValues
 
 _PRINTING = {"display", "pprint", "print"}
 
@@ -87,9 +87,9 @@ class _Analysis:
             step.names.binds = star_names(step.own)
         self._bindings_to_come = Counter(name for each in code for step in each.steps for name in _rebinds(step))
         self._all_names = {*self._bindings_to_come, *session.namespace}
-        self._values = Values(session.namespace, session.kit)
+        self._values = KernelValues(session.namespace, session.kit)
         self._values.rebound_later = set(self._bindings_to_come)
-        self._reader, self._aliases = Reader(self._values, Functions()), Aliases()
+        self._reader, self._aliases = EffectReader(self._values, Functions()), Aliases()
         self.looks_up: dict[str, set[str]] = {}
         self.ever_looked_up: set[str] = set()
         self._in_strings: set[str] = set()
@@ -226,9 +226,9 @@ class _Analysis:
                 self.define(ALWAYS, self.looks_up.get(ALWAYS, set()) | read.carries)
                 self._aliases.put_into(ALWAYS, self._held_by(read))
 
-    def _held_by(self, read: _Read) -> set[Source]:
+    def _held_by(self, read: _Read) -> set[Reference]:
         """After `one_of(TAGS)`, a change to that very list matters, though nothing reads its name."""
-        return {Source(name, Relation.HOLDER) for name in read.step.names.reads if name not in self._values.imported}
+        return {Reference(name, Relation.HOLDER) for name in read.step.names.reads if name not in self._values.imported}
 
     def _calls_kit(self, node: ast.stmt) -> bool:
         callees = [each.func for each in ast.walk(node) if isinstance(each, ast.Call)]

@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from ..authoring.python_names import chain_of, root_name
 from ..runtime.collection import Collection
+from ..syntax.python_names import chain_of, root_name
 from ..tracking.databases import is_database, is_in_memory
 from ..tracking.modules import is_authors, module_key
 from ..tracking.process import ANY_VARIABLE, NUMPY_RANDOM, RANDOM, RANDOM_STATES, WORKING_FOLDER
 from . import vocabulary as words
 from .effects import Certainty, Effects, Expressions
-from .values import UNKNOWN, Values, is_array, is_buffer, is_table, package_behind
+from .values import UNKNOWN, KernelValues, is_array, is_buffer, is_table, package_behind
 
 FIGURE = "the current figure"
 _CONTAINERS = (list, dict, set, deque, MutableMapping, MutableSequence, MutableSet)
@@ -35,7 +35,7 @@ class LibraryCall:
     call: ast.Call
     is_bare: bool
     """Nothing uses its result, so it is made for an effect."""
-    values: Values
+    values: KernelValues
     expressions: Expressions
     effects: Effects
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..authoring.python_names import chain_of, names_in, root_name
+from ..syntax.python_names import chain_of, names_in, root_name
 from ..tracking.modules import module_key
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, variable_key
 from . import vocabulary
-from .aliases import Binding, Relation, Source
-from .values import UNKNOWN, Values, is_array, is_table
+from .aliases import Binding, Reference, Relation
+from .values import UNKNOWN, KernelValues, is_array, is_table
 
 _UNCHANGEABLE = (str, bytes, int, float, complex, frozenset, type(None))
 
@@ -38,7 +38,7 @@ class Effects:
     to_arguments: set[str] = field(default_factory=set)
     """The names among those that it passes to the function that changes them."""
     bindings: list[Binding] = field(default_factory=list)
-    insertions: list[tuple[str, set[Source]]] = field(default_factory=list)
+    insertions: list[tuple[str, set[Reference]]] = field(default_factory=list)
     reads: set[str] = field(default_factory=set)
     """State that has no name."""
     replaces: set[str] = field(default_factory=set)
@@ -54,11 +54,11 @@ class Effects:
 class Expressions:
     """Follows an expression to the names that its value comes from."""
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: KernelValues) -> None:
         self._values = values
-        self.returned: dict[ast.Call, set[Source]] = {}
+        self.returned: dict[ast.Call, set[Reference]] = {}
         """For calls of the author's functions."""
-        self._inner: dict[str, set[Source]] = {}
+        self._inner: dict[str, set[Reference]] = {}
 
     def enter(self, nodes: list[ast.AST]) -> None:
         """Takes the nodes of a step, in which a comprehension or a lambda has names of its own."""
@@ -69,12 +69,14 @@ class Expressions:
             elif isinstance(node, ast.Lambda):
                 self._inner |= {each.arg: set() for each in node.args.args}
 
-    def sources(self, node: ast.AST | None) -> set[Source]:
+    def sources(self, node: ast.AST | None) -> set[Reference]:
         match node:
             case ast.Name(id=name) if name in self._inner:
                 return self._inner[name]
             case ast.Name(id=name):
-                return set() if isinstance(self._values.named(name), _UNCHANGEABLE) else {Source(name, Relation.SAME)}
+                return (
+                    set() if isinstance(self._values.named(name), _UNCHANGEABLE) else {Reference(name, Relation.SAME)}
+                )
             case ast.Attribute(value=holder) | ast.Subscript(value=holder) | ast.Starred(value=holder):
                 return self.parts(holder)
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items) | ast.Dict(values=items):
@@ -93,16 +95,16 @@ class Expressions:
                 return self.returned[node] if node in self.returned else self._given_by(node)
         return set()
 
-    def parts(self, holder: ast.AST) -> set[Source]:
+    def parts(self, holder: ast.AST) -> set[Reference]:
         """A table's are copies, and an array's are views."""
         values = [(source, self._values.named(source.name)) for source in self.sources(holder)]
         return {
-            Source(name, Relation.SAME if is_array(value) or relation is Relation.HOLDER else Relation.PART)
+            Reference(name, Relation.SAME if is_array(value) or relation is Relation.HOLDER else Relation.PART)
             for (name, relation), value in values
             if relation is Relation.HOLDER or not is_table(value)
         }
 
-    def _given_by(self, call: ast.Call) -> set[Source]:
+    def _given_by(self, call: ast.Call) -> set[Reference]:
         arguments = [*call.args, *(each.value for each in call.keywords)]
         match call.func:
             case ast.Name(id="Session"):
@@ -121,14 +123,14 @@ class Expressions:
                 return set() if name in ("DataFrame", "Series") else self._related(Relation.HOLDER, *arguments)
         return set()
 
-    def _related(self, relation: Relation, *nodes: ast.AST) -> set[Source]:
+    def _related(self, relation: Relation, *nodes: ast.AST) -> set[Reference]:
         found = set()
         for name, inner in (source for node in nodes for source in self.sources(node)):
             value = self._values.named(name)
             if relation is Relation.HOLDER or inner is Relation.HOLDER:
-                found.add(Source(name, Relation.COPY if inner is Relation.PART else Relation.HOLDER))
+                found.add(Reference(name, Relation.COPY if inner is Relation.PART else Relation.HOLDER))
             elif not (is_table(value) or is_array(value)):
-                found.add(Source(name, Relation.COPY))
+                found.add(Reference(name, Relation.COPY))
         return found
 
     def written(self, node: ast.AST, *, by_assignment: bool = False) -> Iterator[Write]:

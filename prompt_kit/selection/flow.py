@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..authoring.python_names import names_in
+from ..syntax.python_names import names_in
 
 _ALWAYS_BINDING = (
     *(ast.Assign, ast.AnnAssign, ast.ImportFrom, ast.Delete),

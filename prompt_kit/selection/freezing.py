@@ -5,8 +5,8 @@ import random
 import sys
 from collections.abc import Iterator
 
-from ..authoring.journal import PythonRun
-from ..authoring.session import Session
+from ..session.journal import PythonRun
+from ..session.session import Session
 from ..tracking.process import RANDOM, RANDOM_STATES, is_setting
 from .analysis import analyse
 from .statements import Code, Frozen, Statement

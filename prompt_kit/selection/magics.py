@@ -8,7 +8,7 @@ from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..authoring.python_names import SourceText
+from ..syntax.python_names import SourceText
 
 SHELL = "!"
 OWN_MAGICS = {"load_ext", "reload_ext", "prompt", "resource", "partial"}

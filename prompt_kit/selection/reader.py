@@ -9,18 +9,18 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
-from ..authoring.python_names import chain_of, names_in, root_name
 from ..runtime import api
 from ..runtime.collection import Collection
+from ..syntax.python_names import chain_of, names_in, root_name
 from ..tracking.databases import is_database
 from ..tracking.modules import is_authors, is_local, module_key, package_of
-from .aliases import Aliases, Relation, Source
+from .aliases import Aliases, Reference, Relation
 from .calls import LibraryCall, cursor_key
 from .effects import Certainty, Effects, Expressions, Write
 from .magics import magic_of, parse_quietly
 from .steps import steps_of
 from .strings import SUBCLASSES
-from .values import UNKNOWN, Values, is_used_up_by_reading
+from .values import UNKNOWN, KernelValues, is_used_up_by_reading
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _RUNNING_CODE = (
@@ -37,7 +37,7 @@ class _Summary:
     """What calling a function does, in terms of its parameters and of the names outside it."""
 
     effects: Effects = field(default_factory=Effects)
-    returns: set[Source] = field(default_factory=set)
+    returns: set[Reference] = field(default_factory=set)
 
 
 @dataclass
@@ -72,8 +72,8 @@ class Functions:
         return self.in_modules[function]
 
 
-class Reader:
-    def __init__(self, values: Values, functions: Functions) -> None:
+class EffectReader:
+    def __init__(self, values: KernelValues, functions: Functions) -> None:
         self._values, self._functions = values, functions
         self._expressions = Expressions(values)
 
@@ -235,7 +235,7 @@ class Reader:
 
     def _apply(
         self, summary: _Summary, function: Function, given: list[ast.expr], named: list[ast.keyword], effects: Effects
-    ) -> set[Source]:
+    ) -> set[Reference]:
         """Adds what the call does, and gives what it may return."""
         positional = [*function.args.posonlyargs, *function.args.args]
         arguments = dict(
@@ -284,8 +284,8 @@ class Reader:
         functions = Functions(dict(self._functions.by_name) if module is None else {}, self._functions.methods)
         functions.summaries, functions.in_modules = self._functions.summaries, self._functions.in_modules
         functions.note(ast.Pass(), local)
-        reader, aliases = Reader(self._values.in_function(local, module), functions), Aliases()
-        aliases.bind(([name], {Source(_OUTSIDE + name, Relation.SAME)}) for name in parameters)
+        reader, aliases = EffectReader(self._values.in_function(local, module), functions), Aliases()
+        aliases.bind(([name], {Reference(_OUTSIDE + name, Relation.SAME)}) for name in parameters)
 
         def outer_names(name: str) -> set[str]:
             return aliases.affected(name, deep=False) - local
@@ -300,7 +300,7 @@ class Reader:
                     is_same = each in aliases.affected(name, deep=False) and each.lstrip(_OUTSIDE) == name
                     summary.effects.write(public(each), certainty, deep=deep or not is_same)
             for holder, sources in effects.insertions:
-                held = {Source(each, Relation.SAME) for name, _ in sources for each in outer_names(name)}
+                held = {Reference(each, Relation.SAME) for name, _ in sources for each in outer_names(name)}
                 summary.effects.insertions += [(each, held) for each in outer_names(holder)]
             follow_links(effects, aliases, replacing=not step.is_conditional)
             summary.effects.reads |= effects.reads
@@ -309,7 +309,7 @@ class Reader:
             summary.effects.plots |= effects.plots
             for name, relation in reader._expressions.sources(step.own.value) if type(step.own) is ast.Return else ():
                 kind = Relation.SAME if relation is Relation.SAME else Relation.PART
-                summary.returns |= {Source(each, kind) for each in outer_names(name)}
+                summary.returns |= {Reference(each, kind) for each in outer_names(name)}
         for name in assigned:
             summary.effects.write(public(name), Certainty.SURE)
         return summary

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..authoring.cells import PromptCell
-from ..authoring.journal import definition_key
-from ..authoring.session import Session
-from ..runtime.registry import KINDS
+from ..runtime.catalog.registry import KINDS
+from ..session.journal import definition_key
+from ..session.session import Session
+from ..syntax.cells import PromptCell
 from ..tracking.modules import module_key
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variable_of
 from .analysis import ALWAYS, Record, analyse, closure

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .analysis import ALWAYS, Record, closure
 from .flow import flow_of
 from .magics import magic_of
-from .statements import Code, Definition, Forgetting, Frozen, Statement
+from .statements import Code, Definition, Frozen, Removed, Statement
 from .steps import Step, without
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise)
@@ -91,10 +91,10 @@ def _deleted(code: Code) -> set[str]:
 def _keep_other(statement: Statement, live: set[str]) -> Kept | None:
     if isinstance(statement, Frozen):
         return Kept({statement.name}, set(statement.value.names)) if statement.name in live else None
-    assert isinstance(statement, Definition | Forgetting)
+    assert isinstance(statement, Definition | Removed)
     if statement.key not in live:
         return None
-    return Kept({statement.key}, {statement.key} if isinstance(statement, Forgetting) else set())
+    return Kept({statement.key}, {statement.key} if isinstance(statement, Removed) else set())
 
 
 def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt]) -> Kept | None:

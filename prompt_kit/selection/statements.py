@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..authoring.cells import Cell, PromptCell
-from ..authoring.journal import CellRun, Entry, FrozenValue, PythonRun, Removal, definition_key
-from ..authoring.python_names import SourceText
-from ..authoring.session import Session
-from ..runtime.errors import shorten
-from ..runtime.registry import Change
+from ..runtime.catalog.registry import Change
+from ..runtime.hints import shorten
+from ..session.journal import CellRun, FrozenValue, JournalEntry, PythonRun, Removal, definition_key
+from ..session.session import Session
+from ..syntax.cells import Cell, PromptCell
+from ..syntax.python_names import SourceText
 from ..tracking.tracker import Observation
 from .magics import OWN_MAGICS, Magic, magic_of, parse_quietly, with_plain_python
 from .steps import Step, steps_of
@@ -96,7 +96,7 @@ class Definition(Statement):
 
 
 @dataclass(eq=False, kw_only=True)
-class Forgetting(Statement):
+class Removed(Statement):
     change: Change
 
     @property
@@ -125,14 +125,14 @@ class Group:
     changes: list[Change] = field(default_factory=list)
 
 
-Part = Group | Definition | Forgetting
+RecordItem = Group | Definition | Removed
 
 
 def first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
 
 
-def parts_of(session: Session) -> list[Part]:
+def parts_of(session: Session) -> list[RecordItem]:
     entries = session.entries
     inner = {entry for run in entries if isinstance(run, PythonRun) for _, entry in run.inner}
     reader = _Reader(session, set(entries))
@@ -142,18 +142,18 @@ def parts_of(session: Session) -> list[Part]:
 @dataclass
 class _Reader:
     session: Session
-    recorded: set[Entry]
+    recorded: set[JournalEntry]
 
-    def parts(self, entry: Entry, outer: list[PythonRun]) -> Iterator[Part]:
+    def parts(self, entry: JournalEntry, outer: list[PythonRun]) -> Iterator[RecordItem]:
         if isinstance(entry, Removal):
-            yield Forgetting(entry.label, change=entry.change)
+            yield Removed(entry.label, change=entry.change)
         elif isinstance(entry, CellRun):
             if entry in self.recorded:
                 yield Definition(entry.label, cell=entry.cell)
         else:
             yield from self._python([entry, *outer])
 
-    def _python(self, runs: list[PythonRun]) -> Iterator[Part]:
+    def _python(self, runs: list[PythonRun]) -> Iterator[RecordItem]:
         run = runs[0]
         at_line: dict[int, list[object]] = {}
         for line, each in [*run.observations.items(), *run.changes, *run.inner]:
@@ -163,14 +163,14 @@ class _Reader:
             found = [each for line in span for each in at_line.get(line, ())]
             observations = [each for each in found if isinstance(each, Observation)]
             group = Group(code, _merged(observations), [each for each in found if isinstance(each, Change)])
-            inner = [each for each in found if isinstance(each, Entry)]
+            inner = [each for each in found if isinstance(each, JournalEntry)]
             parts = [part for each in inner for part in self.parts(each, runs)]
             if run.running_line is not None and span[-1] >= run.running_line:
                 yield from parts
                 return
             if (magic := code[0].magic) and magic.name in OWN_MAGICS:
                 yield from parts
-                yield from (Forgetting(run.label, change=each) for each in group.changes if each.removed)
+                yield from (Removed(run.label, change=each) for each in group.changes if each.removed)
             else:
                 yield from _with_inner(group, parts, any(each in self.recorded for each in inner))
             if code[-1].failed:
@@ -198,7 +198,7 @@ class _Reader:
         return lines if run.failed_line != 0 else []
 
 
-def _with_inner(group: Group, inner: list[Part], were_watched: bool) -> Iterator[Part]:
+def _with_inner(group: Group, inner: list[RecordItem], were_watched: bool) -> Iterator[RecordItem]:
     groups = [each for each in inner if isinstance(each, Group)]
     if not were_watched:
         if groups:

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
-from ..authoring.python_names import Names, names_in
+from ..syntax.python_names import Names, names_in
 
 _COMPOUND = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match)
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.Match)

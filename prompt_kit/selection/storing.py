@@ -8,9 +8,9 @@ import pprint
 import types
 from typing import Any
 
-from ..authoring.journal import FrozenValue
-from ..runtime.errors import shorten
+from ..runtime.hints import shorten
 from ..runtime.limits import size_text
+from ..session.journal import FrozenValue
 from ..tracking.contents import SCALARS
 from ..tracking.modules import package_of
 

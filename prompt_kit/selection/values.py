@@ -19,7 +19,7 @@ from ..tracking.tracker import STEPS_FOR_A_VALUE
 UNKNOWN: Any = type("Unknown", (), {})()
 
 
-class Values:
+class KernelValues:
     def __init__(self, namespace: Mapping[str, Any], kit: Collection) -> None:
         self.namespace, self._kit = namespace, kit
         self.imported: dict[str, tuple[str, Any]] = {}
@@ -28,7 +28,7 @@ class Values:
         self._locals: set[str] = set()
         self._remote: dict[int, tuple[Any, bool]] = {}
 
-    def in_function(self, local_names: set[str], namespace: Mapping[str, Any] | None) -> "Values":
+    def in_function(self, local_names: set[str], namespace: Mapping[str, Any] | None) -> "KernelValues":
         """`namespace` is the function's own, if it is not the notebook's."""
         inner = copy(self)
         inner._locals = local_names

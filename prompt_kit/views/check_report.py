@@ -19,7 +19,7 @@ def check_text(report: CheckReport) -> str:
 
 def _finding_text(finding: Finding) -> str:
     title = " ".join(filter(None, [finding.level, f"[{finding.rule}]", finding.subject]))
-    parts = [finding.problem, finding.place, finding.detail, finding.mend and f"Mend: {finding.mend}"]
+    parts = [finding.problem, finding.place, finding.detail, finding.fix and f"Fix: {finding.fix}"]
     return f"{title}\n" + textwrap.indent("\n".join(str(part) for part in parts if part), "  ")
 
 
@@ -71,8 +71,8 @@ def _finding_html(finding: Finding) -> str:
     elif finding.detail:
         language = "diff" if finding.rule == "snapshot-changed" else "text/plain"
         parts.append(f'<div class="pk-card pk-label">{exact(finding.detail, language=language)}</div>')
-    if finding.mend:
-        parts.append(f"<div><b>Mend:</b> {_with_code(finding.mend)}</div>")
+    if finding.fix:
+        parts.append(f"<div><b>Fix:</b> {_with_code(finding.fix)}</div>")
     title = f'<b class="pk-role">{finding.level}</b> <code><b>{escape(finding.subject)}</b></code>'
     return (
         f'<div class="pk-turn pk-finding pk-is-{finding.level}">'

@@ -2,9 +2,9 @@
 
 from html import escape
 
-from ..authoring.peer import Preview
-from ..checks.clients import Client
-from ..checks.lens import Delivery
+from ..clients.connection import Preview
+from ..clients.delivery import Delivery
+from ..clients.profiles import Client
 from .conversation import View, conversation
 from .markup import small
 
@@ -12,7 +12,7 @@ from .markup import small
 def as_client(client: Client, delivery: Delivery, view: View) -> str:
     losses = "".join(
         f'<div class="pk-turn pk-finding pk-is-{loss.rule.level}"><div><b class="pk-role">{loss.rule.level}</b> '
-        f"{escape(loss.problem)} {escape(loss.rule.mend)}</div></div>"
+        f"{escape(loss.problem)} {escape(loss.rule.fix)}</div></div>"
         for loss in delivery.losses
     )
     received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})

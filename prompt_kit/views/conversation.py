@@ -6,10 +6,11 @@ from itertools import groupby
 from typing import Literal
 from urllib.parse import quote
 
-from ..authoring.peer import Preview
-from ..runtime.errors import RequestError, shorten
+from ..clients.connection import Preview
+from ..runtime.content.results import body_of, content_size, kind_of, text_of
+from ..runtime.errors import RequestError
+from ..runtime.hints import shorten
 from ..runtime.limits import MIB, size_text
-from ..runtime.results import body_of, content_size, kind_of, text_of
 from ..runtime.text import Json, to_json
 from .markup import MOST_CHARACTERS, Span, exact, markdown, marked, occurrences, small
 from .plain import awaited_note, error_title, stand_in_note

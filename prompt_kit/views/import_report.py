@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..importers.importing import ImportReport
 from ..importers.records import one_line
-from ..runtime.errors import shorten
+from ..runtime.hints import shorten
 from .plain import counted
 
 

@@ -2,18 +2,18 @@
 
 from html import escape
 
-from ..authoring.peer import Completion, Entry
-from ..runtime.errors import shorten
+from ..clients.connection import CatalogEntry, Completion
+from ..runtime.hints import shorten
 from ..runtime.text import Json
 from .conversation import error_box, wire_card
 from .markup import Span, marked, small
-from .plain import catalogue_rows, completion_summary, empty_note
+from .plain import catalog_rows, completion_summary, empty_note
 
 MOST_ROWS = 300
 
 
-def catalogue(listing: Json, is_local: bool) -> str:
-    rows = catalogue_rows(listing)
+def catalog(listing: Json, is_local: bool) -> str:
+    rows = catalog_rows(listing)
     if not rows:
         return small(empty_note(is_local))
     cells = "".join(
@@ -25,7 +25,7 @@ def catalogue(listing: Json, is_local: bool) -> str:
     return f"<table><tr><th>Name</th><th>Arguments</th><th>Description</th></tr>{cells}</table>{notice}"
 
 
-def completion_report(asked: Completion, entry: Entry, *, live: bool = False) -> str:
+def completion_report(asked: Completion, entry: CatalogEntry, *, live: bool = False) -> str:
     """`live`: with the time taken and the exchange, which a saved notebook can do without."""
     argument = asked.params["argument"]
     if asked.error:
@@ -48,7 +48,7 @@ def _titled(title: str, message: Json) -> str:
     return f"<div>{small(title)}{wire_card(message)}</div>"
 
 
-def _why_none(asked: Completion, entry: Entry) -> str:
+def _why_none(asked: Completion, entry: CatalogEntry) -> str:
     given = asked.params.get("context", {}).get("arguments", {})
     field = next((each for each in entry.fields if each.name == asked.params["argument"]["name"]), None)
     if field and not field.completes:

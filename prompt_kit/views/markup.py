@@ -12,7 +12,7 @@ from pygments import lexers, token
 from pygments.lexer import Lexer
 from pygments.util import ClassNotFound
 
-from ..runtime.text import mended
+from ..runtime.text import encodable
 
 Span = tuple[int, int]
 
@@ -46,7 +46,7 @@ def page(body: str, *, styled: bool = True) -> str:
     """`styled`: carry the styles, as a saved output must."""
     # The classes keep MathJax from reading a prompt's dollar signs.
     styles = stylesheet("style.css") if styled else ""
-    return mended(f'{styles}<div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
+    return encodable(f'{styles}<div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
 
 
 def small(text: str) -> str:

@@ -2,16 +2,11 @@
 
 import textwrap
 
-from ..authoring.peer import Completion, Preview
-from ..authoring.remote import Disconnected
-from ..export.refusal import FREEZE
-from ..export.report import ExportReport
+from ..clients.connection import Completion, Preview
+from ..clients.remote import Disconnected
+from ..runtime.content.results import in_words, transcript
 from ..runtime.errors import RequestError
-from ..runtime.limits import size_text
-from ..runtime.results import in_words, transcript
 from ..runtime.text import Json
-
-MOST_NAMED = 50
 
 
 def counted(number: int, noun: str) -> str:
@@ -51,7 +46,7 @@ def preview_text(preview: Preview) -> str:
     return transcript(preview.result["messages"]) + note
 
 
-def catalogue_rows(listing: Json) -> list[tuple[str, str, str]]:
+def catalog_rows(listing: Json) -> list[tuple[str, str, str]]:
     """Each entry's name, arguments and first line of description."""
 
     def about(entry: Json) -> str:
@@ -67,10 +62,9 @@ def catalogue_rows(listing: Json) -> list[tuple[str, str, str]]:
     ]
 
 
-def catalogue_text(listing: Json, is_local: bool = True) -> str:
+def catalog_text(listing: Json, is_local: bool = True) -> str:
     lines = [
-        f"{name} {usage}".rstrip() + (f"\n    {about}" if about else "")
-        for name, usage, about in catalogue_rows(listing)
+        f"{name} {usage}".rstrip() + (f"\n    {about}" if about else "") for name, usage, about in catalog_rows(listing)
     ]
     prompts, resources = lines[: len(listing["prompts"])], lines[len(listing["prompts"]) :]
     sections = [
@@ -91,33 +85,3 @@ def completion_text(asked: Completion) -> str:
         return error_text(asked.error)
     assert asked.result is not None
     return "\n".join([*asked.values, f"({completion_summary(asked.result['completion'])})"])
-
-
-def export_text(report: ExportReport) -> str:
-    contents = [counted(len(report.prompts), "prompt"), counted(report.resources, "resource")]
-    outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
-    counts = sorted(report.compared.items())
-    compared = [counted(number, sort) for sort, number in counts if sort not in ("held", "list", "setting")]
-    facts = {
-        "Prompts": report.prompts,
-        "Packed files": report.packed,
-        "Frozen values": [f"{name} ({size_text(size)})" for name, size in report.frozen.items()],
-        "Files that it needs from its root": report.needed_files,
-        "Local modules that it needs from its root": report.local_modules,
-        "Environment variables that it reads, for the client's settings": report.variables,
-    }
-    lines = [
-        f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}.",
-        *(f"{title}: {_some(names)}" for title, names in facts.items() if names),
-        f"Compared with the kernel, in a fresh process: {', '.join(compared)}. What no call reaches is not proven.",
-        f"It starts in {report.start_seconds:.1f} s.",
-    ]
-    if report.slow:
-        lines[-1] += f" These lines are slow at each start. To ship the result of one instead, {FREEZE}."
-        lines += [f"  {where} ({seconds:.1f} s)" for where, seconds in report.slow.items()]
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more

@@ -3,8 +3,8 @@
 import keyword
 from html import escape
 
-from ..authoring.peer import Completion, Entry
-from ..export.literals import inline
+from ..clients.connection import CatalogEntry, Completion
+from ..syntax.literals import inline
 from .markup import MOST_CHARACTERS
 
 MOST_ASSERTED = 10
@@ -22,7 +22,7 @@ def copyable(action: str, code: str) -> str:
     )
 
 
-def example_line(entry: Entry, values: dict[str, str]) -> str:
+def example_line(entry: CatalogEntry, values: dict[str, str]) -> str:
     given = [f"{each.name}={inline(values[each.name])}" for each in entry.fields if values.get(each.name)]
     return f"example({', '.join(given)})"
 

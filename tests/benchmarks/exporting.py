@@ -18,7 +18,7 @@ from pathlib import Path
 import nbformat
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from kernels import Kernel
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import psutil
 from mcp import Client, MCPError, types
@@ -130,7 +130,7 @@ def main():
             assert len(workers) == WORKERS
             load = Load(process.url, options.clients)
             samples = asyncio.run(load.run(workers, options.seconds))
-    growth = max(last - settled for settled, last in zip(samples[SAMPLES // 3 - 1], samples[-1], strict=True))
+    growth = max(last - awaited for awaited, last in zip(samples[SAMPLES // 3 - 1], samples[-1], strict=True))
     percentiles = statistics.quantiles(load.waits, n=100)
     print(f"{options.clients} clients, half of each era, for {options.seconds:g} s against {WORKERS} workers")
     print(", ".join(f"{load.counts[verdict]} {verdict}" for verdict in ("right", "wrong", "lost")))

@@ -29,7 +29,7 @@ class _Client:
     def __init__(self, version):
         self.version, self._ids = version, itertools.count(1)
 
-    def greet(self):
+    def add_session(self):
         if self.version != MODERN:
             self.ask("initialize", **greeting(self.version))
             self._notify({"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -106,7 +106,7 @@ def on_stdio(server, version=LEGACY):
         [sys.executable, server], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **_QUIETLY
     ) as process:
         try:
-            yield StdioClient(version, process).greet()
+            yield StdioClient(version, process).add_session()
         finally:
             process.kill()
 
@@ -121,7 +121,7 @@ def on_http(server):
 
 
 def connected(process, version):
-    return closing(HttpClient(version, process.port).greet())
+    return closing(HttpClient(version, process.port).add_session())
 
 
 def cpu_seconds(process):

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from kernels import write_notebook
 
-from prompt_kit.export.module import _runtime_section
+from prompt_kit.export.writing.layout import _runtime_section
 
 OURS = "prompt_kit"
 ARGUMENTS = {"code": "def add(a, b):\n    return a + b", "language": "python", "focus": "naming"}
 REQUEST = """\
 You are reviewing change {number} to a <language> project that several teams depend on. Read the code below with care,
 and pay most attention to <focus>. List each problem that you find, the most serious first. For each one give the line,
-say what could go wrong for a user, and show the smallest edit that would mend it. Leave matters of taste aside unless
+say what could go wrong for a user, and show the smallest edit that would fix it. Leave matters of taste aside unless
 they hide a fault, and say so plainly if you find nothing of note.
 
 <code>"""
@@ -68,7 +68,7 @@ if __name__ == "__main__":
 
 
 @dataclass(frozen=True)
-class Peer:
+class Connection:
     imports: str
     transport: str
     user: str
@@ -77,13 +77,13 @@ class Peer:
 
 
 PEERS = {
-    "MCPServer": Peer(
+    "MCPServer": Connection(
         "from mcp.server.mcpserver import AssistantMessage, MCPServer, Message, UserMessage",
         "streamable-http",
         "UserMessage",
         "AssistantMessage",
     ),
-    "FastMCP": Peer(
+    "FastMCP": Connection(
         "from fastmcp import FastMCP\nfrom fastmcp.prompts import Message",
         "http",
         "Message",
@@ -115,7 +115,7 @@ class Servers:
 
     def with_prompts(self, count):
         cells = [CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count)]
-        return {OURS: self._export(f"kit_{count}", cells)} | {kind: self._peer(kind, count) for kind in PEERS}
+        return {OURS: self._export(f"kit_{count}", cells)} | {kind: self._connection(kind, count) for kind in PEERS}
 
     def with_candidates(self):
         return self._export("kit_candidates", [CANDIDATE_CELL, COMPLETING_CELL])
@@ -132,7 +132,7 @@ class Servers:
             stamp.write_text(made_of)
         return server
 
-    def _peer(self, kind, count):
+    def _connection(self, kind, count):
         words = vars(PEERS[kind]) | {"kind": kind, "define": self._define}
         functions = (FUNCTION.format(number=number, **_texts(number, "{", "}"), **words) for number in range(count))
         server = self._folder / f"{kind.lower()}_{count}.py"

@@ -10,15 +10,15 @@ from typing import Self
 
 from mcp.types import INTERNAL_ERROR
 
-from ...authoring.progress import tracked
-from ...authoring.session import Session
+from ...progress import with_progress
 from ...selection.selection import Selection
-from ..module import Layout
+from ...session.session import Session
+from ..writing.layout import Layout
 from . import questions
-from .data import Parts, Verdict, verdict_on
+from .data import PartDigests, Verdict, verdict_on
 from .fingerprints import OPAQUE
 from .fresh_process import FreshProcess, ProcessFailed, Start
-from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, KernelPeer, Question, answer_in
+from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, Question, RecordingConnection, answer_in
 from .state import ABSENT, State
 
 MOST_TRIES = 8
@@ -57,7 +57,7 @@ class Comparer:
 
     def __init__(self, session: Session, path: Path) -> None:
         self._session, self._path = session, path
-        self._state, self._kernel = State(session.kit, session.namespace), KernelPeer(session)
+        self._state, self._kernel = State(session.kit, session.namespace), RecordingConnection(session)
         self._open = ExitStack()
         # A client starts a server from any folder.
         self._elsewhere = Path(self._open.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -121,13 +121,13 @@ class Comparer:
         digests = export.state("digests", subjects) if export else self._state.digests(subjects)
         return dict(zip(asked, map(Answer, digests), strict=True))
 
-    def _parts(self, asked: list[Question], export: FreshProcess) -> tuple[list[Parts], list[Parts]]:
+    def _parts(self, asked: list[Question], export: FreshProcess) -> tuple[list[PartDigests], list[PartDigests]]:
         subjects = [each.asking for each in asked]
         return self._state.parts(subjects), export.state("parts", subjects)
 
     def _replies(self, asked: list[Question], export: FreshProcess) -> Answers:
         answers = {}
-        for question in tracked(asked, "Asking the export"):
+        for question in with_progress(asked, "Asking the export"):
             try:
                 answers[question] = answer_in(export.request(*question.asking))
             except ProcessFailed as failure:

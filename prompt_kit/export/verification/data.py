@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from .fingerprints import ARRAY, INSIDE, SEPARATOR, SHAPE
 
-Parts = dict[str, str]
+PartDigests = dict[str, str]
 
 
 class Verdict(IntEnum):
@@ -17,7 +17,9 @@ class Verdict(IntEnum):
     DIFFERS = 3
 
 
-def verdict_on(kernel: Parts, export: Parts, kernel_after: Parts, export_after: Parts) -> Verdict:
+def verdict_on(
+    kernel: PartDigests, export: PartDigests, kernel_after: PartDigests, export_after: PartDigests
+) -> Verdict:
     """Each side's parts before the requests, then after them."""
     touched = _differing(kernel, kernel_after) | _differing(export, export_after)
 
@@ -37,7 +39,7 @@ def verdict_on(kernel: Parts, export: Parts, kernel_after: Parts, export_after: 
     return max(map(judge, _differing(kernel, export) - touched), default=Verdict.SAME)
 
 
-def _differing(one: Parts, other: Parts) -> set[str]:
+def _differing(one: PartDigests, other: PartDigests) -> set[str]:
     return {path for path, _ in one.items() ^ other.items()}
 
 

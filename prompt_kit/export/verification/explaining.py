@@ -7,14 +7,14 @@ from collections.abc import Iterable
 
 from mcp.types import INTERNAL_ERROR
 
-from ...runtime.errors import shorten
+from ...runtime.hints import shorten
 from ...selection.magics import magic_inside, magic_of
 from ...selection.selection import Selection
 from ...selection.slicing import Doubt
 from ...selection.statements import Code, Frozen
-from ..module import Layout
 from ..obstacles import magic_words
 from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
+from ..writing.layout import Layout
 from .comparing import Comparison
 from .fresh_process import ProcessFailed, starting_environment
 from .questions import DEFINITION, OVERRAN, STAND_IN_SECONDS, VARIABLE, Answer, Question

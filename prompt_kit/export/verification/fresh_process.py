@@ -15,7 +15,7 @@ import psutil
 
 from ...runtime.text import Json
 from ...selection.statements import Code
-from ..module import Layout
+from ..writing.layout import Layout
 
 START_SECONDS = 600
 SPARE_SECONDS = 120

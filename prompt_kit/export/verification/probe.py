@@ -19,9 +19,9 @@ from typing import Any
 import psutil
 from mcp.types import RequestParams
 
-from ...runtime import server  # noqa: F401 (it loads the SDK while the kernel is still planning)
+from ...runtime.serving import server  # noqa: F401 (it loads the SDK while the kernel is still planning)
+from .audit_hook import AuditHook, Forbidden
 from .state import State
-from .watching import Forbidden, Watcher
 
 METHOD = "probe/state"
 _NOTABLE_SECONDS = 0.1
@@ -31,7 +31,7 @@ def main() -> None:
     loading_seconds = sum(psutil.Process().cpu_times()[:2])
     output = os.fdopen(os.dup(1), "w")
     draft = json.loads(sys.stdin.buffer.readline())
-    module, watcher = _as_main(draft), Watcher(Path(draft["root"]))
+    module, watcher = _as_main(draft), AuditHook(Path(draft["root"]))
     start: dict[str, Any] = {"durations": [], "connecting": [], "writing": []}
     began = time.perf_counter()
     try:
@@ -66,7 +66,7 @@ def _as_main(draft: dict[str, Any]) -> ModuleType:
     return module
 
 
-def _run(draft: dict[str, Any], module: ModuleType, watcher: Watcher, start: dict[str, Any]) -> None:
+def _run(draft: dict[str, Any], module: ModuleType, watcher: AuditHook, start: dict[str, Any]) -> None:
     """One statement at a time, to know what each does."""
     flags, guarded = 0, {line for first, last in draft["guarded"] for line in range(first, last + 1)}
     for node in ast.parse(draft["source"], draft["path"]).body:

@@ -2,24 +2,25 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ...authoring.journal import definition_key
-from ...authoring.peer import Entry, Peer, without_blanks
-from ...authoring.progress import tracked
-from ...authoring.session import Session
-from ...authoring.stand_ins import stand_ins
 from ...checks.audit import Audit
-from ...checks.origins import Origin
+from ...checks.locations import Location
+from ...clients.connection import CatalogEntry, Connection, without_blanks
+from ...clients.stand_ins import stand_ins
+from ...progress import with_progress
 from ...runtime import api
-from ...runtime.errors import Fault, RequestError
-from ...runtime.handlers import LISTS, completion_params
-from ...runtime.text import Json, mended
+from ...runtime.catalog.handlers import LISTS, completion_params
+from ...runtime.errors import Fault, RequestError, is_timeout
+from ...runtime.text import Json, encodable
 from ...selection.selection import Selection
 from ...selection.statements import Definition
+from ...session.journal import definition_key
+from ...session.session import Session
 from .fingerprints import digest
 
 EXAMPLE, VARIABLE, DEFINITION, COMPLETION = "example", "variable", "definition", "completion"
@@ -27,7 +28,6 @@ OVERRAN = "overran"
 STAND_IN_SECONDS = 5
 SECONDS_AFTER_OVERRUN = 1
 _FROM_IPYTHON = {"exit", "get_ipython", "open", "quit"}
-_TIMEOUT = "timeout, at the limit of"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Answer(NamedTuple):
 
 def answer_in(reply: Json) -> Answer:
     if error := reply.get("error"):
-        return Answer(OVERRAN) if _TIMEOUT in error["message"] else Answer("error", error["code"], error["message"])
+        return Answer(OVERRAN) if is_timeout(error) else Answer("error", error["code"], error["message"])
     return Answer(digest(json.dumps(reply["result"], sort_keys=True)))
 
 
@@ -67,7 +67,8 @@ def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:
 def on_data(session: Session, selection: Selection, definitions: Iterable[tuple[Any, str]]) -> list[Question]:
     settings = ["version", "instructions", "limits", *(["name"] if session.kit.name else [])]
     from_cells = {each.key for each in selection.kept if isinstance(each, Definition)}
-    own = {id(getattr(api, name)) for name in api.__all__}  # An export has its own of each.
+    # An export has its own of each.
+    own = {id(sys.modules["prompt_kit"]), *(id(getattr(api, name)) for name in api.__all__)}
     names = sorted(selection.variables & session.namespace.keys() - _FROM_IPYTHON)
     names = [name for name in names if id(session.namespace[name]) not in own]
     return [
@@ -81,7 +82,7 @@ def on_data(session: Session, selection: Selection, definitions: Iterable[tuple[
     ]
 
 
-class KernelPeer(Peer):
+class RecordingConnection(Connection):
     """Asks the kernel, and keeps each request with its answer, for the export to be asked the same."""
 
     def __init__(self, session: Session) -> None:
@@ -93,22 +94,22 @@ class KernelPeer(Peer):
         self._subject = ""
         self._has_overrun = False
 
-    def entry(self, target: str) -> Entry:
-        return self._session.peer.entry(target)
+    def entry(self, target: str) -> CatalogEntry:
+        return self._session.connection.entry(target)
 
     def ask_everything(self) -> None:
         registry = self._session.registry
         for method in LISTS:
             self._put(Question("list", "kit", f"the reply to {method}", [method, {}]))
         targets = [*sorted(registry.prompts), *(resource.uri for resource in registry.public_resources())]
-        for target in tracked(targets, "Asking the kernel"):
+        for target in with_progress(targets, "Asking the kernel"):
             with suppress(RequestError):  # Its declarations fail, which the listings will show or not on both sides.
                 entry, signature = self.entry(target), self._session.handlers.signature_of(target)
                 self._subject = definition_key("prompt" if entry.is_prompt else "resource", target)
                 self._replies, self._has_overrun = {}, False
                 for question in self._authors_questions(entry):
                     self._put(question)
-                Audit(self._session, entry, signature, Origin(), lambda *_: None, self).try_values()
+                Audit(self._session, entry, signature, Location(), lambda *_: None, self).try_values()
 
     def again(self, question: Question) -> Answer:
         return self._answer(self._reply(question))
@@ -144,16 +145,16 @@ class KernelPeer(Peer):
         seconds = SECONDS_AFTER_OVERRUN if self._has_overrun else STAND_IN_SECONDS if question.made_up else math.inf
         method, params = question.asking
         try:
-            return self._session.handlers.request(method, params, patience=seconds)
+            return self._session.handlers.request(method, params, timeout=seconds)
         except RequestError as error:
             return error
 
     def _answer(self, reply: Json | RequestError) -> Answer:
         if isinstance(reply, RequestError):
-            return answer_in({"error": {"code": reply.code, "message": mended(reply.message)}})
+            return answer_in({"error": {"code": reply.code, "message": encodable(reply.message), "data": reply.data}})
         return answer_in({"result": reply})
 
-    def _authors_questions(self, entry: Entry) -> Iterator[Question]:
+    def _authors_questions(self, entry: CatalogEntry) -> Iterator[Question]:
         session, target = self._session, entry.target
 
         def result(sort: str, label: str, values: dict[str, str]) -> Question:
@@ -165,15 +166,15 @@ class KernelPeer(Peer):
                 yield replace(result(EXAMPLE, f"example {number}", values), should_work=True)
             else:
                 asked = result("other result", "with stand-in values" if values else "its result", values)
-                is_authors = tuple(asked.asking) in session.asked.calls(target)
+                is_authors = tuple(asked.asking) in session.request_log.calls(target)
                 yield replace(asked, should_work=True, made_up=bool(values) and not is_authors)
             for name in (field.name for field in entry.fields if field.completes):
                 others = {other: text for other, text in values.items() if other != name}
                 params = completion_params(target, name, "", others)
                 asked = self._question(COMPLETION, f"the suggestions for {name}", "completion/complete", params)
                 yield replace(asked, should_work=True)
-        for method, params in session.asked.calls(target):
+        for method, params in session.request_log.calls(target):
             sort, call = ("kit.get call", "kit.get") if method == "prompts/get" else (COMPLETION, "kit.complete")
             yield self._question(sort, f"a {call} call in the notebook", method, params)
-        if shown := session.peer.last_shown.get(target):
+        if shown := session.connection.last_shown.get(target):
             yield result("other result", "the last preview", shown)

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import astuple
 from typing import Any
 
-from ...authoring.held import held_by
+from ...runtime.catalog.handlers import LISTS, target_of
+from ...runtime.catalog.registry import CELL_KINDS
 from ...runtime.collection import Collection, handlers_of
-from ...runtime.handlers import LISTS, target_of
-from ...runtime.registry import CELL_KINDS
 from ...runtime.text import Json
+from ...tracking.definitions import held_by
 from .fingerprints import Fingerprints
 
 ABSENT = "absent"
@@ -58,5 +58,5 @@ class State:
         definition = self._handlers.registry.table(kind).get(name)
         if definition is None:
             return []
-        text = definition.ingredients()
+        text = definition.source()
         return [[None if kind == "partial" else self._listed.get(name), None if callable(text) else text]]

@@ -64,7 +64,7 @@ def after(seconds: float, function: Callable[[], object]) -> None:
     timer.start()
 
 
-class Soon:
+class Debounced:
     """Calls a function once a burst of calls is over."""
 
     def __init__(self, function: Callable[[], None], seconds: float = 0.2) -> None:

@@ -5,53 +5,55 @@ from html import escape
 
 import ipywidgets
 
-from ...authoring.peer import Peer
-from ...runtime.errors import shorten
-from ...runtime.handlers import target_of
-from ...runtime.ranking import ranked
-from ...runtime.text import Json, mended
-from ..listings import catalogue
+from ...clients.connection import Connection
+from ...runtime.arguments.ranking import ranked
+from ...runtime.catalog.handlers import target_of
+from ...runtime.hints import shorten
+from ...runtime.text import Json, encodable
+from ..listings import catalog
 from ..markup import small
-from ..plain import catalogue_text, counted
-from .background import Soon
-from .pane import Pane, Still
-from .parts import fill, on_value
+from ..plain import catalog_text, counted
+from .background import Debounced
+from .factory import fill, on_value
+from .pane import Pane, StaticView
 from .tester import Tester
-from .workbench import Memory, Workbench
+from .workbench import FormState, Workbench
 
 MOST_ROWS = 300
 
 
 class Browser(Pane):
-    def __init__(self, peer: Peer, disconnect: Callable[[], None] | None = None) -> None:
-        super().__init__(peer)
+    def __init__(self, connection: Connection, disconnect: Callable[[], None] | None = None) -> None:
+        super().__init__(connection)
         self._disconnect = disconnect
         self._listings: dict[str, Json] = {}
         self._counts = ""
         self._detail: Workbench | Tester | None = None
-        self._memories: dict[str, Memory] = {}
+        self._states: dict[str, FormState] = {}
         self._is_listing = False
-        self._search = self.parts.make(
+        self._search = self.factory.make(
             ipywidgets.Text, "pk-field", description="Search", placeholder="names and descriptions"
         )
-        self._list = self.parts.make(ipywidgets.Select, "pk-list", description="Prompts and resources", rows=6)
-        self._mode = self.parts.make(ipywidgets.ToggleButtons, "pk-tabs", options=["Preview", "Completion"])
-        self._found = self.parts.html("pk-note")
-        leave = self.parts.button("Disconnect", "Close the connection", self._leave) if disconnect else None
-        controls = self.parts.box("pk-form", self._search, self._found, self.parts.box("pk-tools", self._mode, leave))
-        self._finder = self.parts.box("pk-columns pk-finder", controls, self.parts.box("pk-result", self._list))
+        self._list = self.factory.make(ipywidgets.Select, "pk-list", description="Prompts and resources", rows=6)
+        self._mode = self.factory.make(ipywidgets.ToggleButtons, "pk-tabs", options=["Preview", "Completion"])
+        self._found = self.factory.html("pk-note")
+        leave = self.factory.button("Disconnect", "Close the connection", self._leave) if disconnect else None
+        controls = self.factory.box(
+            "pk-form", self._search, self._found, self.factory.box("pk-tools", self._mode, leave)
+        )
+        self._finder = self.factory.box("pk-columns pk-finder", controls, self.factory.box("pk-result", self._list))
         on_value(self._search, self._filter)
         on_value(self._list, self._open)
         on_value(self._mode, self._open)
-        self._watcher = Soon(self.reload)
-        peer.watchers.append(self._watcher)
+        self._watcher = Debounced(self.reload)
+        connection.watchers.append(self._watcher)
         self.reload()
 
     def reload(self) -> None:
-        self._load(self.peer.catalogue, self._build)
+        self._load(self.connection.catalog, self._build)
 
     def close(self) -> None:
-        self.peer.unwatch(self._watcher)
+        self.connection.unwatch(self._watcher)
         with self.lock:
             self._close_detail()
             super().close()
@@ -62,7 +64,7 @@ class Browser(Pane):
         def leave() -> Json:
             assert self._disconnect
             self._disconnect()
-            return self.peer.catalogue()  # It raises, with words for the closed connection.
+            return self.connection.catalog()  # It raises, with words for the closed connection.
 
         self._load(leave, self._build)
 
@@ -70,14 +72,14 @@ class Browser(Pane):
         self._listings = {target_of(each): each for entries in listing.values() for each in entries}
         prompts = len(listing["prompts"])
         self._counts = f"{counted(prompts, 'prompt')}, {counted(len(self._listings) - prompts, 'resource')}"
-        title = f'<div class="pk-head"><b>{escape(self.peer.title)}</b></div>' if self.peer.title else ""
-        fill(self._head, title + ("" if self._listings else catalogue(listing, self.peer.is_local)))
+        title = f'<div class="pk-head"><b>{escape(self.connection.title)}</b></div>' if self.connection.title else ""
+        fill(self._head, title + ("" if self._listings else catalog(listing, self.connection.is_local)))
         before = self._detail
         self._filter()
         if before and before is self._detail:
             before.reload()
-        text = "\n\n".join(filter(None, [self.peer.title, catalogue_text(listing, self.peer.is_local)]))
-        self._settle(lambda: Still(text, title + catalogue(listing, self.peer.is_local)))
+        text = "\n\n".join(filter(None, [self.connection.title, catalog_text(listing, self.connection.is_local)]))
+        self._settle(lambda: StaticView(text, title + catalog(listing, self.connection.is_local)))
 
     def _filter(self) -> None:
         with self.lock:
@@ -100,18 +102,18 @@ class Browser(Pane):
             target, kind = self._list.value, Workbench if self._mode.value == "Preview" else Tester
             if not (self._detail and self._detail.target == target and isinstance(self._detail, kind)):
                 self._close_detail()
-                memory = self._memories.get(target, Memory())
+                state = self._states.get(target, FormState())
                 if target is not None and kind is Workbench:
-                    self._detail = Workbench(self.peer, target, memory=memory, parent=self)
+                    self._detail = Workbench(self.connection, target, state=state, parent=self)
                 elif target is not None:
-                    self._detail = Tester(self.peer, target, values=memory.example | memory.values, parent=self)
+                    self._detail = Tester(self.connection, target, values=state.example | state.values, parent=self)
             finder = [self._finder] if self._listings else []
             self.root.children = [self._head, *finder, *([self._detail.root] if self._detail else [])]
 
     def _close_detail(self) -> None:
         detail, self._detail = self._detail, None
         if isinstance(detail, Workbench):
-            self._memories[detail.target] = detail.memory
+            self._states[detail.target] = detail.state
         if detail:
             self.root.children = [each for each in self.root.children if each is not detail.root]
             detail.close()
@@ -132,4 +134,4 @@ def search(listings: dict[str, Json], query: str) -> list[str]:
 def _row(target: str, listing: Json, length: int = 140) -> str:
     about = " ".join(filter(None, [listing.get("title") and f"{listing['title']}:", listing.get("description")]))
     name = target if listing.keys() & {"uri", "uriTemplate"} else f"/{target}"
-    return mended(shorten(" · ".join(filter(None, [name, " ".join(about.split()).removesuffix(":")])), length))
+    return encodable(shorten(" · ".join(filter(None, [name, " ".join(about.split()).removesuffix(":")])), length))

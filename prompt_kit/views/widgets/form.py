@@ -10,11 +10,12 @@ from typing import Any
 
 import ipywidgets
 
-from ...authoring.peer import Completion, Entry, Field, Peer
-from ...runtime.errors import Fault, RequestError, shorten
-from ...runtime.text import mended
+from ...clients.connection import CatalogEntry, Completion, Connection, Field
+from ...runtime.errors import Fault, RequestError
+from ...runtime.hints import shorten
+from ...runtime.text import encodable
 from .background import Latest
-from .parts import Parts, fill, label, on_value, set_class
+from .factory import WidgetFactory, fill, label, on_value, set_class
 
 MOST_SUGGESTIONS = 12
 
@@ -22,23 +23,23 @@ MOST_SUGGESTIONS = 12
 class Form:
     def __init__(
         self,
-        peer: Peer,
-        entry: Entry,
+        connection: Connection,
+        entry: CatalogEntry,
         values: dict[str, str],
         *,
-        parts: Parts,
+        factory: WidgetFactory,
         lock: threading.RLock,
         on_change: Callable[[], None],
         without: str | None = None,
     ) -> None:
-        self._peer, self._entry, self._lock, self._on_change = peer, entry, lock, on_change
-        self._parts = Parts(parts)
+        self._connection, self._entry, self._lock, self._on_change = connection, entry, lock, on_change
+        self._factory = WidgetFactory(factory)
         self._is_quiet = False
         self.values = dict(values)
         """What was given or typed. A field that nobody has touched is absent; one that was cleared is empty."""
         self.edited: set[str] = set()
         self._rows = {
-            each.name: _Row(each, values.get(each.name, ""), self._parts, lock)
+            each.name: _Row(each, values.get(each.name, ""), self._factory, lock)
             for each in entry.fields
             if each.name != without
         }
@@ -71,7 +72,7 @@ class Form:
     def close(self) -> None:
         for row in self._rows.values():
             row.latest.cancel()
-        self._parts.close()
+        self._factory.close()
 
     def _blamed(self, error: RequestError) -> list[str]:
         if isinstance(error.data, dict) and isinstance(named := error.data.get("arguments"), list):
@@ -103,9 +104,9 @@ class Form:
 
     def _suggestions(self, name: str, values: dict[str, str]) -> Completion:
         typed = values.get(name, "")
-        found = self._peer.complete(self._entry, name, typed, values)
+        found = self._connection.complete(self._entry, name, typed, values)
         if typed and found.values == [typed]:  # Once one is picked, the others are the useful thing to see.
-            others = self._peer.complete(self._entry, name, "", values)
+            others = self._connection.complete(self._entry, name, "", values)
             return others if typed in others.values[:MOST_SUGGESTIONS] else found
         return found
 
@@ -113,9 +114,9 @@ class Form:
         shown = list(dict.fromkeys(found.values))[:MOST_SUGGESTIONS]
         total = (found.result or {}).get("completion", {}).get("total") or len(found.values)
         row.remark = f"{total - len(shown):,} more; type to narrow." if total > MOST_SUGGESTIONS else ""
-        if found.error and self._peer.is_local:
+        if found.error and self._connection.is_local:
             row.remark = f"{found.error.message} %prompt complete shows where."
-        options = tuple((shorten(mended(value), 60), value) for value in shown)
+        options = tuple((shorten(encodable(value), 60), value) for value in shown)
         with self._quietly():
             if options != row.list.options:
                 row.list.options = options
@@ -124,30 +125,32 @@ class Form:
 
 
 class _Row:
-    def __init__(self, field: Field, value: str, parts: Parts, lock: threading.RLock) -> None:
+    def __init__(self, field: Field, value: str, factory: WidgetFactory, lock: threading.RLock) -> None:
         self.field, self.error, self.remark = field, "", ""
         self.latest = Latest(lock)
-        traits = {"description": label(field.name) + (" *" if field.required else ""), "value": mended(value)}
+        traits = {"description": label(field.name) + (" *" if field.required else ""), "value": encodable(value)}
         if field.choices:
-            self.control = parts.make(ipywidgets.Dropdown, "pk-field", options=self._options(value), **traits)
+            self.control = factory.make(ipywidgets.Dropdown, "pk-field", options=self._options(value), **traits)
         elif field.multiline or "\n" in value:  # A one-line box would drop the line breaks.
-            self.control = parts.make(ipywidgets.Textarea, "pk-field", placeholder=label(field.hint), rows=5, **traits)
+            self.control = factory.make(
+                ipywidgets.Textarea, "pk-field", placeholder=label(field.hint), rows=5, **traits
+            )
         else:
-            self.control = parts.make(ipywidgets.Text, "pk-field", placeholder=label(field.hint), **traits)
+            self.control = factory.make(ipywidgets.Text, "pk-field", placeholder=label(field.hint), **traits)
         has_list = field.completes and not field.choices
-        self.list: Any = parts.make(ipywidgets.ToggleButtons, "pk-suggestions", options=()) if has_list else None
-        self._note = parts.html("pk-note", self._note_html())
+        self.list: Any = factory.make(ipywidgets.ToggleButtons, "pk-suggestions", options=()) if has_list else None
+        self._note = factory.html("pk-note", self._note_html())
         self.widgets = [each for each in (self.control, self.list, self._note) if each]
 
     def _options(self, value: str) -> list[tuple[str, str]]:
         values = dict.fromkeys([*(self.field.choices or ()), value])
         blank = f"({self.field.hint or 'not given'})"
-        return [(blank, ""), *((shorten(mended(each), 80), each) for each in values if each)]
+        return [(blank, ""), *((shorten(encodable(each), 80), each) for each in values if each)]
 
     def put(self, value: str) -> None:
         if self.field.choices and value not in ("", *self.field.choices):
             self.control.options = self._options(value)
-        self.control.value = mended(value)
+        self.control.value = encodable(value)
 
     def show_note(self) -> None:
         fill(self._note, self._note_html())

@@ -8,19 +8,19 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ...authoring.peer import Peer
+from ...clients.connection import Connection
 from ...runtime.errors import RequestError
 from ..conversation import error_box
 from ..markup import small
 from ..plain import error_text
-from .background import Latest, Soon
-from .parts import Parts, fill, set_class
+from .background import Debounced, Latest
+from .factory import WidgetFactory, fill, set_class
 
 T = TypeVar("T")
 
 
 @dataclass
-class Still:
+class StaticView:
     """A view as it is saved with the notebook."""
 
     text: str
@@ -33,7 +33,7 @@ class Dimming(Latest):
     def __init__(self, lock: threading.RLock, widget: Any) -> None:
         super().__init__(lock)
         self._widget = widget
-        self._dim_soon = Soon(self._dim)
+        self._dim_soon = Debounced(self._dim)
 
     def submit(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
         def show_clearly(result: T) -> None:
@@ -59,16 +59,16 @@ class Pane(ABC):
     target = ""
     """The prompt or resource that it shows, if it shows one."""
 
-    def __init__(self, peer: Peer, parent: "Pane | None" = None) -> None:
-        self.peer = peer
+    def __init__(self, connection: Connection, parent: "Pane | None" = None) -> None:
+        self.connection = connection
         self.lock: threading.RLock = parent.lock if parent else threading.RLock()
-        self.parts: Parts = Parts(parent.parts if parent else None)
-        self.still: Future[Still] = Future()
+        self.factory: WidgetFactory = WidgetFactory(parent.factory if parent else None)
+        self.static_view: Future[StaticView] = Future()
         self.last_used = time.monotonic()
         self.is_closed = False
         self._loading = Latest(self.lock)
-        self._head = self.parts.html("pk-top", small("Working…"))
-        self.root = self.parts.box("pk-pane" if parent else "pk-live", self._head)
+        self._head = self.factory.html("pk-top", small("Working…"))
+        self.root = self.factory.box("pk-pane" if parent else "pk-live", self._head)
 
     @abstractmethod
     def reload(self) -> None:
@@ -78,8 +78,8 @@ class Pane(ABC):
         with self.lock:
             self.is_closed = True
             self._loading.cancel()
-            self._settle(lambda: Still("", small("Closed before it was ready.")))
-            self.parts.close()
+            self._settle(lambda: StaticView("", small("Closed before it was ready.")))
+            self.factory.close()
 
     def _load(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
         def attempt() -> T | RequestError:
@@ -94,8 +94,8 @@ class Pane(ABC):
     def _fail(self, error: RequestError) -> None:
         fill(self._head, error_box(error))
         self.root.children = [self._head]
-        self._settle(lambda: Still(error_text(error), error_box(error)))
+        self._settle(lambda: StaticView(error_text(error), error_box(error)))
 
-    def _settle(self, still: Callable[[], Still]) -> None:
-        if not self.still.done():
-            self.still.set_result(still())
+    def _settle(self, static_view: Callable[[], StaticView]) -> None:
+        if not self.static_view.done():
+            self.static_view.set_result(static_view())

@@ -6,39 +6,39 @@ from functools import partial
 
 import ipywidgets
 
-from ...authoring.peer import Completion, Entry, Peer
+from ...clients.connection import CatalogEntry, Completion, Connection
 from ...runtime.errors import InvalidArgument
 from .. import snippets
 from ..conversation import heading
 from ..listings import completion_report
 from ..plain import completion_text
+from .factory import fill, label, on_value
 from .form import Form
-from .pane import Dimming, Pane, Still
-from .parts import fill, label, on_value
+from .pane import Dimming, Pane, StaticView
 
 
 class Tester(Pane):
     def __init__(
         self,
-        peer: Peer,
+        connection: Connection,
         target: str,
         argument: str | None = None,
         values: dict[str, str] | None = None,
         parent: Pane | None = None,
     ) -> None:
         """`values` holds the typed text too, under the argument's name."""
-        super().__init__(peer, parent)
+        super().__init__(connection, parent)
         self.target = target
         self._argument, self._values = argument, values or {}
-        self._entry: Entry | None = None
+        self._entry: CatalogEntry | None = None
         self._form: Form | None = None
-        self._picker = self.parts.make(ipywidgets.Dropdown, "pk-field", description="Argument")
-        self._typed = self.parts.make(ipywidgets.Text, "pk-field pk-typed", description="Typed so far")
-        self._others = self.parts.html("pk-note", '<div class="pk-divider">The other arguments</div>')
-        self._output, self._snippet = self.parts.html("pk-output"), self.parts.html("pk-copy")
+        self._picker = self.factory.make(ipywidgets.Dropdown, "pk-field", description="Argument")
+        self._typed = self.factory.make(ipywidgets.Text, "pk-field pk-typed", description="Typed so far")
+        self._others = self.factory.html("pk-note", '<div class="pk-divider">The other arguments</div>')
+        self._output, self._snippet = self.factory.html("pk-output"), self.factory.html("pk-copy")
         self._asking = Dimming(self.lock, self._output)
-        self._left = self.parts.box("pk-form")
-        self._columns = self.parts.box("pk-columns", self._left, self.parts.box("pk-result", self._output))
+        self._left = self.factory.box("pk-form")
+        self._columns = self.factory.box("pk-columns", self._left, self.factory.box("pk-result", self._output))
         on_value(self._picker, self._pick)
         on_value(self._typed, self._ask)
         self.reload()
@@ -52,13 +52,13 @@ class Tester(Pane):
             self._drop_form()
             super().close()
 
-    def _fetch(self) -> Entry:
-        entry = self.peer.entry(self.target)
+    def _fetch(self) -> CatalogEntry:
+        entry = self.connection.entry(self.target)
         if not entry.fields:
             raise InvalidArgument(f"{self.target} has no arguments to complete.")
         return entry
 
-    def _build(self, entry: Entry) -> None:
+    def _build(self, entry: CatalogEntry) -> None:
         if entry != self._entry:
             self._drop_form()
             self._entry = entry
@@ -92,10 +92,10 @@ class Tester(Pane):
         self._typed.value = self._values.get(self._argument, "")
         follows = next(each.follows for each in self._entry.fields if each.name == self._argument)
         self._form = Form(
-            self.peer,
+            self.connection,
             replace(self._entry, fields=sorted(self._entry.fields, key=lambda each: each.name not in follows)),
             self._values,
-            parts=self.parts,
+            factory=self.factory,
             lock=self.lock,
             on_change=self._ask,
             without=self._argument,
@@ -110,13 +110,16 @@ class Tester(Pane):
                 self.last_used = time.monotonic()
                 others = dict(self._form.values)
                 self._asking.submit(
-                    partial(self.peer.complete, self._entry, self._argument, self._typed.value, others), self._show
+                    partial(self.connection.complete, self._entry, self._argument, self._typed.value, others),
+                    self._show,
                 )
 
     def _show(self, asked: Completion) -> None:
         assert self._entry
         entry = self._entry
         fill(self._output, completion_report(asked, entry, live=True))
-        can_test = self.peer.is_local and asked.result
+        can_test = self.connection.is_local and asked.result
         fill(self._snippet, snippets.copyable("Copy as test", snippets.assert_line(asked)) if can_test else "")
-        self._settle(lambda: Still(completion_text(asked), heading(entry.listing) + completion_report(asked, entry)))
+        self._settle(
+            lambda: StaticView(completion_text(asked), heading(entry.listing) + completion_report(asked, entry))
+        )

@@ -7,19 +7,19 @@ from typing import Any
 
 import ipywidgets
 
-from ...authoring.peer import Entry, Peer, Preview, without_blanks
-from ...authoring.stand_ins import placeholder
-from ...checks.clients import CLIENTS, Client
-from ...checks.lens import Delivery, deliver
+from ...clients.connection import CatalogEntry, Connection, Preview, without_blanks
+from ...clients.delivery import Delivery, deliver
+from ...clients.profiles import CLIENTS, Client
+from ...clients.stand_ins import placeholder
 from ...runtime.text import Json
 from .. import snippets
 from ..client_view import as_client
 from ..conversation import conversation, heading
 from ..plain import preview_text
 from .background import after
+from .factory import fill, label, on_value, set_class
 from .form import Form
-from .pane import Dimming, Pane, Still
-from .parts import fill, label, on_value, set_class
+from .pane import Dimming, Pane, StaticView
 
 FORM_DELAY_SECONDS = 0.03
 """A cell waits for its conversation alone. The form's controls, which cost as much again, follow it."""
@@ -29,7 +29,7 @@ _CLIENTS = [("Server", ""), *((client.title, name) for name, client in CLIENTS.i
 
 
 @dataclass
-class Memory:
+class FormState:
     """What a person did to a form, for the one that replaces it."""
 
     example: dict[str, str] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Memory:
     client: str = ""
     flatten: bool = False
 
-    def values_for(self, entry: Entry) -> dict[str, str]:
+    def values_for(self, entry: CatalogEntry) -> dict[str, str]:
         """Where the author has since edited the example, that is the newer wish."""
         example = entry.examples[0] if entry.examples else {}
         kept = {name: text for name, text in self.values.items() if example.get(name) == self.example.get(name)}
@@ -56,104 +56,104 @@ class _Shown:
 class Workbench(Pane):
     def __init__(
         self,
-        peer: Peer,
+        connection: Connection,
         target: str,
         given: dict[str, str] | None = None,
-        memory: Memory | None = None,
+        state: FormState | None = None,
         parent: Pane | None = None,
     ) -> None:
         """`given` takes the place of the first example."""
-        super().__init__(peer, parent)
+        super().__init__(connection, parent)
         self.target = target
-        self._given, self._memory = given, memory or Memory()
-        self._entry: Entry | None = None
+        self._given, self._state = given, state or FormState()
+        self._entry: CatalogEntry | None = None
         self._form: Form | None = None
         self._shown: _Shown | None = None
         self._picked_example: dict[str, str] | None = None
-        self._view = self.parts.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._memory.view)
-        self._output, self._snippet = self.parts.html("pk-output"), self.parts.html("pk-copy")
+        self._view = self.factory.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._state.view)
+        self._output, self._snippet = self.factory.html("pk-output"), self.factory.html("pk-copy")
         self._rendering = Dimming(self.lock, self._output)
-        again = self.parts.button("Refresh", "Ask the server again", self.reload)
+        again = self.factory.button("Refresh", "Ask the server again", self.reload)
         self._examples: Any = None
-        self._left = self.parts.box("pk-form")
-        self._client = self.parts.make(
-            ipywidgets.Dropdown, "pk-lens", description="View as", options=_CLIENTS, value=self._memory.client
+        self._left = self.factory.box("pk-form")
+        self._client = self.factory.make(
+            ipywidgets.Dropdown, "pk-lens", description="View as", options=_CLIENTS, value=self._state.client
         )
         self._flatten: Any = None
-        self._tools = self.parts.box("pk-tools", self._view, self._client, again)
-        right = self.parts.box("pk-result", self._tools, self._output)
-        self._columns = self.parts.box("pk-columns", self._left, right)
+        self._tools = self.factory.box("pk-tools", self._view, self._client, again)
+        right = self.factory.box("pk-result", self._tools, self._output)
+        self._columns = self.factory.box("pk-columns", self._left, right)
         on_value(self._view, self._draw)
-        on_value(self._client, self._change_lens)
+        on_value(self._client, self._change_client)
         self.reload()
 
     @property
-    def memory(self) -> Memory:
+    def state(self) -> FormState:
         with self.lock:
             if not (self._form and self._entry):
-                return self._memory
+                return self._state
             first = self._entry.examples[0] if self._entry.examples else {}
             typed = {name: self._form.values[name] for name in self._form.edited}
             if self._picked_example is not None:
                 typed = dict.fromkeys(first, "") | self._picked_example | typed
-            return Memory(first, typed, self._view.value, self._client.value, self._is_flattened)
+            return FormState(first, typed, self._view.value, self._client.value, self._is_flattened)
 
     @property
     def _is_flattened(self) -> bool:
-        return bool(self._flatten.value) if self._flatten else self._memory.flatten
+        return bool(self._flatten.value) if self._flatten else self._state.flatten
 
     def reload(self) -> None:
-        self._load(partial(self._fetch, self.memory), self._build)
+        self._load(partial(self._fetch, self.state), self._build)
 
     def close(self) -> None:
         with self.lock:
-            self._memory = self.memory
+            self._state = self.state
             self._rendering.cancel()
             if self._form:
                 self._form.close()
             super().close()
 
-    def _fetch(self, memory: Memory) -> tuple[Entry, Preview]:
-        entry = self.peer.entry(self.target)
-        values = memory.values_for(entry) if self._given is None else self._given | memory.values
-        return entry, self.peer.preview(entry, values, fill=self._given is None)
+    def _fetch(self, state: FormState) -> tuple[CatalogEntry, Preview]:
+        entry = self.connection.entry(self.target)
+        values = state.values_for(entry) if self._given is None else self._given | state.values
+        return entry, self.connection.preview(entry, values, fill=self._given is None)
 
-    def _build(self, fetched: tuple[Entry, Preview]) -> None:
+    def _build(self, fetched: tuple[CatalogEntry, Preview]) -> None:
         entry, preview = fetched
         fill(self._head, heading(entry.listing))
-        if self.still.done():
+        if self.static_view.done():
             self._fit_form(entry, preview)
         else:
             self._shown = _Shown(preview)
             self._draw()
             after(FORM_DELAY_SECONDS, partial(self._add_first_form, entry, preview))
         self.root.children = [self._head, self._columns]
-        self._settle(lambda: Still(preview_text(preview), heading(entry.listing) + conversation(preview)))
+        self._settle(lambda: StaticView(preview_text(preview), heading(entry.listing) + conversation(preview)))
 
-    def _add_first_form(self, entry: Entry, preview: Preview) -> None:
+    def _add_first_form(self, entry: CatalogEntry, preview: Preview) -> None:
         with self.lock:
             if not (self._form or self.is_closed):
                 self._fit_form(entry, preview)
 
-    def _fit_form(self, entry: Entry, preview: Preview) -> None:
-        memory = self.memory
+    def _fit_form(self, entry: CatalogEntry, preview: Preview) -> None:
+        state = self.state
         if self._form and self._entry == entry:  # Leave the controls alone: someone may be typing.
             self._render()
         else:
             # A real value that stands in goes into its field, where the other fields' suggestions can follow it.
             values = {name: text for name, text in preview.arguments.items() if text != placeholder(name)}
             self._rendering.cancel()
-            self._new_form(entry, values, {name for name, text in memory.values.items() if values.get(name) == text})
+            self._new_form(entry, values, {name for name, text in state.values.items() if values.get(name) == text})
             self._show(_Shown(preview))
             set_class(self._client, "pk-empty", not entry.is_prompt)
             if self._client.value:
-                self._change_lens()
+                self._change_client()
         assert self._form
         self._form.suggest()
 
-    def _new_form(self, entry: Entry, values: dict[str, str], edited: set[str]) -> None:
+    def _new_form(self, entry: CatalogEntry, values: dict[str, str], edited: set[str]) -> None:
         old, self._entry, self._picked_example = self._form, entry, None
-        self._form = Form(self.peer, entry, values, parts=self.parts, lock=self.lock, on_change=self._changed)
+        self._form = Form(self.connection, entry, values, factory=self.factory, lock=self.lock, on_change=self._changed)
         self._form.edited = edited
         if self._examples:
             self._examples.close()
@@ -163,11 +163,11 @@ class Workbench(Pane):
         if old:
             old.close()
 
-    def _example_picker(self, entry: Entry, values: dict[str, str]) -> Any:
+    def _example_picker(self, entry: CatalogEntry, values: dict[str, str]) -> Any:
         options = [
             (label(snippets.example_label(each, number)), number - 1) for number, each in enumerate(entry.examples, 1)
         ]
-        picker = self.parts.make(
+        picker = self.factory.make(
             ipywidgets.Dropdown,
             "pk-field pk-examples",
             description="Example",
@@ -197,23 +197,23 @@ class Workbench(Pane):
         asking = partial(self._ask, self._entry, dict(self._form.values), client, self._is_flattened)
         self._rendering.submit(asking, self._show)
 
-    def _change_lens(self) -> None:
+    def _change_client(self) -> None:
         with self.lock:
             if not self._flatten:  # Made when first needed, since each widget slows the cell.
-                self._flatten = self.parts.make(
-                    ipywidgets.ToggleButton, "pk-switch", description="--flatten", value=self._memory.flatten
+                self._flatten = self.factory.make(
+                    ipywidgets.ToggleButton, "pk-switch", description="--flatten", value=self._state.flatten
                 )
-                on_value(self._flatten, self._change_lens)
+                on_value(self._flatten, self._change_client)
                 self._tools.children = [*self._tools.children[:-1], self._flatten, self._tools.children[-1]]
             set_class(self._flatten, "pk-empty", not self._client.value)
             if self._form:
                 self._render()
 
-    def _ask(self, entry: Entry, values: dict[str, str], client: Client | None, flatten: bool) -> _Shown:
+    def _ask(self, entry: CatalogEntry, values: dict[str, str], client: Client | None, flatten: bool) -> _Shown:
         def ask(others: dict[str, str]) -> Json:
-            return self.peer.request(*entry.request_for(others))
+            return self.connection.request(*entry.request_for(others))
 
-        preview = self.peer.preview(entry, values, fill=self._given is None)
+        preview = self.connection.preview(entry, values, fill=self._given is None)
         if not (client and preview.result and entry.is_prompt):
             return _Shown(preview)
         return _Shown(
@@ -225,7 +225,7 @@ class Workbench(Pane):
         self._shown = shown
         self._draw()
         self._form.show_error(shown.preview.error)
-        if self.peer.is_local and self._entry.is_prompt and self._entry.fields:
+        if self.connection.is_local and self._entry.is_prompt and self._entry.fields:
             fill(
                 self._snippet,
                 snippets.copyable("Copy as example", snippets.example_line(self._entry, self._form.values)),
@@ -239,7 +239,7 @@ class Workbench(Pane):
                 fill(self._output, conversation(self._shown.preview, self._view.value))
 
 
-def _index(entry: Entry, values: dict[str, str]) -> int | None:
+def _index(entry: CatalogEntry, values: dict[str, str]) -> int | None:
     """Which example these values are, if any."""
     given = without_blanks(values)
     return next((index for index, each in enumerate(entry.examples) if without_blanks(each) == given), None)

@@ -1,1 +1,0 @@
-"""What an author types into cells, and the record of what ran."""

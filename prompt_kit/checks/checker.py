@@ -1,0 +1,169 @@
+"""A whole check, from a session to its report."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..clients.delivery import NO_PROMPTS, Loss
+from ..clients.profiles import CLIENTS, Client
+from ..progress import with_progress
+from ..runtime.catalog.prompts import TemplatePrompt
+from ..runtime.catalog.registry import Key
+from ..runtime.errors import RequestError
+from ..runtime.hints import hint
+from ..runtime.kit_error import KitError
+from ..session.session import Session
+from . import lint
+from .audit import Audit
+from .findings import LEVELS, RULES, CheckReport, Finding, error_detail, loss_finding
+from .leftover_secrets import leftover_secrets
+from .locations import Location, Locations
+from .result_rules import ResultRules
+from .secrets import SecretFinder
+from .snapshots import SnapshotChecker
+
+RULE_NAMES = sorted({*RULES, *(rule.step for client in CLIENTS.values() for rule in client.rules if rule.effect)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    clients: Sequence[Client] = ()
+    flatten: bool = False
+    tools: bool = False
+    ignore: Collection[str] = ()
+    strict: bool = False
+    update: bool = False
+    snapshots: Path | None = None
+
+
+class Checker:
+    def __init__(self, session: Session, options: CheckOptions) -> None:
+        self._session, self._options, self._registry = session, options, session.registry
+        self._secret_finder = SecretFinder()
+        self._clients = [client.without("--tools") if options.tools else client for client in options.clients]
+        self._locations = Locations(session)
+        self._report = CheckReport(options.strict, clients=[client.name for client in options.clients])
+        comments = [each for _, cell in self._locations.cells() for each in cell.ignores]
+        self._ignored = {*options.ignore, *(each.rule for each in comments if each.everywhere)}
+        path = options.snapshots or _snapshot_path(session)
+        if options.update and not path:
+            raise KitError("This kernel does not know its notebook's name. Add --snapshots NAME.snapshots.json.")
+        self._snapshots = SnapshotChecker(session, path, self._secret_finder) if path else None
+
+    def run(self) -> CheckReport:
+        for name, error in self._session.refresh().items():
+            location = self._locations.of(("refresher", name))
+            problem, fix = "This refresh function fails, so its prompts are old.", "Fix the line that raised."
+            self._keep(
+                [Finding("broken-definition", name, problem, fix, location.place, error_detail(error))], location
+            )
+        registry = self._registry
+        targets: list[Key] = [("prompt", name) for name in sorted(registry.prompts)]
+        targets += [("resource", each.uri) for each in registry.public_resources()]
+        if not targets:
+            raise KitError("There is nothing to check: no prompt or resource is defined. Run a %%prompt cell first.")
+        self._report.tried.update(kind for kind, _ in targets)
+        for key in with_progress(targets, "Checking"):
+            self._keep(self._target(key), self._locations.of(key))
+        for name, partial in sorted(registry.partials.items()):
+            self._keep(lint.lint_template(name, partial, registry), self._locations.of(("partial", name)))
+        self._cells()
+        self._leftovers()
+        self._keep(self._whole_clients(), Location())
+        self._check_snapshots()
+        self._report.findings.sort(key=lambda finding: LEVELS.index(finding.level))
+        return self._report
+
+    def _keep(self, findings: Iterable[Finding], location: Location) -> None:
+        mask = self._secret_finder.masked_in_report
+        for finding in findings:
+            if finding.rule in self._ignored or location.ignores(finding.rule):
+                self._report.ignored += 1
+                continue
+            if place := finding.place:
+                place = replace(place, owner=mask(place.owner), text=mask(place.text))
+            words = {part: mask(getattr(finding, part)) for part in ("subject", "problem", "fix", "detail")}
+            self._report.findings.append(replace(finding, place=place, **words))  # type: ignore[arg-type]
+
+    def _target(self, key: Key) -> Iterator[Finding]:
+        name, location = key[1], self._locations.of(key)
+        prompt = self._registry.prompts.get(name)
+        try:
+            entry, signature = self._session.connection.entry(name), self._session.handlers.signature_of(name)
+        except RequestError as error:
+            fix = "Run again the cells that its types come from."
+            yield Finding("broken-definition", name, "Its arguments fail.", fix, location.place, error_detail(error))
+            if prompt:
+                self._pin(name, prompt.examples, location)
+            return
+        definite = []
+        if prompt:
+            definite = [*lint.broken(prompt, location), *lint.lint_prompt(prompt, signature, location)]
+            if isinstance(prompt, TemplatePrompt):
+                definite += lint.lint_template(name, prompt.template, self._registry)
+            self._pin(name, prompt.examples or ([] if signature.missing({}) else [{}]), location)
+        yield from definite
+        is_broken = any(each.level == "error" for each in definite)
+        rules = ResultRules(
+            self._session.connection, entry, location, self._secret_finder, self._clients, self._options.flatten
+        )
+        audit = Audit(self._session, entry, signature, location, rules.read)
+        yield from (each for each in audit.run() if not (is_broken and each.rule in ("render-fails", "needs-example")))
+        yield from (each for each in rules.found.values() if each.rule != "no-prompts")
+        self._report.tried.update(audit.tried)
+
+    def _pin(self, name: str, examples: list[dict[str, str]], location: Location) -> None:
+        if self._snapshots:
+            self._snapshots.add(name, examples, location)
+
+    def _cells(self) -> None:
+        for name, cell in self._locations.cells():
+            secrets = {
+                cell.place_at(start): kind for kind, start, _ in reversed([*self._secret_finder.find(cell.text)])
+            }
+            fix = "The notebook and its export would carry it. Read it from os.environ, and revoke it if it is real."
+            found = [
+                Finding("secret", name, f"This looks like a secret: {kind}.", fix, place)
+                for place, kind in reversed(secrets.items())
+            ]
+            for each in cell.ignores:
+                if each.rule not in RULE_NAMES:
+                    problem = f"There is no rule {each.rule!r} to ignore."
+                    found += [Finding("unknown-rule", name, problem, hint(each.rule, RULE_NAMES, "rules"), each.place)]
+            self._keep(found, Location(cell))
+
+    def _leftovers(self) -> None:
+        for each in leftover_secrets(self._session, self._secret_finder):
+            self._keep([Finding("secret", "", each.problem, each.fix, detail=each.code.where)], Location())
+
+    def _whole_clients(self) -> Iterator[Finding]:
+        """What holds for every prompt alike is said once."""
+        applies = {
+            "no-prompts": NO_PROMPTS,
+            "no-completion": self._report.tried["source"] and "does not complete arguments",
+            "no-list-changes": self._registry.refreshers and "does not follow changes to the list of prompts",
+        }
+        for client in self._clients:
+            for rule in client.rules:
+                if what := applies.get(rule.step):
+                    yield loss_finding(Loss(rule, str(what)), client)
+
+    def _check_snapshots(self) -> None:
+        snapshots = self._snapshots
+        if not snapshots:
+            return
+        if snapshots.saved is None and not self._options.update:
+            if self._options.snapshots:
+                problem = f"There is no file {snapshots.path}, so nothing was compared."
+                self._keep([Finding("snapshot-missing", "", problem, "To make it, add --update.")], Location())
+            return
+        for finding in snapshots.update() if self._options.update else snapshots.compare():
+            self._keep([finding], self._locations.of(("prompt", finding.subject)))
+        self._report.tried["snapshot"] = snapshots.pinned
+        self._report.snapshot_file, self._report.updated = snapshots.path, self._options.update
+
+
+def _snapshot_path(session: Session) -> Path | None:
+    """A kernel keeps its notebook's first name through a rename, so see that the notebook is still there."""
+    notebook = session.registry.folder.here(session.notebook_name or "")
+    return notebook.with_suffix(".snapshots.json") if notebook.is_file() else None

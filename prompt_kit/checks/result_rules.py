@@ -1,0 +1,61 @@
+"""The rules that read each result which the audit gets: its size, its secrets, and what clients lose of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..clients.connection import CatalogEntry, Connection, Values
+from ..clients.delivery import deliver
+from ..clients.profiles import Client
+from ..runtime.content.results import body_of, caption, content_size, kind_of, text_of
+from ..runtime.limits import MIB, size_text
+from ..runtime.text import Json
+from .findings import Finding, loss_finding, values_text
+from .locations import Location
+from .secrets import SecretFinder
+
+LARGE_CHARACTERS = 100_000
+LARGE_BYTES = 5 * MIB
+
+
+@dataclass
+class ResultRules:
+    connection: Connection
+    entry: CatalogEntry
+    location: Location
+    secret_finder: SecretFinder
+    clients: Sequence[Client]
+    flatten: bool
+    found: dict[tuple[str, str | None], Finding] = field(default_factory=dict)
+    """The first of each rule, for each client."""
+    _other_results: dict[frozenset[tuple[str, str]], Json] = field(default_factory=dict)
+
+    def read(self, values: Values, result: Json) -> None:
+        contents = [each["content"] for each in result.get("messages", ())] or result.get("contents", [])
+        subject = f"The result with {values_text(values)}"
+        texts = [text_of(content) or "" for content in contents]
+        characters, size = sum(map(len, texts)), sum(map(content_size, contents))
+        if self.entry.is_prompt and (characters > LARGE_CHARACTERS or size > LARGE_BYTES):
+            problem = f"{subject} is very large: {size_text(size)}, with {characters:,} characters of text."
+            self._add("large-result", problem, "Send a part or a summary, or a {% link %} to the whole.")
+        binary = (each for each in contents if text_of(each) is None and kind_of(each) != "link")
+        if self.flatten and self.entry.is_prompt and (left_out := next(binary, None)):
+            problem = f"--flatten sends only a note in place of {caption(left_out)}."
+            self._add("lost-to-flatten", problem, "Say in text what the model needs from it.")
+        text = "\n".join([*texts, *(body_of(content).get("uri", "") for content in contents)])
+        written = self.location.cell.text if self.location.cell else ""
+        for kind, start, end in self.secret_finder.find(text):
+            if text[start:end] not in written:  # That one is reported at its line.
+                fix = "Every client gets it, and so does the model. Keep it out of the result."
+                self._add("secret", f"{subject} holds what looks like a secret: {kind}.", fix)
+        for client in self.clients if self.entry.is_prompt else ():
+            for loss in deliver(client, self.entry, values, result, self._ask, flatten=self.flatten).losses:
+                if (key := (loss.rule.step, client.name)) not in self.found:
+                    self.found[key] = loss_finding(loss, client, self.entry.target, self.location.first(loss.cause))
+
+    def _add(self, rule: str, problem: str, fix: str) -> None:
+        self.found.setdefault((rule, None), Finding(rule, self.entry.target, problem, fix, self.location.place))
+
+    def _ask(self, values: Values) -> Json:
+        if (key := frozenset(values.items())) not in self._other_results:
+            self._other_results = {key: self.connection.request(*self.entry.request_for(values))}
+        return self._other_results[key]

@@ -1,0 +1,231 @@
+"""Any other MCP server as a peer: the kit's one use of the SDK's client."""
+
+import asyncio
+import atexit
+import logging
+import os
+import tempfile
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from mcp import Client, ConnectionClosedError, MCPError, StdioServerParameters, types
+from mcp.client.oauth import BearerAuth
+from mcp.client.stdio import stdio_client
+
+from ..runtime.catalog.handlers import LISTS, target_of
+from ..runtime.content.uris import parse_uri
+from ..runtime.errors import DefinitionError, InvalidArgument, RequestError
+from ..runtime.hints import quoted, shorten
+from ..runtime.text import Json, encodable
+from .connection import CatalogEntry, Connection, Field
+
+MOST_PAGES = 1000
+_ENVELOPE = {"_meta", "resultType", "ttlMs", "cacheScope"}
+
+# The SDK logs a traceback for each stray line that a server prints, and a kernel would show it.
+for _name in ("mcp.client", "mcp.shared.jsonrpc_dispatcher"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+
+
+class Disconnected(RequestError):
+    """The server cannot be reached, has ended, or does not answer."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(types.CONNECTION_CLOSED, message)
+
+
+class RemoteConnection(Connection):
+    """Connects in the background. A server that hangs or dies is closed, and every later request says why."""
+
+    def __init__(self, server: str | list[str], *, seconds: float, token: str | None = None) -> None:
+        super().__init__()
+        self._server, self._seconds, self._token = server, seconds, token
+        self.title = shorten(server if isinstance(server, str) else " ".join(server), 120)
+        self._listings: dict[str, Json] = {}
+        self._connected: Future[Client] = Future()
+        self._ending: str | None = None
+        self._log: Any = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._loop = asyncio.new_event_loop()
+        self._scope: anyio.CancelScope | None = None
+        self._thread = threading.Thread(target=self._run, name="prompt-kit client", daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    def close(self, reason: str = "The connection is closed. Run the cell again to connect.") -> None:
+        """Returns once the server's process has ended."""
+        atexit.unregister(self.close)
+        self._ending = self._ending or reason
+        with suppress(RuntimeError):  # It has ended by itself.
+            self._loop.call_soon_threadsafe(lambda: self._scope.cancel() if self._scope else None)
+        self._thread.join(10)
+
+    @property
+    def is_open(self) -> bool:
+        return self._ending is None
+
+    def request(self, method: str, params: Json | None = None) -> Json:
+        if method not in LISTS:
+            return self._exchange(method, params or {})
+        key, entries, cursors = LISTS[method], [], [None]
+        while len(cursors) <= MOST_PAGES:
+            page = self._exchange(method, {"cursor": cursors[-1]})
+            entries += page[key]
+            if page.get("nextCursor") in (*cursors, ""):
+                return {key: entries}
+            cursors.append(page["nextCursor"])
+        raise Disconnected(f"{method} is over the limit of {MOST_PAGES:,} pages.")
+
+    def catalog(self) -> Json:
+        client = self._client()
+        if not client.server_capabilities.prompts:
+            self.close(f"{self.title} has no prompts: it does not declare that capability.")
+        found: Json = {}
+        for method, key in LISTS.items():
+            try:
+                found[key] = (
+                    self.request(method)[key] if key == "prompts" or client.server_capabilities.resources else []
+                )
+            except RequestError as error:
+                if key == "prompts" or isinstance(error, Disconnected):
+                    raise
+                found[key] = []  # Many servers have resources and no templates, or the reverse.
+        self._listings = {target_of(each): each for entries in reversed(found.values()) for each in entries}
+        return found
+
+    def entry(self, target: str) -> CatalogEntry:
+        if not (listing := self._listings.get(target)):
+            raise InvalidArgument(f"The server no longer lists {quoted(target)}.")
+        arguments = listing.get("arguments") or []
+        if "uriTemplate" in listing:
+            with suppress(DefinitionError):
+                variables = parse_uri(target).variables
+                arguments = [{"name": each.name, "required": each.operator not in ("?", "&")} for each in variables]
+        names = frozenset(each["name"] for each in arguments)
+        fields = {
+            each["name"]: Field(
+                each["name"],
+                each.get("description") or "",
+                bool(each.get("required")),
+                completes=self._can_complete(),
+                follows=names - {each["name"]},
+            )
+            for each in arguments
+        }
+        return CatalogEntry(target, listing, list(fields.values()))
+
+    def _can_complete(self) -> bool:
+        client = self._client()
+        # The first version had completion, but no way to declare it.
+        return bool(client.server_capabilities.completions) or client.protocol_version == "2024-11-05"
+
+    def _client(self) -> Client:
+        try:
+            client = self._connected.result(self._seconds)
+        except TimeoutError:
+            self.close(self._silence("when it was greeted"))
+        except CancelledError:
+            pass
+        if self._ending:
+            raise Disconnected(self._ending)
+        return client
+
+    def _exchange(self, method: str, params: Json) -> Json:
+        client = self._client()
+        try:
+            asking = asyncio.run_coroutine_threadsafe(_send(client, method, encodable(params)), self._loop)
+            return asking.result(self._seconds)
+        except TimeoutError:
+            self.close(self._silence(f"to {method}"))
+        except ConnectionClosedError as error:
+            self.close(self._failure(error))
+        except MCPError as error:
+            raise RequestError(error.code, error.message, error.data) from None
+        except (CancelledError, Exception) as error:
+            if self.is_open:
+                raise RequestError(
+                    types.INTERNAL_ERROR, f"The reply cannot be read: {shorten(str(error), 400)}"
+                ) from None
+        raise Disconnected(str(self._ending))
+
+    def _run(self) -> None:
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(self._hold_connection())
+        except BaseException as error:
+            self._ending = self._ending or self._failure(error)
+        finally:
+            self._connected.cancel()
+            self._log.close()
+
+    async def _hold_connection(self) -> None:
+        with anyio.CancelScope() as self._scope:
+            if self._ending:
+                return
+            async with self._new_client() as client:
+                if info := client.server_info:
+                    self.title = shorten(f"{info.title or info.name} {info.version}".strip(), 120)
+                self._connected.set_result(client)
+                with suppress(Exception):  # An older server sends its notices unasked.
+                    async with client.listen(prompts_list_changed=True, resources_list_changed=True) as notices:
+                        async for _ in notices:
+                            self._tell_watchers()
+                await anyio.sleep_forever()
+
+    def _new_client(self) -> Client:
+        async def on_message(message: Any) -> None:
+            if isinstance(message, types.PromptListChangedNotification | types.ResourceListChangedNotification):
+                self._tell_watchers()
+
+        if isinstance(self._server, str):
+            auth = BearerAuth(self._token) if self._token else None
+            return Client(self._server, cache=None, message_handler=on_message, auth=auth)
+        command = StdioServerParameters(command=self._server[0], args=self._server[1:], env=dict(os.environ))
+        return Client(stdio_client(command, errlog=self._log), cache=None, message_handler=on_message)
+
+    def _silence(self, occasion: str) -> str:
+        outcome = "the connection was closed" if isinstance(self._server, str) else "it was stopped"
+        fix = "Check that it is an MCP server; for a slow one, give --timeout SECONDS."
+        return (
+            f"{self.title} gave no answer {occasion} in {self._seconds:g} s, so {outcome}. {fix}{self._stderr_tail()}"
+        )
+
+    def _failure(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(self._server, str):
+            fix = "Check the URL, which usually ends in /mcp. If it wants a token, give --token-from VARIABLE."
+            reason = shorten(str(error), 300).rstrip(".") or type(error).__name__
+            return f"{self.title} cannot be reached: {reason}. {fix}"
+        if isinstance(error, OSError):
+            return f"{self._server[0]} cannot be started: {error.strerror}. Give its full path."
+        if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
+            return f"{self.title} refused the connection: {shorten(error.message, 300)}{self._stderr_tail()}"
+        return f"{self.title} has ended. Run the cell again to start it.{self._stderr_tail()}"
+
+    def _stderr_tail(self) -> str:
+        with suppress(ValueError):  # The log is closed.
+            self._log.seek(max(os.fstat(self._log.fileno()).st_size - 1500, 0))
+            if tail := self._log.read().decode(errors="replace").strip():
+                return f"\nThe end of its stderr:\n{tail}"
+        return ""
+
+
+async def _send(client: Client, method: str, params: Json) -> Json:
+    def complete() -> Awaitable[Any]:
+        asked = types.CompleteRequestParams.model_validate(params)
+        return client.complete(asked.ref, params["argument"], params.get("context", {}).get("arguments"))
+
+    calls: dict[str, Callable[[], Awaitable[Any]]] = {
+        "prompts/list": lambda: client.list_prompts(**params),
+        "resources/list": lambda: client.list_resources(**params),
+        "resources/templates/list": lambda: client.list_resource_templates(**params),
+        "prompts/get": lambda: client.get_prompt(**params),
+        "resources/read": lambda: client.read_resource(**params),
+        "completion/complete": complete,
+    }
+    result = (await calls[method]()).model_dump(by_alias=True, mode="json", exclude_none=True)
+    return {name: value for name, value in result.items() if name not in _ENVELOPE}

@@ -1,0 +1,1 @@
+"""The text of an exported file."""

@@ -1,0 +1,42 @@
+"""A frozen value as a statement of the export."""
+
+import base64
+import hashlib
+import pickletools
+import re
+import zlib
+
+from ...selection.statements import Frozen
+from ...session.journal import FrozenValue
+from ...tracking.process import NUMPY_RANDOM, RANDOM
+from .author_code import PACKAGE
+
+_BEGINS, _ENDS = "# Frozen: ", "# End of the frozen value."
+_VALUE = re.compile(rf"^({_BEGINS}.*\n)(?s:.*?)^{_ENDS}$".encode(), re.MULTILINE)
+_SETTERS = {RANDOM: '__import__("random").setstate', NUMPY_RANDOM: '__import__("numpy").random.set_state'}
+
+
+def frozen_source(frozen: Frozen) -> str:
+    value = frozen.value.literal
+    if value is None:
+        encoded = base64.encodebytes(zlib.compress(frozen.value.pickled, 1)).decode()
+        value = f'{PACKAGE}.thaw("""\n{encoded}""", globals())'
+    statement = f"{_SETTERS[frozen.name]}({value})" if frozen.name in _SETTERS else f"{frozen.name} = {value}"
+    checksum = hashlib.sha256(frozen.origin.cell.typed.strip().encode(errors="replace")).hexdigest()[:16]
+    return f"{_BEGINS}{frozen.name}, from the cell whose code has the checksum {checksum}.\n{statement}\n{_ENDS}"
+
+
+def without_frozen_values(contents: bytes) -> bytes:
+    return _VALUE.sub(rb"\1", contents)
+
+
+def size_of(value: FrozenValue) -> int:
+    return len(value.pickled) if value.literal is None else len(value.literal.encode())
+
+
+def texts_in(value: FrozenValue) -> str:
+    """For the search for secrets. A key stays in front of its value."""
+    if value.literal is not None:
+        return value.literal
+    parts = (part for _, part, _ in pickletools.genops(value.pickled) if isinstance(part, str | bytes))
+    return ": ".join(part if isinstance(part, str) else part.decode("latin-1") for part in parts)

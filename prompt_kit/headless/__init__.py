@@ -1,0 +1,1 @@
+"""Runs a notebook file in a fresh kernel, for the command line."""

@@ -1,0 +1,126 @@
+"""Which files to read, and their text."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+from ..runtime.hints import some_of
+from ..runtime.limits import MIB, size_text
+from .formats import COMMANDS, COPILOT, FABRIC, SKILL, Format, format_of
+from .records import Skip, Unreadable
+
+LIMIT = 16 * MIB
+
+_NOT_ENTERED = {
+    *(".git", ".hg", ".svn"),
+    *(".venv", "site-packages", "node_modules"),
+    *(".ipynb_checkpoints", ".pytest_cache", "__pycache__", "__MACOSX"),
+}
+
+
+@dataclass(frozen=True)
+class PromptFile:
+    path: Path
+    """As the user gave it."""
+    shown: str
+    """For the notebook, which should be the same on every machine."""
+    format: Format
+
+    @property
+    def prompt_name(self) -> str:
+        return self.format.prompt_name(_absolute(self.path))
+
+    def text(self) -> str:
+        """With LF for every kind of line ending."""
+        try:
+            if not self.path.is_file():
+                raise Unreadable("It is not a regular file, or is a link to nothing.")
+            if self.path.stat().st_size > LIMIT:
+                raise Unreadable(f"It is over the limit of {size_text(LIMIT)}. Split it.")
+            text = self.path.read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise Unreadable(f"It cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise Unreadable(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+        if "\0" in text and re.search(r"(?:\0[^\0]){3}|\0{3}", text):
+            raise Unreadable("It is full of NUL bytes, as UTF-16 and binary files are. Save the file as UTF-8.")
+        return text
+
+
+@dataclass
+class Search:
+    files: list[PromptFile] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    other_files: int = 0
+    """Those in folders whose names show that they are no prompts."""
+
+
+def find(paths: list[Path], given_format: Format | None) -> Search:
+    """Each file once, in an order that does not depend on that of `paths`."""
+    search = Search()
+    named = {_absolute(path): path for path in paths if not path.is_dir()}
+    inside = {_absolute(path): path for top in paths if top.is_dir() for path in _walk(top, named, search.skips)}
+    shared = _shared_depth(paths)
+    skills = {path.parent for path in inside if path.stem == "SKILL" and SKILL.knows(path)}
+    patterns = {path.parent for path in inside if FABRIC.knows(path)}
+    attachments: dict[Path, list[str]] = {}
+    for absolute, path in sorted((inside | named).items(), key=lambda pair: pair[0].parts):
+        known = given_format or format_of(absolute)
+        if absolute not in named:
+            if depth := _depth_in_owner(absolute, skills, patterns):
+                attachments.setdefault(path.parents[depth - 1], []).append("/".join(path.parts[-depth:]))
+                continue
+            if not (known and known.could_read(path)):
+                search.other_files += 1
+                continue
+        if known:
+            search.files.append(PromptFile(path, "/".join(absolute.parts[shared:]), known))
+        else:
+            search.skips.append(Skip(path, "Its name does not tell its format. Give --format."))
+    for folder, names in attachments.items():
+        reason = f"Files that go with its prompt: {some_of(names)}. Give a file's own path to import it."
+        search.skips.append(Skip(folder, reason))
+    return search
+
+
+def _shared_depth(paths: list[Path]) -> int:
+    levels = zip(*(_absolute(path).parent.parts for path in paths), strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+
+
+def _depth_in_owner(path: Path, skills: set[Path], patterns: set[Path]) -> int:
+    """How far below its folder a skill's or a pattern's own material lies. 0 for any other file."""
+    if path.parent in patterns and path.name.lower() in ("readme.md", "user.md"):
+        return 1
+    if format_of(path) in (SKILL, COPILOT):
+        return 0
+    depth = next((depth for depth, folder in enumerate(path.parents, start=1) if folder in skills), 0)
+    # A repository may be a skill and have commands too.
+    outermost = next((part for part in path.parts[-depth:] if not part.startswith(".")), "")
+    return 0 if outermost == COMMANDS else depth
+
+
+def _walk(top: Path, named: dict[Path, Path], skips: list[Skip]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        skips.append(Skip(Path(error.filename), f"It cannot be read: {error.strerror}."))
+
+    real_top = top.resolve()
+    for folder, folders, files in os.walk(top, onerror=unreadable):
+        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        # macOS leaves a ._ file beside each one that it copies to another kind of disk.
+        paths = {Path(folder, name): name in folders for name in [*folders, *files] if not name.startswith("._")}
+        for path, is_folder in sorted(paths.items()):
+            # A link in somebody else's collection must not put a private file into the notebook.
+            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(real_top):
+                if _absolute(path) not in named and (is_folder or format_of(path)):
+                    skips.append(Skip(path, "It links out of the folder. Give its own path to import it."))
+            elif not is_folder:
+                yield path
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))  # Not resolved: a link's own name is the prompt's.

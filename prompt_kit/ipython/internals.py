@@ -1,0 +1,35 @@
+"""All that the kit uses of IPython and ipykernel beyond their documented interface."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial, update_wrapper
+from typing import Any
+
+
+def wrap_method(shell: Any, name: str, wrapper: Callable[..., Any], undo: ExitStack) -> None:
+    """`wrapper` gets the method first. IPython has no event for a statement, nor for the cells that `%run` runs."""
+    method = getattr(shell, name)
+    # ipykernel reads the signature of `run_cell`, to see whether it may pass the cell's id.
+    setattr(shell, name, update_wrapper(partial(wrapper, method), method))
+    undo.callback(setattr, shell, name, method)
+
+
+def deleted_cells(shell: Any) -> list[str] | None:
+    """JupyterLab names them once, with the next run; other front ends give None. Older kernels pass on neither."""
+    deleted: list[str] | None = _request(shell).get("metadata", {}).get("deletedCells")
+    return deleted
+
+
+def has_keyboard(shell: Any) -> bool:
+    """False under nbconvert. The kernel keeps this for `input()`, in a private attribute."""
+    return bool(_request(shell).get("content", {}).get("allow_stdin"))
+
+
+def past_errors(shell: Any) -> dict[int, list[str]]:
+    """Each failed cell's traceback, by its count. IPython keeps them from 9.0 on, for its `%notebook`."""
+    failures = getattr(shell.history_manager, "exceptions", {})
+    return {number: failure.get("traceback", []) for number, failure in failures.items()}
+
+
+def _request(shell: Any) -> dict[str, Any]:
+    return getattr(shell, "parent_header", None) or {}

@@ -1,0 +1,133 @@
+"""What the Tab key offers on a magic's line and in a prompt cell."""
+
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from ..runtime.arguments.ranking import ranked
+from ..runtime.content.parts import CONTENT_KINDS, OPTIONS
+from ..runtime.kit_error import KitError
+from ..runtime.templates.parser import JINJA_TAGS, ROLES
+from ..runtime.templates.sandbox import SANDBOX
+from ..session.session import Session
+from ..syntax.cells import PARSERS
+from ..syntax.expressions import HEADER_NAMES
+from ..syntax.magic_line import split_words
+from ..verbs.dispatch import offered
+
+Offer = tuple[str, Iterable[str]]
+"""The text to replace, and what it could become."""
+
+_CELL = re.compile(r"\s*%%(prompt|resource|partial)\s")
+_VERB_LINE = re.compile(r"\s*%prompt\s")
+_TAGS = [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw"]
+_END_TAGS = [f"end{tag}" for tag in ("if", "for", "raw", "block", "macro", "call", "filter", "set", "with")]
+_TYPES = ["str", "int", "float", "bool", "list", *sorted(HEADER_NAMES)]
+
+
+def install_matcher(shell: Any, session: Session, undo: ExitStack) -> None:
+    try:
+        from IPython.core.completer import SimpleCompletion, context_matcher
+    except ImportError:  # Colab's IPython is older than this interface.
+        return
+
+    def matcher(context: Any) -> dict[str, Any]:
+        lines = context.full_text.split("\n")
+        before = "\n".join([*lines[: context.cursor_line], context.text_until_cursor])
+        if (found := completions(session, context.full_text, before)) is None:
+            return {"completions": []}
+        fragment, words = found
+        return {
+            # With nothing from here, IPython would offer Python's names in the midst of prose.
+            "completions": [SimpleCompletion(word, type="keyword") for word in words or [fragment]],
+            "matched_fragment": fragment,
+            "suppress": True,
+            "ordered": True,
+        }
+
+    shell.Completer.custom_matchers.append(context_matcher(priority=200, identifier="prompt_kit")(matcher))
+    undo.callback(shell.Completer.custom_matchers.remove, matcher)
+
+
+def completions(session: Session, cell: str, before: str) -> tuple[str, list[str]] | None:
+    """`before` is the cell up to the cursor. None leaves the matter to IPython."""
+    line, magic = before.rpartition("\n")[2], _CELL.match(before)
+    offer: Offer | None = None
+    with suppress(KitError):
+        if magic and "\n" not in before.lstrip():
+            offer = line.rpartition(" ")[2], PARSERS[magic[1]]().flags  # type: ignore[index]
+        elif magic and magic[1] != "resource":
+            offer = _in_cell(session, cell, before)
+        elif not magic and _VERB_LINE.match(line):
+            offer = _on_verb_line(session, line)
+    if offer is None:
+        return None
+    fragment, words = offer
+    known = list(dict.fromkeys(words))
+    return fragment, [word for word in known if word.startswith(fragment)] or ranked(known, fragment)
+
+
+def _on_verb_line(session: Session, line: str) -> Offer | None:
+    start, _, fragment = line.rpartition(" ")
+    words, verbs = split_words(start)[1:], offered(command=False)
+    if not words or words[0] not in verbs:
+        return fragment, [] if words else verbs
+    parser = verbs[words[0]].parser(command=False)
+    if fragment.startswith("-"):
+        return fragment, parser.flags
+    if choices := parser.choices_after(words[1:]):
+        return fragment, choices
+    verb, *given = [word for word in words if not word.startswith("--")]
+    registry = session.registry
+    if verb == "remove":
+        return fragment, [] if given else [*sorted(registry.prompts), *registry.resources, *registry.partials]
+    if verb not in ("show", "complete"):
+        return None  # IPython completes paths.
+    if not given:
+        resources = [each.uri for each in registry.public_resources() if each.is_template or verb == "show"]
+        return fragment, [*sorted(registry.prompts), *resources]
+    entry = session.connection.entry(given[0])
+    if verb == "complete" and len(given) == 1:
+        return fragment, [each.name for each in entry.fields]
+    others = dict(word.split("=", 1) for word in given if "=" in word)
+    name, equals, typed = fragment.partition("=")
+    if not equals:
+        return fragment, [f"{each.name}=" for each in entry.fields if each.name not in (*others, *given[1:2])]
+    values = session.connection.complete(entry, name, typed, others).values
+    return typed, [f'"{value}"' if re.search(r"\s", value) else value for value in values]
+
+
+def _in_cell(session: Session, cell: str, before: str) -> Offer | None:
+    rule = re.search(r"^---[ \t]*$", cell, re.MULTILINE) if cell.lstrip().startswith("%%prompt") else None
+    header = cell[: rule.start()] if rule else ""
+    arguments = re.findall(r"^(\w+) ?:", header, re.MULTILINE)
+    line = before.rpartition("\n")[2]
+    word = re.split(r"\W", line)[-1]
+    if len(before) < len(header):
+        if re.fullmatch(r"example\((.*[,(] *)?\w*", line):
+            return word, [f"{name}=" for name in arguments]
+        types = [name for name in _TYPES if name.startswith(word)]
+        return (word, types) if types and re.fullmatch(r"\w+ ?: *\w*", line) else None  # The rest is Python.
+    opening = max(before.rfind("{{"), before.rfind("{%"))
+    if opening <= max(before.rfind("}}"), before.rfind("%}")):
+        return word, []
+    declared = " ".join(re.findall(r"^global (.*)", header, re.MULTILINE))
+    local = " ".join(re.findall(r"\{%-? *(?:for|set) +([\w, ]+?) *(?: in |=|%\})", before))
+    used = [] if arguments else re.findall(r"\{\{-? *(\w+)\W", cell[:opening] + cell[len(before) :])
+    return _in_tag(session, before[opening:], word, [*arguments, *re.findall(r"\w+", f"{declared} {local}"), *used])
+
+
+def _in_tag(session: Session, tag: str, word: str, variables: list[str]) -> Offer | None:
+    registry = session.registry
+    if re.fullmatch(r"\{%[-+]?\s*\w*", tag):
+        return word, [*_TAGS, *_END_TAGS]
+    if quoted := re.fullmatch(r"""\{%[-+]?\s*(\w+)\s+(file=)?["']([^"']*)""", tag):
+        name, is_file, typed = quoted.groups()
+        if is_file:
+            return None  # IPython completes paths.
+        return typed, sorted(registry.resources if name in CONTENT_KINDS else registry.partials)
+    if re.search(r"\|\s*\w*$", tag):
+        return word, sorted(SANDBOX.filters.keys() - {"in_order", "or_global"})
+    is_content = re.match(rf"\{{%[-+]?\s*({'|'.join(CONTENT_KINDS)})\s", tag)
+    return word, [*variables, *(f"{option}=" for option in OPTIONS if is_content)]

@@ -1,1 +1,0 @@
-"""The kit inside IPython, and the running of a notebook file."""

@@ -1,0 +1,33 @@
+"""Knows the requests that run none of the author's code and end quickly, and so need no worker thread."""
+
+from ..arguments.signature import Argument, Signature
+from ..arguments.value_types import ValueType
+
+MOST_ARGUMENT_BYTES = 16 * 1024
+_MOST_CHOICES = 200
+
+_PLAIN_TYPES = (str, int, float, bool, type(None))
+
+
+def is_plain_signature(signature: Signature) -> bool:
+    """Asked for each request, since a list of choices can change."""
+    return all(map(_is_plain_argument, signature.arguments.values()))
+
+
+def _is_plain_argument(argument: Argument) -> bool:
+    return (argument.required or type(argument.default) in _PLAIN_TYPES) and _is_plain_type(argument.type)
+
+
+def _is_plain_type(value_type: ValueType) -> bool:
+    if value_type.rules:
+        return False
+    if value_type.members is not None:
+        if not all(type(member) in _PLAIN_TYPES for member in value_type.members.values()):
+            return False
+    elif value_type.base not in _PLAIN_TYPES:
+        return False
+    if not (value_type.source and value_type.source.closed):
+        return True
+    choices = value_type.source.origin
+    is_small = type(choices) in (list, tuple, dict, set, frozenset) and len(choices) <= _MOST_CHOICES
+    return is_small and all(type(choice) is str for choice in tuple(choices))

@@ -1,0 +1,148 @@
+"""The answers to MCP requests. Clients, previews and `kit.get` all come through here."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from ..arguments.signature import Signature
+from ..content.composing import Composer
+from ..errors import ErrorKind, InvalidArgument, reply_for
+from ..hints import hint, quoted, shorten
+from ..limits import size_text
+from ..text import Json, byte_size, encodable, without_none
+from ..workers import Call
+from .fast_path import MOST_ARGUMENT_BYTES
+from .prompts import Prompt
+from .registry import Registry, file_listing
+
+LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
+"""Each method that lists, and the key of its entries."""
+
+
+class Handlers:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.on_author_request: Callable[[str, Json], None] | None = None
+        """Told of each `kit.get` and `kit.complete`."""
+        self._methods: dict[str, Callable[[Json], Json]] = {
+            "prompts/list": self._list_prompts,
+            "prompts/get": self._get_prompt,
+            "completion/complete": self._complete,
+            "resources/list": self._list_resources,
+            "resources/templates/list": self._list_templates,
+            "resources/read": self._read_resource,
+        }
+
+    def request(self, method: str, params: Json | None = None, *, timeout: float = math.inf) -> Json:
+        """The result, as it goes on the wire. An error reply is a `RequestError`.
+
+        `patience` lowers the limit on a render, for this request alone.
+        """
+        started = self._start(method, params or {}, timeout)
+        return started.result() if isinstance(started, Call) else started
+
+    async def answer(self, method: str, params: Json) -> Json:
+        """The same, without holding up the event loop."""
+        started = self._start(method, params)
+        return await started.outcome() if isinstance(started, Call) else started
+
+    def _start(self, method: str, params: Json, timeout: float = math.inf) -> Json | Call[Json]:
+        limits = self.registry.limits
+        size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
+        if size > limits.argument_bytes:
+            raise InvalidArgument(f"The arguments are over the limit of {size_text(limits.argument_bytes)}.")
+        prompt = self.registry.prompts.get(params["name"]) if method == "prompts/get" else None
+        if prompt and size <= MOST_ARGUMENT_BYTES and prompt.is_fast:
+            try:
+                return self._finish(self._render(prompt, params))
+            except Exception as error:
+                raise reply_for(error, self._subject(method, params)) from None
+        seconds = limits.completion_seconds if method == "completion/complete" else min(limits.render_seconds, timeout)
+        resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
+        work = partial(self._answer, method, params)
+        return self.registry.calls.start(
+            self._subject(method, params), work, seconds, owner=resource.uri if resource else None
+        )
+
+    def _subject(self, method: str, params: Json) -> str:
+        if method == "prompts/get":
+            return f"Prompt {quoted(params['name'])}"
+        if method == "completion/complete":
+            target = params["ref"].get("name") or params["ref"].get("uri", "")
+            return f"Completing {quoted(params['argument']['name'])} of {quoted(target)}"
+        return f"Resource {quoted(params['uri'])}" if method == "resources/read" else shorten(method, 40)
+
+    def _answer(self, method: str, params: Json) -> Json:
+        result = self._methods[method](params)
+        return encodable(result) if method.endswith("/list") else self._finish(result)
+
+    def _finish(self, result: Json) -> Json:
+        self.registry.limits.check_result(byte_size(result))
+        return encodable(result)
+
+    def _list_prompts(self, params: Json) -> Json:
+        # One page, since several clients read only the first.
+        return {"prompts": [prompt.listing() for _, prompt in sorted(self.registry.prompts.items())]}
+
+    def _get_prompt(self, params: Json) -> Json:
+        return self._render(self.registry.prompt(params["name"]), params)
+
+    def _render(self, prompt: Prompt, params: Json) -> Json:
+        values = prompt.bind(params.get("arguments") or {})
+        messages = prompt.messages(values, Composer(prompt.home, prompt.name))
+        return without_none(description=prompt.description, messages=messages)
+
+    def _complete(self, params: Json) -> Json:
+        others = (params.get("context") or {}).get("arguments") or {}
+        argument = params["argument"]
+        return {"completion": self._signature(params["ref"]).complete(argument["name"], argument["value"], others)}
+
+    def signature_of(self, name_or_uri: str) -> Signature:
+        return self.start_signature(name_or_uri).result()
+
+    def start_signature(self, name_or_uri: str) -> Call[Signature]:
+        """For forms and checks. A declaration can run author code, so this is guarded like a request."""
+        work = partial(self._signature, reference(name_or_uri))
+        return self.registry.calls.start(quoted(name_or_uri), work, self.registry.limits.completion_seconds)
+
+    def _signature(self, ref: Json) -> Signature:
+        if ref["type"] == "ref/prompt":
+            return self.registry.prompt(ref["name"]).signature()
+        resource = self.registry.resources.get(ref["uri"])
+        if resource and resource.public:
+            return resource.signature
+        templates = [each.uri for each in self.registry.public_resources() if each.is_template]
+        fix = hint(ref["uri"], templates, "resource templates")
+        raise InvalidArgument(f"Unknown resource template {quoted(ref['uri'])}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
+
+    def _list_resources(self, params: Json) -> Json:
+        fixed = [each.listing() for each in self.registry.public_resources() if not each.is_template]
+        return {"resources": fixed + [file_listing(*each) for each in self.registry.template_files().items()]}
+
+    def _list_templates(self, params: Json) -> Json:
+        return {"resourceTemplates": [each.listing() for each in self.registry.public_resources() if each.is_template]}
+
+    def _read_resource(self, params: Json) -> Json:
+        return {"contents": [self.registry.read(params["uri"]).wire()]}
+
+
+def target_of(listing: Json) -> str:
+    """What a request calls a listed prompt or resource."""
+    return str(listing.get("uri") or listing.get("uriTemplate") or listing["name"])
+
+
+def target_asked(params: Json) -> str:
+    """The prompt or resource that a get, a read or a completion is about."""
+    return target_of(params.get("ref", params))
+
+
+def reference(name_or_uri: str) -> Json:
+    """What a completion request calls a prompt or a resource template. Only a URI has a colon."""
+    if ":" in name_or_uri:
+        return {"type": "ref/resource", "uri": name_or_uri}
+    return {"type": "ref/prompt", "name": name_or_uri}
+
+
+def completion_params(target: str, argument: str, typed: str, others: dict[str, str]) -> Json:
+    params: Json = {"ref": reference(target), "argument": {"name": argument, "value": typed}}
+    return params | ({"context": {"arguments": others}} if others else {})

@@ -1,0 +1,150 @@
+"""Prompts that follow the project's state: a function that is asked for them again and again."""
+
+import asyncio
+from collections import ChainMap
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from ..content.parts import ResourceContents
+from ..errors import RequestError
+from ..templates.template import Template
+from ..text import Json
+from ..workers import Call
+from .prompts import Prompt, TemplatePrompt
+from .registry import CELL_KINDS, Key, Kind, Registry
+from .resources import Resource
+
+Made = dict[Key, tuple[Any, Any]]
+"""Each definition, and what of it a client could notice."""
+
+
+class _Scope:
+    """The home of a refreshed prompt: the collection that it came in, and then the one that serves it."""
+
+    def __init__(self, own: Registry, outer: Registry) -> None:
+        self.folder, self.limits, self.attached_files = outer.folder, outer.limits, outer.attached_files
+        self.partials = ChainMap(dict(own.partials), outer.partials)
+        self._resources, self._outer = dict(own.resources), outer
+
+    @property
+    def partials_version(self) -> int:
+        return self._outer.partials_version
+
+    def read(self, uri: str, *, embedding: bool = False) -> ResourceContents:
+        served = self._outer.matching(uri)
+        own = self._resources.get(served.uri) if served and embedding else None
+        return own.read(uri) if own else self._outer.read(uri, embedding=embedding)
+
+    def read_file(self, name: str, mime: str) -> ResourceContents:
+        return self._outer.read_file(name, mime)
+
+    def describe(self, uri: str) -> Json:
+        return self._outer.describe(uri)
+
+
+class Refresher:
+    def __init__(self, registry: Registry, name: str, produce: Callable[[], Registry], every: float) -> None:
+        self._registry, self._name, self._produce, self._every = registry, name, produce, every
+        earlier = registry.refreshers.get(name)
+        self._made: Made = earlier._made if isinstance(earlier, Refresher) else {}
+        self._hidden: dict[Key, Any] = earlier._hidden if isinstance(earlier, Refresher) else {}
+        """The written definitions whose names it has taken, until it lets go of them."""
+        self._is_polled = False
+        self._logged: str | None = None
+
+    def begin(self) -> None:
+        """An author sees a first failure. A server starts without these prompts, and tries again."""
+        try:
+            made = self._ask().result()
+        except RequestError as error:
+            if self._registry.checks_at_once:
+                raise
+            self._log_once(error)
+            made = self._made
+        self._apply(made)
+        self._registry.put("refresher", self._name, self)
+
+    async def keep_fresh(self) -> None:
+        if self._is_polled:
+            return
+        self._is_polled = True
+        try:
+            while True:
+                await asyncio.sleep(self._every)
+                if not self._is_current:
+                    return
+                try:
+                    made = await self._ask().outcome()
+                except RequestError as error:
+                    self._log_once(error)
+                else:
+                    self._logged = None
+                    if self._is_current:
+                        self._apply(made)
+        finally:
+            self._is_polled = False
+
+    def retire(self) -> None:
+        self._apply({})
+
+    def _log_once(self, error: RequestError) -> None:
+        if self._logged != error.explain():
+            self._logged = error.explain()
+            error.log()
+
+    @property
+    def _is_current(self) -> bool:
+        return self._registry.refreshers.get(self._name) is self
+
+    def _ask(self) -> Call[Made]:
+        seconds = self._registry.limits.render_seconds
+        return self._registry.calls.start(f"Refreshing with {self._name}()", self._adopt, seconds)
+
+    def _adopt(self) -> Made:
+        returned = self._produce()
+        scope = _Scope(returned, self._registry)
+        made: Made = {}
+        for kind in reversed(CELL_KINDS):  # Prompts last, so that what they use is there before them.
+            for name, definition in list(returned.table(kind).items()):
+                adopted = replace(definition, home=scope) if isinstance(definition, Prompt) else definition
+                made[kind, name] = adopted, _as_clients_see_it(definition)
+        return made
+
+    def _apply(self, made: Made) -> None:
+        before, self._made = self._made, made
+        for (kind, name), (definition, visible) in made.items():
+            table = self._registry.table(kind)
+            earlier, visible_before = before.get((kind, name), (None, None))
+            if visible == visible_before and table.get(name) is earlier:
+                table[name] = definition  # Its globals and functions may be newer.
+                continue
+            other = table.get(name)
+            is_another_refreshers = self._is_refreshed((kind, name), other)
+            if other is not earlier and not is_another_refreshers:
+                self._hidden[kind, name] = other
+            if visible != visible_before or not is_another_refreshers:  # Or the two would take turns for ever.
+                self._registry.put(kind, name, definition)
+        for (kind, name), (definition, _) in before.items():
+            if (kind, name) not in made:
+                self._let_go(kind, name, definition)
+
+    def _is_refreshed(self, key: Key, definition: Any) -> bool:
+        """Another refresher's definition must not come back: that one may have dropped it by then."""
+        others = [each for each in list(self._registry.refreshers.values()) if isinstance(each, Refresher)]
+        return any(key in each._made and each._made[key][0] is definition for each in others)
+
+    def _let_go(self, kind: Kind, name: str, definition: Any) -> None:
+        hidden = self._hidden.pop((kind, name), None)
+        if self._registry.table(kind).get(name) is not definition:
+            return
+        if hidden:
+            self._registry.put(kind, name, hidden)
+        else:
+            self._registry.remove(name, kind)
+
+
+def _as_clients_see_it(definition: Prompt | Resource | Template) -> Any:
+    if isinstance(definition, Template):
+        return definition.text
+    return definition.listing(), definition.template.text if isinstance(definition, TemplatePrompt) else None

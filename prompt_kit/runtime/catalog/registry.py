@@ -1,0 +1,169 @@
+"""What a collection holds, and who is told when that changes."""
+
+import itertools
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+from urllib.parse import unquote
+
+from ..content.files import FILES_URI, Folder, file_content, file_uri
+from ..content.parts import ResourceContents
+from ..errors import DefinitionError, ErrorKind, InvalidArgument
+from ..hints import hint, quoted
+from ..limits import Limits
+from ..templates.template import Template
+from ..text import Json
+from ..workers import Calls
+from .prompts import Prompt, TemplatePrompt
+from .resources import Resource
+
+Kind = Literal["prompt", "resource", "partial", "refresher"]
+Key = tuple[Kind, str]
+CELL_KINDS: tuple[Kind, ...] = ("prompt", "resource", "partial")
+KINDS: tuple[Kind, ...] = (*CELL_KINDS, "refresher")
+
+_versions = itertools.count()
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    name: str
+    removed: bool = False
+
+
+class RefreshJob(Protocol):
+    def begin(self) -> None: ...
+    async def keep_fresh(self) -> None: ...
+    def retire(self) -> None: ...
+
+
+class Registry:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.limits = Limits()
+        self.calls = Calls()
+        self.prompts: dict[str, Prompt] = {}
+        self.resources: dict[str, Resource] = {}
+        self.partials: dict[str, Template] = {}
+        self.refreshers: dict[str, RefreshJob] = {}
+        self.partials_version = next(_versions)
+        self.attached_files: dict[str, str] = {}
+        """The literal files that results have held. Those of a function are not known any sooner."""
+        self.checks_at_once = True
+        """An export was checked when it was written, and starts faster without."""
+        self.watchers: list[Callable[[Change], None]] = []
+
+    def table(self, kind: Kind) -> dict[str, Any]:
+        table: dict[str, Any] = getattr(self, f"{kind}s")
+        return table
+
+    def put(self, kind: Kind, name: str, definition: Any) -> None:
+        self.table(kind)[name] = definition
+        self._tell(Change(kind, name))
+
+    def add_prompt(self, prompt: Prompt) -> None:
+        if self.checks_at_once:
+            prompt.check()
+        self.put("prompt", prompt.name, prompt)
+
+    def add_resource(self, resource: Resource) -> None:
+        if self.checks_at_once:
+            resource.signature.check()
+        self.put("resource", resource.uri, resource)
+
+    def add_partial(self, name: str, template: Template) -> None:
+        if self.checks_at_once:
+            _ = template.compiled
+        self.put("partial", name, template)
+
+    def remove(self, name: str, kind: Kind | None = None) -> Kind:
+        for each in [kind] if kind else KINDS:
+            if definition := self.table(each).pop(name, None):
+                if each == "refresher":
+                    definition.retire()
+                self._tell(Change(each, name, removed=True))
+                return each
+        known = [known for each in KINDS for known in self.table(each)]
+        raise DefinitionError(f"There is no prompt, resource or partial {name!r}. {hint(name, known, 'definitions')}")
+
+    def _tell(self, change: Change) -> None:
+        if change.kind == "partial":
+            self.partials_version = next(_versions)
+        for watcher in list(self.watchers):
+            watcher(change)
+
+    def prompt(self, name: str) -> Prompt:
+        if prompt := self.prompts.get(name):
+            return prompt
+        fix = hint(name, sorted(self.prompts), "prompts")
+        raise InvalidArgument(f"Unknown prompt {quoted(name)}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
+
+    def public_resources(self) -> list[Resource]:
+        return [resource for _, resource in sorted(self.resources.items()) if resource.public]
+
+    def templates(self) -> list[Template]:
+        """Those of the prompts, then the partials, each by name."""
+        own = [each.template for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
+        return own + [each for _, each in sorted(self.partials.items())]
+
+    def template_files(self) -> dict[str, str]:
+        return files_named(self.templates())
+
+    def read_file(self, name: str, mime: str) -> ResourceContents:
+        data = self.folder.literal_bytes(name, self.limits.file_bytes)
+        return ResourceContents(file_uri(name), mime, file_content(name, data, mime))
+
+    def read(self, uri: str, *, embedding: bool = False) -> ResourceContents:
+        found = self._locate(uri, embedding=embedding)
+        return found.read(uri) if isinstance(found, Resource) else self.read_file(*found)
+
+    def serves(self, uri: str) -> bool:
+        try:
+            self._locate(uri, embedding=False)
+        except InvalidArgument:
+            return False
+        return True
+
+    def describe(self, uri: str) -> Json:
+        """A link to a resource that a client can read."""
+        found = self._locate(uri, embedding=False)
+        if not isinstance(found, Resource):
+            return file_listing(*found)
+        found.values(uri)
+        return {name: value for name, value in found.listing().items() if name != "uriTemplate"} | {"uri": uri}
+
+    def _locate(self, uri: str, *, embedding: bool) -> Resource | tuple[str, str]:
+        resource = self.matching(uri)
+        if resource and (resource.public or embedding):
+            return resource
+        if uri.startswith(FILES_URI):
+            name = unquote(uri.removeprefix(FILES_URI))
+            if mime := self.template_files().get(name) or self.attached_files.get(name):
+                return name, mime
+        fix = hint(uri, [each.uri for each in self.public_resources()], "resources")
+        if embedding and ":" not in uri:
+            fix += f" For a file, write file={quoted(uri)}."
+        raise InvalidArgument(f"Unknown resource {quoted(uri)}. {fix}", {"uri": uri}).of_kind(ErrorKind.UNKNOWN_NAME)
+
+    def matching(self, uri: str) -> Resource | None:
+        """A fixed resource, else the template with the most literal text: never a matter of which came first."""
+        if (fixed := self.resources.get(uri)) and not fixed.is_template:
+            return fixed
+        matches = [each for each in list(self.resources.values()) if each.pattern.match(uri) is not None]
+        return max(matches, key=lambda each: (len(re.sub(r"\{.*?\}", "", each.uri)), each.uri), default=None)
+
+
+def files_named(templates: list[Template]) -> dict[str, str]:
+    """The literal files that tags name, with their types."""
+    files: dict[str, str] = {}
+    for template in templates:
+        with suppress(DefinitionError):
+            files |= {name: mime for name, (mime, _) in template.files.items()}
+    return dict(sorted(files.items()))
+
+
+def file_listing(name: str, mime: str) -> Json:
+    return {"uri": file_uri(name), "name": name, "mimeType": mime}

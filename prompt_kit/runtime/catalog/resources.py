@@ -1,0 +1,81 @@
+"""Resources and resource templates."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..arguments.functions import AuthorFunction
+from ..arguments.signature import Signature
+from ..content.media import PLAIN, is_binary, mime_for
+from ..content.parts import ResourceContents
+from ..content.uris import parse_uri
+from ..errors import DefinitionError, Fault, check_texts
+from ..text import Json, as_typed, without_none
+
+
+class Resource:
+    """Fixed text, or a function of the variables in its URI."""
+
+    def __init__(
+        self,
+        uri: str,
+        content: str | Callable[..., Any],
+        *,
+        mime: str | None = None,
+        name: str | None = None,
+        description: str | None = None,
+        public: bool = True,
+    ) -> None:
+        if not isinstance(uri, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:\S+", uri):
+            raise DefinitionError(
+                f"{uri!r:.80} is not a URI. Give it a scheme and no spaces, as in docs://style-guide."
+            )
+        if not (isinstance(content, str) or callable(content)):
+            raise DefinitionError(f"The text of {uri!r} is {type(content).__name__}. For bytes, use @kit.resource.")
+        check_texts(repr(uri), mime=mime, name=name, description=description)
+        self.uri, self.mime, self.public = uri, mime, public
+        self.pattern = parse_uri(uri)
+        self._content = content if isinstance(content, str) else AuthorFunction(content)
+        self.function = function = None if isinstance(self._content, str) else self._content
+        self.name = name or (function and function.name) or uri.partition(":")[2].strip("/")
+        self.description = description or (function.description if function else None)
+        self.signature = Signature(f"resource {uri!r}", function.declarations if function else {})
+        self._check_variables(function)
+
+    def _check_variables(self, function: AuthorFunction | None) -> None:
+        variables = self.pattern.variable_names
+        for name in variables:
+            if not function:
+                raise DefinitionError(f"Fixed text cannot fill {{{name}}}. Use @kit.resource on a function.")
+            if name not in self.signature.arguments:
+                raise DefinitionError(f"The URI has {{{name}}}. Add a parameter {name!r} to {function.name}().")
+        for name, argument in self.signature.arguments.items():
+            if argument.required and name not in variables:
+                raise DefinitionError(f"Nothing fills the parameter {name!r}. Add {{{name}}} to the URI, or a default.")
+
+    @property
+    def is_template(self) -> bool:
+        return bool(self.pattern.variable_names)
+
+    def listing(self) -> Json:
+        address = {"uriTemplate" if self.is_template else "uri": self.uri}
+        mime = self.mime or (mime_for(self.uri) if isinstance(self._content, str) else None)
+        return address | without_none(name=self.name, description=self.description, mimeType=mime)
+
+    def source(self) -> Any:
+        return self._content if isinstance(self._content, str) else self._content.function
+
+    def values(self, uri: str) -> dict[str, Any]:
+        """The checked variables of a URI that this resource matches."""
+        return self.signature.bind({name: as_typed(text) for name, text in (self.pattern.match(uri) or {}).items()})
+
+    def read(self, uri: str) -> ResourceContents:
+        data = self._content if isinstance(self._content, str) else self._content(self.values(uri))
+        if isinstance(data, bytearray | memoryview):
+            data = bytes(data)
+        if not isinstance(data, str | bytes):
+            raise Fault(f"{self.name}() returned {type(data).__name__}. Return text or bytes, as json.dumps() gives.")
+        by_suffix = mime_for(uri, data)
+        return ResourceContents(
+            uri, self.mime or (PLAIN if isinstance(data, str) and is_binary(by_suffix) else by_suffix), data
+        )

@@ -1,0 +1,1 @@
+"""The parts of a result: turns, embedded resources and files."""

@@ -1,0 +1,101 @@
+"""Turns the parts of one result into the protocol's messages."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+from mcp import types
+from pydantic_core import to_jsonable_python
+
+from ..errors import Fault
+from ..limits import Limits
+from ..text import Json, as_text, as_typed, byte_size, encodable
+from .files import Folder, file_content, file_uri
+from .media import mime_for
+from .parts import ABSENT, Attachment, ResourceContents, Turn
+
+
+class Resources(Protocol):
+    """What a prompt's attachments are read from."""
+
+    folder: Folder
+    limits: Limits
+    attached_files: dict[str, str]
+
+    def read(self, uri: str, *, embedding: bool = False) -> ResourceContents: ...
+    def read_file(self, name: str, mime: str) -> ResourceContents: ...
+    def describe(self, uri: str) -> Json: ...
+
+
+class Composer:
+    def __init__(self, resources: Resources, prompt_name: str) -> None:
+        self._resources, self._prompt_name = resources, prompt_name
+        self.limits = resources.limits
+        self._unnamed_data = 0
+        self._attached_size = 0
+
+    def messages(self, returned: Any, role: str = "user") -> Iterator[Json]:
+        """The messages for what a prompt's function returned."""
+        if isinstance(returned, str):
+            if returned.strip():
+                yield {"role": role, "content": {"type": "text", "text": returned}}
+        elif isinstance(returned, Turn):
+            yield from self.messages(returned.parts, returned.role)
+        elif isinstance(returned, Attachment):
+            yield {"role": role, "content": self.attach(returned)}
+        elif isinstance(returned, types.ContentBlock):
+            # Its _meta can hold anything. Here, what is not JSON fails as this prompt's mistake.
+            content = to_jsonable_python(encodable(returned.model_dump(by_alias=True, exclude_none=True)))
+            yield {"role": role, "content": content}
+        elif isinstance(getattr(returned, "content", None), types.ContentBlock) and hasattr(returned, "role"):
+            yield from self.messages(returned.content, returned.role)  # One of the SDK's messages.
+        elif isinstance(returned, list | tuple | Iterator):
+            parts: Iterable[Any] = returned
+            for part in parts:
+                yield from self.messages(part, role)
+        else:
+            kind = "None" if returned is None else type(returned).__name__
+            raise Fault(
+                f"it returned {kind}. Return a string, user(...), assistant(...), embed(...) or a list of these."
+            )
+
+    def attach(self, wanted: Attachment) -> Json:
+        content = self._link(wanted) if wanted.kind == "link" else self._content(wanted)
+        self._attached_size += byte_size(content)
+        self.limits.check_result(self._attached_size)
+        return content
+
+    def _content(self, wanted: Attachment) -> Json:
+        contents = self._read(wanted)
+        if wanted.kind == "embed":
+            return {"type": "resource", "resource": contents.wire()}
+        if not contents.mime.startswith(f"{wanted.kind}/"):
+            example = "image/png" if wanted.kind == "image" else "audio/wav"
+            raise Fault(f'{contents.mime} is not an {wanted.kind} type. Give one, as in mime="{example}".')
+        return {"type": wanted.kind, "data": contents.base64, "mimeType": contents.mime}
+
+    def _read(self, wanted: Attachment) -> ResourceContents:
+        if wanted.data is not ABSENT:
+            return self._data(wanted)
+        if wanted.file is ABSENT:
+            contents = self._resources.read(as_typed(wanted.uri), embedding=True)
+            return ResourceContents(contents.uri, wanted.mime or contents.mime, contents.data)
+        name = as_typed(wanted.file)
+        mime = wanted.mime or mime_for(name)
+        if wanted.within is ABSENT:
+            self._resources.attached_files[name] = mime
+            return self._resources.read_file(name, mime)
+        data = self._resources.folder.chosen_bytes(name, wanted.within, self.limits.file_bytes)
+        return ResourceContents(file_uri(name), mime, file_content(name, data, mime))
+
+    def _data(self, wanted: Attachment) -> ResourceContents:
+        data = bytes(wanted.data) if isinstance(wanted.data, bytes | bytearray | memoryview) else as_text(wanted.data)
+        if wanted.uri is not ABSENT and (uri := as_typed(wanted.uri)):
+            return ResourceContents(uri, wanted.mime or mime_for(uri, data), data)
+        self._unnamed_data += 1
+        uri = f"resource://data/{self._prompt_name}/{self._unnamed_data}"
+        return ResourceContents(uri, wanted.mime or mime_for("", data), data)
+
+    def _link(self, wanted: Attachment) -> Json:
+        uri = as_typed(wanted.uri)
+        listing = self._resources.describe(uri)
+        return {"type": "resource_link", **listing, **({"mimeType": wanted.mime} if wanted.mime else {})}

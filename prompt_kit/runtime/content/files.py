@@ -1,0 +1,106 @@
+"""The folder that an author's paths start from, and the files that may be read in it."""
+
+import io
+import os
+import posixpath
+from pathlib import Path, PureWindowsPath
+from urllib.parse import quote
+
+from mcp.shared.path_security import is_absolute_path, safe_join
+
+from .. import FIRST_FOLDER
+from ..errors import DefinitionError, Fault, InvalidArgument
+from ..hints import quoted
+from ..limits import size_text
+from .media import is_binary
+
+FILES_URI = "resource://files/"
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.packed: dict[str, bytes] = {}
+        """Files that an export carries, which stand in for those on disk."""
+
+    def here(self, *parts: str | os.PathLike[str]) -> Path:
+        """That path in the notebook's folder, or the folder; in an export, under the root."""
+        return self.path.joinpath(*parts)
+
+    def glob(self, pattern: str) -> list[str]:
+        """Matching files, less the hidden ones that the pattern does not ask for."""
+        if pattern.endswith("**") or (self.path / pattern).is_dir():
+            pattern = posixpath.join(pattern.removesuffix("**"), "**/*")
+        hidden = [part for part in pattern.split("/") if part.startswith(".")]
+        found = (path.relative_to(self.path) for path in self.path.glob(pattern) if path.is_file())
+        return sorted(
+            path.as_posix()
+            for path in found
+            if all(any(Path(part).match(asked) for asked in hidden) for part in path.parts if part.startswith("."))
+        )
+
+    def literal_bytes(self, name: str, limit: int) -> bytes:
+        """A file that the author named."""
+        if name in self.packed:
+            return self.packed[name]
+        if not (self.path / name).is_file():
+            raise Fault(f"there is no file {name!r}. The path starts from the notebook's folder.")
+        return _read(self.path / name, name, limit)
+
+    def chosen_bytes(self, name: str, within: str, limit: int) -> bytes:
+        """A file that a client may have named. One refusal for all causes, so that it reveals nothing."""
+        refusal = InvalidArgument(
+            f"{quoted(name)} is not a file within {within!r}. "
+            f"Give a path such as {posixpath.normpath(f'{within}/name.md')!r}, with no part that starts with a dot."
+        )
+        below = name.removeprefix(f"{within}/").replace("\\", "/")
+        if is_absolute_path(name) or _has_hidden_part(below):
+            raise refusal
+        try:
+            folder = (self.path / within).resolve()
+            path = safe_join(folder, os.path.relpath((self.path / name).resolve(strict=True), folder))
+        except (OSError, ValueError, RuntimeError):
+            raise refusal from None
+        if _has_hidden_part(path.relative_to(folder).as_posix()) or not path.is_file():
+            raise refusal
+        return _read(path, name, limit)
+
+
+def _has_hidden_part(path: str) -> bool:
+    return any(part.startswith(".") for part in path.split("/"))
+
+
+def _read(path: Path, name: str, limit: int) -> bytes:
+    if path.stat().st_size > limit:
+        raise Fault(f"the file {name!r} is over the limit of {size_text(limit)}.")
+    return path.read_bytes()
+
+
+def file_content(name: str, data: bytes, mime: str) -> str | bytes:
+    if is_binary(mime):
+        return data
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        fix = 'Save it as UTF-8, or give it a binary type such as mime="application/octet-stream".'
+        raise Fault(f"the file {name!r} is not UTF-8 text. {fix}") from None
+
+
+def relative_path(path: str) -> str:
+    """An author's path in the one spelling that is packed and served."""
+    if is_absolute_path(path):
+        raise DefinitionError(f"{path!r} is an absolute path. Give it relative to the notebook's folder.")
+    return posixpath.normpath(PureWindowsPath(path).as_posix())
+
+
+def file_uri(name: str) -> str:
+    return FILES_URI + quote(name, errors="replace")
+
+
+NOTEBOOK_FOLDER = Folder(FIRST_FOLDER)
+here = NOTEBOOK_FOLDER.here
+
+
+def project(*parts: str | os.PathLike[str]) -> Path:
+    """That path in the folder that the client started the server in, or the folder; in a notebook, as `here`."""
+    return here(*parts)

@@ -1,0 +1,21 @@
+"""A conversation with its roles written into the text, for clients that would drop them."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from ..text import Json
+from .results import in_words
+
+
+def labelled(messages: list[Json]) -> Iterator[Json]:
+    """The content in order, with a label before each turn unless the user is the only speaker."""
+    has_roles = any(message["role"] != "user" for message in messages)
+    for role, turn in groupby(messages, key=lambda message: message["role"]):
+        if has_roles:
+            yield {"type": "text", "text": f"[{role}]"}
+        yield from (message["content"] for message in turn)
+
+
+def flattened(messages: list[Json]) -> list[Json]:
+    text = "\n\n".join(map(in_words, labelled(messages)))
+    return [{"role": "user", "content": {"type": "text", "text": text}}] if text else []

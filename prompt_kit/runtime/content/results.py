@@ -1,0 +1,87 @@
+"""What `kit.get` and `kit.complete` return, and a conversation as plain text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mcp import types
+
+from ..limits import size_text
+from ..text import Json, byte_size, fence
+
+
+@dataclass(frozen=True, repr=False)
+class PromptResult:
+    name: str
+    arguments: dict[str, str]
+    wire: Json
+    """The result as a client receives it."""
+
+    @cached_property
+    def messages(self) -> list[types.PromptMessage]:
+        return [types.PromptMessage.model_validate(message) for message in self.wire["messages"]]
+
+    @property
+    def text(self) -> str:
+        """All the text, that of embedded resources included, with a blank line between messages."""
+        texts = (text_of(message["content"]) for message in self.wire["messages"])
+        return "\n\n".join(text for text in texts if text is not None)
+
+    def __repr__(self) -> str:
+        return transcript(self.wire["messages"])
+
+
+@dataclass(frozen=True)
+class CompletionResult:
+    values: list[str]
+    total: int
+    has_more: bool
+
+
+def body_of(content: Json) -> Json:
+    """Where its text, URI and type are: an embedded resource has them one level down."""
+    body: Json = content.get("resource", content)
+    return body
+
+
+def text_of(content: Json) -> str | None:
+    text: str | None = body_of(content).get("text")
+    return text
+
+
+def kind_of(content: Json) -> str:
+    return str(content["type"]).removeprefix("resource_")
+
+
+def content_size(content: Json) -> int:
+    """In bytes, before base64."""
+    body = body_of(content)
+    encoded = body.get("blob") or body.get("data") or ""
+    return byte_size(body.get("text")) + len(encoded.rstrip("=")) * 3 // 4
+
+
+def caption(content: Json) -> str:
+    """One line that stands for content other than text."""
+    body = body_of(content)
+    kind = kind_of(content)
+    facts = [body.get("uri"), body.get("mimeType"), None if kind == "link" else size_text(content_size(content))]
+    return f"[{kind}: {', '.join(filter(None, facts))}]"
+
+
+def in_words(content: Json) -> str:
+    """Any content as text alone."""
+    if content["type"] == "text":
+        return str(content["text"])
+    if (text := text_of(content)) is not None:
+        return f"{caption(content)}\n{fence(text)}"
+    if kind_of(content) == "link":
+        return " ".join(filter(None, [caption(content), content.get("description")]))
+    return f"{caption(content)} (Left out: this client cannot take it.)"
+
+
+def transcript(messages: list[Json]) -> str:
+    blocks = []
+    for message in messages:
+        content = message["content"]
+        lines = [f"── {message['role']} ──", None if content["type"] == "text" else caption(content), text_of(content)]
+        blocks.append("\n".join(filter(None, lines)).removesuffix("\n"))
+    return "\n\n".join(blocks) or "(no messages)"

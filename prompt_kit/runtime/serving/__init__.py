@@ -1,0 +1,1 @@
+"""A collection as an MCP server: on stdio, on HTTP, or inside another server."""

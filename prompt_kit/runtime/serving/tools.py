@@ -1,0 +1,104 @@
+"""Prompts offered as tools, for clients that have no prompts."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import Any
+
+from mcp import MCPError
+from pydantic import PydanticUserError
+
+from ..arguments.ranking import MOST_VALUES
+from ..arguments.signature import Argument
+from ..arguments.value_types import ValueType
+from ..catalog.handlers import Handlers
+from ..catalog.prompts import Prompt
+from ..content.flattening import flattened, labelled
+from ..errors import InvalidArgument, RequestError
+from ..hints import hint, quoted
+from ..text import Json, as_arguments, as_typed, encodable, without_none
+
+_JSON_TYPES = {str: ["string"], int: ["integer", "number"], float: ["number"], bool: ["boolean"]}
+
+
+class Tools:
+    def __init__(self, handlers: Handlers, names: Sequence[str], *, flatten: bool = False) -> None:
+        self._flatten = flatten
+        self._handlers, self._registry, self._names = handlers, handlers.registry, set(names)
+        if not self._registry.refreshers:  # Else the prompt may yet come.
+            for name in names:
+                self._registry.prompt(name)
+
+    async def answer(self, method: str, params: Json) -> Json:
+        try:
+            if method == "tools/list":
+                return await self._registry.calls.start(
+                    method, self._list, self._registry.limits.render_seconds
+                ).outcome()
+            return await self._call(params["name"], params.get("arguments") or {})
+        except RequestError as error:
+            error.log()
+            raise MCPError(error.code, encodable(error.message)) from None
+
+    def _offered(self) -> dict[str, Prompt]:
+        prompts = sorted(self._registry.prompts.items())
+        return {name: prompt for name, prompt in prompts if name in self._names or not self._names}
+
+    def _list(self) -> Json:
+        return encodable({"tools": [_listing(prompt) for prompt in self._offered().values()]})
+
+    async def _call(self, name: str, arguments: Json) -> Json:
+        if name not in self._registry.prompts or (self._names and name not in self._names):
+            raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._offered(), 'tools')}")
+        try:
+            result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
+        except RequestError as error:  # As a result, so that the model reads it and can try again.
+            error.log()
+            return {"content": [{"type": "text", "text": encodable(error.message)}], "isError": True}
+        messages = flattened(result["messages"]) if self._flatten else result["messages"]
+        return {"content": list(labelled(messages)), "isError": False}
+
+
+def _listing(prompt: Prompt) -> Json:
+    arguments = prompt.listed_arguments()
+    schema = {
+        "type": "object",
+        "properties": {argument.name: _property(argument) for argument in arguments},
+        "required": [argument.name for argument in arguments if argument.required],
+        "additionalProperties": False,
+    }
+    return {key: value for key, value in prompt.listing().items() if key != "arguments"} | {"inputSchema": schema}
+
+
+def _property(argument: Argument) -> Json:
+    schema = _schema(argument.type)
+    return schema | without_none(description=argument.type.description, default=_default(argument, schema))
+
+
+def _default(argument: Argument, schema: Json) -> Any:
+    """Only one that fits the schema, since a model may send it back."""
+    default = argument.default.value if isinstance(argument.default, Enum) else argument.default
+    if type(default) not in (str, int, float, bool) or (type(default) is float and not math.isfinite(default)):
+        return None
+    default = as_typed(default) if schema["type"] == "string" else default
+    fits = schema["type"] in _JSON_TYPES[type(default)] and default in schema.get("enum", [default])
+    return default if fits else None
+
+
+def _schema(value_type: ValueType) -> Json:
+    if value_type.item:
+        return {"type": "array", "items": _schema(value_type.item)}
+    schema: Json = {}
+    with suppress(PydanticUserError):  # Not every type has a schema.
+        schema = value_type.adapter.json_schema()
+    if "type" not in schema or "$defs" in schema:
+        schema = {"type": "string"}  # Every argument can be given so.
+    source = value_type.source
+    if source and source.closed and source.is_fixed and 0 < len(choices := source.values({})) <= MOST_VALUES:
+        members = (value_type.members or {}).values()
+        is_integer = all(type(each) is int for each in members) if members else schema["type"] == "integer"
+        if is_integer and all(choice.lstrip("-").isdecimal() for choice in choices):
+            return {"type": "integer", "enum": list(map(int, choices))}
+        return {"type": "string", "enum": list(map(as_typed, choices))}
+    return schema

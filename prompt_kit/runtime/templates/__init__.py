@@ -1,0 +1,1 @@
+"""The template language: Jinja, with tags for roles and content."""

@@ -1,0 +1,29 @@
+"""All that the runtime uses of Jinja beyond its documented interface, and the reason for the tight bound on it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jinja2 import Environment
+from jinja2.filters import make_attrgetter
+from jinja2.lexer import Token, TokenStream
+from jinja2.parser import Parser
+
+
+def join_output_with(environment: Environment, concat: Callable[[Iterable[Any]], Any]) -> None:
+    """Jinja joins the output of a macro or a block into a string, which would lose the role and content tags."""
+    vars(environment)["concat"] = concat
+
+
+def feed_parser(parser: Parser, tokens: Iterable[Token]) -> None:
+    """An extension may filter Jinja's tokens, but cannot keep its lexer away from the text."""
+    parser.stream = TokenStream(tokens, None, None)
+
+
+def position_of_value(jinja_filter: Callable[..., Any]) -> int:
+    """Some filters take the environment first, and only this mark says so."""
+    return int(hasattr(jinja_filter, "jinja_pass_arg"))
+
+
+def attribute_getter(environment: Environment, attribute: str | int | None) -> Callable[[Any], Any]:
+    """Reads `attribute=` as Jinja's own filters do, dots and all."""
+    return make_attrgetter(environment, attribute)

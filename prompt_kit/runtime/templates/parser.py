@@ -1,0 +1,189 @@
+"""Parses a template: Jinja's grammar, the role and content tags, and a fix for each mistake."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.parser import Parser
+
+from ..content.files import relative_path
+from ..content.media import mime_for
+from ..content.parts import CONTENT_KINDS, OPTIONS, check_source
+from ..content.uris import parse_uri
+from ..errors import DefinitionError
+from ..hints import hint, nearest
+from .jinja_internals import feed_parser
+from .lexer import tokens
+
+ROLES = ("user", "assistant")
+JINJA_TAGS = ("block", "call", "extends", "filter", "for", "from", "if", "import", "include", "macro", "set", "with")
+RAW_FIX = "If the braces are meant as text, put them between {% raw %} and {% endraw %}."
+
+
+class ExplainedSyntaxError(TemplateSyntaxError):
+    """A syntax error that already says its fix."""
+
+
+@dataclass
+class Parsed:
+    tree: nodes.Template
+    files: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """The literal files that its tags name, each with its type and line."""
+
+
+class TemplateParser(Parser):
+    def __init__(self, environment: Environment, source: str, first_line: int) -> None:
+        super().__init__(environment, "")
+        feed_parser(self, tokens(environment, source, first_line))
+        self._files: dict[str, tuple[str, int]] = {}
+        self._open: list[tuple[str, int]] = []
+
+    def parsed(self) -> Parsed:
+        tree = self.parse()
+        self._check_filters(tree)
+        _check_blocks(tree)
+        for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
+            # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
+            node.with_context = True  # type: ignore[attr-defined]
+        for concat in list(tree.find_all(nodes.Concat)):
+            concat.nodes = [_filtered(operand, "string") for operand in concat.nodes]
+        for loop in list(tree.find_all(nodes.For)):
+            loop.iter = _filtered(loop.iter, "in_order")
+        for call in list(tree.find_all(nodes.Call)):
+            if isinstance(call.node, nodes.Name) and call.node.name in self.environment.globals:
+                call.node = _filtered(call.node, "or_global", nodes.Const(call.node.name))
+        tree.set_environment(self.environment)
+        return Parsed(tree, self._files)
+
+    def parse_statement(self) -> nodes.Node | list[nodes.Node]:
+        tag, line = self.stream.current.value, self.stream.current.lineno
+        if tag in ROLES:
+            next(self.stream)
+            if self.stream.current.type != "block_end":
+                raise ExplainedSyntaxError(f"{{% {tag} %}} takes nothing. Put the message after it.", line)
+            return _output(nodes.EnvironmentAttribute(f"{tag}_turn"), line)
+        if tag in CONTENT_KINDS:
+            try:
+                return self._parse_content(next(self.stream).value, line)
+            except DefinitionError as error:
+                raise ExplainedSyntaxError(error.problem, line) from None
+        self._open.append((tag, line))
+        statement = super().parse_statement()
+        self._open.pop()
+        return statement
+
+    def _parse_content(self, kind: str, line: int) -> nodes.Output:
+        source: dict[str, nodes.Expr] = {}
+        while self.stream.current.type != "block_end":
+            name = "uri"
+            if self.stream.current.type == "name" and self.stream.look().type == "assign":
+                name = next(self.stream).value
+                next(self.stream)
+                if name not in ("uri", *OPTIONS):
+                    raise DefinitionError(f"{kind} has no option {name!r}. {hint(name, OPTIONS, 'options')}")
+            if name in source:
+                raise DefinitionError(f"{kind} takes one {name}. Put a URI or a path in quotes, one to a tag.")
+            source[name] = self.parse_expression()
+            if self.stream.current.type in ("colon", "div"):
+                raise DefinitionError(f'Put the URI or the path in quotes, as in {{% {kind} "docs://rules" %}}.')
+            self.stream.skip_if("comma")
+        literal = {name: text for name, node in source.items() if (text := _literal(node)) is not None}
+        check_source(kind, set(source), set(literal))
+        if "{{" in literal.get("file", ""):
+            raise DefinitionError('Braces are not filled in a path. Write file="docs/" ~ name, within="docs".')
+        if "within" in literal:
+            source["within"] = nodes.Const(relative_path(literal["within"]))
+        elif "file" in literal:
+            path = relative_path(literal["file"])
+            source["file"] = nodes.Const(path)
+            self._files[path] = (literal.get("mime") or mime_for(path), line)
+        if "uri" in source:
+            source["uri"] = _with_slots_filled(source["uri"])
+        return _output(_call("attach", [nodes.Const(kind)], [nodes.Keyword(*pair) for pair in source.items()]), line)
+
+    def fail_unknown_tag(self, name: str, lineno: int | None = None) -> NoReturn:
+        line = lineno or self.stream.current.lineno
+        tag, opener = f"{{% {name} %}}", name.removeprefix("end")
+        if opener == "system":
+            raise ExplainedSyntaxError("MCP has no system role. Put that text in a user message: use {% user %}.", line)
+        if opener in ROLES or opener in CONTENT_KINDS:
+            raise ExplainedSyntaxError(f"{{% {opener} %}} has no end tag. Remove {tag}.", line)
+        if name in ("else", "elif") or (name != opener and opener in (*JINJA_TAGS, "raw")):
+            if len(self._open) > 1:
+                inner, opened = self._open[-2]
+                raise ExplainedSyntaxError(
+                    f"{tag} does not fit the {inner} of line {opened}. Add {{% end{inner} %}} first.", line
+                )
+            raise ExplainedSyntaxError(f"{tag} belongs to no open tag. Remove it, or add the tag that opens it.", line)
+        ends = [f"end{inner}" for inner, _ in self._open[:-1]]
+        match = nearest(name, [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw", *ends])
+        guess = f"Did you mean {{% {match} %}}? " if match else ""
+        raise ExplainedSyntaxError(f"There is no tag {tag}. {guess}{RAW_FIX}", line)
+
+    def fail_eof(self, end_tokens: tuple[str, ...] | None = None, lineno: int | None = None) -> NoReturn:
+        tag, line = self._open[-1]
+        raise ExplainedSyntaxError(f"This {{% {tag} %}} is never closed. Add {{% end{tag} %}}.", line)
+
+    def _check_filters(self, tree: nodes.Template) -> None:
+        """Jinja would let one inside an `if` wait until that branch runs."""
+        for node in tree.find_all((nodes.Filter, nodes.Test)):
+            assert isinstance(node, nodes.Filter | nodes.Test)
+            is_filter = isinstance(node, nodes.Filter)
+            noun, known = ("filter", self.environment.filters) if is_filter else ("test", self.environment.tests)
+            if node.name not in known:
+                match = nearest(node.name, known)
+                guess = f"Did you mean {match!r}? " if match else ""
+                fix = f"For a function of yours, add `global {node.name}` to the header and call {node.name}(...)."
+                raise ExplainedSyntaxError(f"There is no {noun} {node.name!r}. {guess}{fix}", node.lineno)
+
+
+def _check_blocks(tree: nodes.Template) -> None:
+    """Jinja silently drops what follows `extends` outside a block."""
+    extended = False
+    for statement in tree.body:
+        extended = extended or isinstance(statement, nodes.Extends)
+        for part in _output_of(statement) if extended else ():
+            text = part.data if isinstance(part, nodes.TemplateData) else "a tag"
+            if text.strip():
+                line = part.lineno + text[: len(text) - len(text.lstrip())].count("\n")
+                raise ExplainedSyntaxError(
+                    "After {% extends %}, only blocks are sent. Move this into a {% block %}.", line
+                )
+
+
+def _output_of(statement: nodes.Node) -> Iterator[nodes.Node]:
+    if isinstance(statement, nodes.Output):
+        yield from statement.nodes
+    elif isinstance(statement, nodes.Include | nodes.CallBlock):
+        yield statement
+    elif isinstance(statement, nodes.If | nodes.For | nodes.With | nodes.FilterBlock):
+        for child in statement.iter_child_nodes():
+            yield from _output_of(child)
+
+
+def _literal(node: nodes.Expr) -> str | None:
+    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
+
+
+def _filtered(node: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
+
+
+def _with_slots_filled(uri: nodes.Expr) -> nodes.Expr:
+    if isinstance(uri, nodes.CondExpr):
+        uri.expr1, uri.expr2 = _with_slots_filled(uri.expr1), uri.expr2 and _with_slots_filled(uri.expr2)
+    elif (text := _literal(uri)) and (slots := parse_uri(text).variable_names):
+        values = nodes.Dict([nodes.Pair(nodes.Const(slot), nodes.Name(slot, "load")) for slot in slots])
+        return _call("fill_uri", [uri, values], [])
+    return uri
+
+
+def _call(method: str, arguments: list[Any], keywords: list[nodes.Keyword]) -> nodes.Call:
+    return nodes.Call(nodes.EnvironmentAttribute(method), arguments, keywords, None, None)
+
+
+def _output(value: nodes.Expr, line: int) -> nodes.Output:
+    output = nodes.Output([value])
+    output.set_lineno(line)
+    return output

@@ -1,0 +1,163 @@
+"""A template: parsed and compiled on first use, and rendered to messages."""
+
+import linecache
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import jinja2
+from jinja2 import nodes
+from jinja2.runtime import Context
+
+from ..content.composing import Composer
+from ..content.parts import Turn
+from ..errors import DefinitionError, Fault
+from ..kit_error import TEMPLATE_FILE, Place
+from ..text import Json, without_blank_edges
+from .parser import RAW_FIX, ExplainedSyntaxError, Parsed, TemplateParser
+from .plain import is_plain_template
+from .sandbox import INSERTIONS, RENDERING, SANDBOX, Inserted, MissingPartial, Rendering, Tagged, parts_of
+
+
+@dataclass(eq=False)
+class Template:
+    owner: str
+    text: str
+    first_line: int = 1
+    """Where the text starts in its cell."""
+    raw: bool = False
+    is_partial: bool = False
+    is_known_plain: bool = field(default=False, init=False)
+    """It is compiled already, and can only put its variables into its text."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise DefinitionError(f"The template of {self.owner} is {type(self.text).__name__}. Give a string.")
+
+    def source(self) -> Any:
+        return self.text, self.raw
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def place(self, line: int) -> Place:
+        index = min(max(line - self.first_line, 0), len(self._lines) - 1)
+        return Place(self.owner, self.first_line + index, self._lines[index])
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        if self.raw:
+            return Parsed(nodes.Template([]))
+        # The newline that a partial loses must be its own, never the end of a value.
+        ending = "\n" if self.is_partial and not self.text.endswith("\n") else ""
+        with self._explaining_syntax():
+            return TemplateParser(SANDBOX, self.text + ending, self.first_line).parsed()
+
+    @property
+    def files(self) -> dict[str, tuple[str, int]]:
+        return self.parsed.files if "file" in self.text else {}  # Spares most templates the parse.
+
+    @cached_property
+    def compiled(self) -> jinja2.Template:
+        filename = f"{TEMPLATE_FILE}{self.owner} #{id(self)}>"  # Another collection may have one of this name.
+        with self._explaining_syntax():
+            code = SANDBOX.compile(self.parsed.tree, None, filename)
+        lines = [""] * (self.first_line - 1) + self._lines
+        linecache.cache[filename] = (len(self.text), None, lines, filename)
+        weakref.finalize(self, linecache.cache.pop, filename, None).atexit = False
+        compiled = jinja2.Template.from_code(SANDBOX, code, SANDBOX.globals)  # make_globals() is slow to read.
+        if self.is_partial:
+            compiled.root_render_func = _as_partial(compiled.root_render_func)
+        self.is_known_plain = is_plain_template(self.parsed.tree)
+        return compiled
+
+    @contextmanager
+    def _explaining_syntax(self) -> Iterator[None]:
+        try:
+            yield
+        except ExplainedSyntaxError as error:
+            raise DefinitionError(str(error.message), self.place(error.lineno)) from None
+        except jinja2.TemplateSyntaxError as error:
+            reason = str(error.message).replace("end of print statement", "}}").replace("end of statement block", "%}")
+            problem = f"This is not template syntax: {reason.rstrip('.')}. {RAW_FIX}"
+            raise DefinitionError(problem, self.place(error.lineno)) from None
+        except AssertionError:  # Jinja cannot compile {% set x | f(variable) %}.
+            fix = "Apply a filter that takes a variable after the {% endset %}."
+            raise DefinitionError(f"Jinja cannot compile this template. {fix}", self.place(1)) from None
+        except (RecursionError, SyntaxError):
+            raise DefinitionError("This template nests too deep. Split it into partials.", self.place(1)) from None
+
+    def render(self, variables: dict[str, Any], composer: Composer, partials: Mapping[str, "Template"]) -> list[Json]:
+        reset = RENDERING.set(Rendering(composer, partials))
+        try:
+            return _messages(iter([self.text]) if self.raw else self.compiled.generate(variables), composer)
+        except MissingPartial as error:
+            raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
+        except jinja2.UndefinedError as error:
+            error.add_note("Check the spelling. For a key or an attribute that may be absent, use | default(...).")
+            raise
+        finally:
+            RENDERING.reset(reset)
+
+
+class _EndOfPartial(str):
+    """Tells a partial that the one it extends has already lost the final newline."""
+
+
+def _as_partial(render: Callable[[Context], Iterator[Any]]) -> Callable[[Context], Iterator[Any]]:
+    def render_partial(context: Context) -> Iterator[Any]:
+        rendering = RENDERING.get()
+        deepest = rendering.composer.limits.partial_depth
+        if rendering.depth >= deepest:
+            raise Fault(f"partials nest beyond the limit of {deepest}. Does one include itself?")
+        rendering.depth += 1
+        try:
+            held: Any = ""
+            for part in parts_of(render(context)):
+                if part or isinstance(part, _EndOfPartial):
+                    yield held if isinstance(held, str) else Tagged([held])
+                    held = part
+            if isinstance(held, str) and held.endswith("\n"):
+                held = held[:-1].removesuffix("\r")
+            yield held if isinstance(held, str) else Tagged([held])
+            yield _EndOfPartial()
+        finally:
+            rendering.depth -= 1
+
+    return render_partial
+
+
+def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
+    messages: list[Json] = []
+    role, size = "user", 0
+    pending: list[str] = []
+    check_size = composer.limits.check_result
+
+    def end_text() -> None:
+        text = "".join(pending)
+        start, end = without_blank_edges(text)
+        if end:
+            if (insertions := INSERTIONS.get()) is not None:
+                offsets = zip(accumulate(map(len, pending), initial=-start), pending, strict=False)
+                insertions += [(len(messages), at, str.__str__(each)) for at, each in offsets if type(each) is Inserted]
+            messages.append({"role": role, "content": {"type": "text", "text": text[start:end]}})
+        pending.clear()
+
+    for part in parts_of(chunks):
+        if isinstance(part, str):
+            size += len(part)
+            check_size(size)
+            pending.append(part)
+            continue
+        end_text()
+        if isinstance(part, Turn):
+            role = part.role
+        else:
+            messages.append({"role": role, "content": part})
+    end_text()
+    return messages

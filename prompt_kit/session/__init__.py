@@ -1,0 +1,1 @@
+"""What ran in a kernel, and what it defined."""

@@ -1,0 +1,174 @@
+"""Puts a cell into a collection, with its header's names looked up in the notebook."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, get_origin
+
+import pydantic
+from pydantic.fields import FieldInfo
+
+from ..runtime.arguments.signature import Signature, later
+from ..runtime.catalog.prompts import TemplatePrompt, check_variable
+from ..runtime.catalog.registry import Registry
+from ..runtime.catalog.resources import Resource
+from ..runtime.errors import DefinitionError
+from ..runtime.hints import nearest
+from ..runtime.kit_error import Place
+from ..runtime.templates.template import Template
+from ..runtime.text import as_arguments
+from ..syntax.cells import Cell, PartialCell, PromptCell, ResourceCell, blaming
+from ..syntax.expressions import HEADER_NAMES, Expression, evaluate, in_kernel
+from ..syntax.header import AS_TEXT, ArgumentLine
+
+_USUAL_IMPORTS = {
+    "Decimal": "decimal",
+    "Field": "pydantic",
+    "Optional": "typing",
+    "Path": "pathlib",
+    "date": "datetime",
+    "datetime": "datetime",
+}
+_USED_UP = "{name!r} is an iterator, which its first use would empty. Write {name} = list(...)."
+
+
+class CellDefiner:
+    def __init__(self, registry: Registry, namespace: dict[str, Any], hidden: Iterable[str] = ()) -> None:
+        """`hidden` names what the kernel put in the namespace by itself."""
+        self._registry, self._namespace, self._hidden = registry, namespace, set(hidden)
+
+    def is_type(self, name: str) -> bool:
+        root, *attributes = name.split(".")
+        value = self._namespace.get(root, getattr(builtins, root, None))
+        for attribute in attributes:
+            value = getattr(value, attribute, None)
+        return name in HEADER_NAMES or name in _USUAL_IMPORTS or isinstance(value, type) or bool(get_origin(value))
+
+    def define(self, cell: Cell) -> list[str]:
+        """Gives the warnings. After an error the collection is as it was."""
+        with blaming(cell.magic):
+            if isinstance(cell, ResourceCell):
+                resource = Resource(cell.name, cell.text, mime=cell.mime, name=cell.label, description=cell.description)
+                self._registry.add_resource(resource)
+            elif isinstance(cell, PartialCell):
+                template = Template(f"partial {cell.name!r}", cell.template, first_line=2, is_partial=True)
+                self._registry.add_partial(cell.name, template)
+            else:
+                return self._define_prompt(cell)
+        return []
+
+    def _define_prompt(self, cell: PromptCell) -> list[str]:
+        header = cell.header
+        for name, place in header.globals.items():
+            self._require(name, place, "")
+        examples = [(cell.example, cell.magic)] if cell.example else []
+        examples += [(self._example(values, place), place) for values, place in header.examples]
+        prompt = TemplatePrompt(
+            home=self._registry,
+            name=cell.name,
+            title=cell.title,
+            description=header.description or None,
+            icon=cell.icon,
+            examples=[values for values, _ in examples],
+            template=Template(cell.magic.owner, cell.template, cell.template_line, raw=cell.raw),
+            declarations={name: self._declaration(line) for name, line in header.arguments.items()} or None,
+            globals={name: later(partial(self._look_up, name)) for name in header.globals},
+        )
+        try:
+            prompt.check_variables(self._global_fix)
+            for values, place in examples:
+                with blaming(place):
+                    prompt.check_example(values, prompt.signature())
+            self._registry.add_prompt(prompt)
+        except DefinitionError as error:
+            places = header.globals | {name: line.place for name, line in header.arguments.items()}
+            raise DefinitionError(error.problem, error.place or places.get(error.argument or "")) from None
+        return list(self._warnings(cell, prompt))
+
+    def _warnings(self, cell: PromptCell, prompt: TemplatePrompt) -> Iterator[str]:
+        for name in () if cell.header.arguments else prompt.signature().arguments:
+            if self._has(name) or (name in prompt.needs().called and hasattr(builtins, name)):
+                owner = "the notebook" if self._has(name) else "Python"
+                yield (
+                    f"{name!r} is taken as an argument, though {owner} has that name too. "
+                    f"To use {owner}'s, add `global {name}` and a --- line at the top of the cell."
+                )
+        yield from (_USED_UP.format(name=name) for name in cell.header.globals if self._is_used_up(name))
+        if not cell.raw and (magic := re.search(r"^%%(prompt|resource|partial) \S", cell.template, re.MULTILINE)):
+            line = cell.template_line + cell.template.count("\n", 0, magic.start())
+            yield f"The %%{magic[1]} on line {line} is sent as text. To define it, give it a cell of its own."
+
+    def _is_used_up(self, name: str) -> bool:
+        return isinstance(self._namespace.get(name), Iterator)
+
+    def _declaration(self, line: ArgumentLine) -> Any:
+        with blaming(line.place):
+            check_variable(line.name)
+        for name in sorted(line.type.names | (line.default.names if line.default else set())):
+            self._require(name, line.place, AS_TEXT)
+        for name in filter(self._is_used_up, sorted(line.type.names)):
+            raise DefinitionError(_USED_UP.format(name=name), line.place)
+        with self._evaluating(line.place):
+            Signature("", {line.name: self._value(line.type, line.place)})
+            line.default_is_field = bool(line.default and self._is_field(line.default, line.place))
+            source = line.source(in_kernel)
+            declaration = evaluate(source, self._namespace, line.place)
+        line.is_settled = all(each.computes_nothing and not any(map(self._has, each.names)) for each in line.declaring)
+        return declaration if line.is_settled else later(evaluate(f"lambda: {source}", self._namespace, line.place))
+
+    def _is_field(self, default: Expression, place: Place) -> bool:
+        """Found out without running the default, which belongs to a request."""
+        node = default.node.func if isinstance(default.node, ast.Call) else default.node
+        path = ast.unparse(node)
+        if not all(part.isidentifier() for part in path.split(".")) or default.is_constant or path in HEADER_NAMES:
+            return False
+        value = evaluate(path, self._namespace, place)
+        return value is pydantic.Field or isinstance(value, FieldInfo)
+
+    def _example(self, values: dict[str, Expression], place: Place) -> dict[str, str]:
+        for name in sorted({name for value in values.values() for name in value.names}):
+            self._require(name, place, "Put text in quotes.")
+        with self._evaluating(place):
+            return as_arguments({name: self._value(value, place) for name, value in values.items()})
+
+    def _value(self, expression: Expression, place: Place) -> Any:
+        return evaluate(expression.source(in_kernel), self._namespace, place)
+
+    @contextmanager
+    def _evaluating(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except DefinitionError as error:
+            raise DefinitionError(f"{error.problem} {AS_TEXT}", place) from None
+        except Exception as error:
+            problem = f"This header line raised {type(error).__name__}: {error}. Try its expression in a Python cell."
+            raise DefinitionError(f"{problem} {AS_TEXT}", place) from None
+
+    def _has(self, name: str) -> bool:
+        return name in self._namespace and name not in self._hidden
+
+    def _require(self, name: str, place: Place, last_word: str) -> None:
+        if name in self._namespace or hasattr(builtins, name):
+            return
+        types = ["str", "int", "float", "bool", "list", *HEADER_NAMES]
+        if name in _USUAL_IMPORTS:
+            fix = f"Run `from {_USUAL_IMPORTS[name]} import {name}` first."
+        elif name in ("true", "false", "none", "null"):
+            fix = "A header is Python: write True, False or None."
+        elif match := nearest(name, [*types, *filter(self._has, self._namespace)]):
+            fix = f"Did you mean {match!r}?"
+        else:
+            fix = "Run the cell that defines it first."
+        raise DefinitionError(f"The header uses {name!r}, which the notebook lacks. {fix} {last_word}".strip(), place)
+
+    def _look_up(self, name: str) -> Any:
+        try:
+            return self._namespace[name] if name in self._namespace else getattr(builtins, name)
+        except AttributeError:
+            raise DefinitionError(f"The notebook no longer has {name!r}. Run the cell that defines it.") from None
+
+    def _global_fix(self, name: str) -> str | None:
+        return f"To use the notebook's, add `global {name}` to the header." if self._has(name) else None

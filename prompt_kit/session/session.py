@@ -1,0 +1,233 @@
+"""One author at work: a collection, the notebook's names, and which cell defined what."""
+
+import inspect
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..clients.context_settings import ContextSettings
+from ..clients.local import LocalConnection
+from ..clients.remote import RemoteConnection
+from ..runtime.catalog.registry import Change, Key, Kind
+from ..runtime.collection import Collection, handlers_of
+from ..runtime.errors import DefinitionError, RequestError
+from ..runtime.text import Json
+from ..syntax.cells import Cell, read_cell
+from ..tracking.definitions import held_by
+from ..tracking.tracker import Tracker
+from .defining import CellDefiner
+from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
+from .live_server import LiveServer
+from .request_log import RequestLog
+
+
+@dataclass
+class _Running:
+    run: PythonRun
+    made: dict[Key, Any] = field(default_factory=dict)
+    """What the cell itself defined: a `Cell` for its magic, and the definition for Python."""
+
+
+class Session:
+    def __init__(self, kit: Collection, namespace: dict[str, Any], hidden: Iterable[str] = ()) -> None:
+        self.kit, self.namespace = kit, namespace
+        self.handlers = handlers_of(kit)
+        self.registry = self.handlers.registry
+        self.context_settings = ContextSettings()
+        self.connection = LocalConnection(self.handlers, self.context_settings)
+        self.request_log = RequestLog()
+        self.tracker = Tracker(namespace)
+        self.handlers.on_author_request = self._note_request
+        self.live_server: LiveServer | None = None
+        self.remotes: list[RemoteConnection] = []
+        self.journal: list[JournalEntry] = []
+        self.notebook_name: str | None = None
+        self._definer = CellDefiner(self.registry, namespace, hidden)
+        self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
+        self._thread: int | None = None
+        self._made_by_cell: dict[str, dict[Key, Any]] = {}
+        self._runs_by_cell: dict[str, list[PythonRun]] = {}
+        self._owners: dict[Key, str | None] = {}
+        self._acting = False
+        self.registry.watchers.append(self._note_change)
+
+    @property
+    def current_run(self) -> PythonRun | None:
+        return self._running[-1].run if self._running else None
+
+    @property
+    def entries(self) -> list[JournalEntry]:
+        """The journal, and the cells that are running: an export counts the statements above its own line."""
+        return [*self.journal, *(each.run for each in self._running)]
+
+    def begin(self, run: PythonRun) -> None:
+        self._thread = threading.get_ident()
+        self._nest(run)
+        if not self._running:
+            self.tracker.begin_cell()
+        self._running.append(_Running(run))
+
+    def _nest(self, entry: JournalEntry) -> None:
+        if outer := self.current_run:
+            outer.inner.append((outer.running_line or 0, entry))
+
+    def end(self) -> None:
+        running = self._running.pop()
+        run = running.run
+        run.running_line = None
+        self.context_settings.capture()
+        self.journal.append(run)
+        if run.cell_id is None:
+            return
+        earlier = self._runs_by_cell.setdefault(run.cell_id, [])
+        for each in earlier:
+            each.stale = each.typed != run.typed
+            each.superseded = each.superseded or run.failed_line is None
+        earlier.append(run)
+        made_before = self._made_by_cell.get(run.cell_id, {})
+        if running.made:
+            self._made_by_cell.pop(run.cell_id, None)  # Keeps the cells in the order in which they last defined.
+        if run.failed_line is None and any(each.stale for each in earlier):
+            self._made_by_cell[run.cell_id] = running.made
+            self._drop(run.cell_id, made_before.keys() - running.made.keys())
+        else:
+            self._made_by_cell[run.cell_id] = made_before | running.made
+
+    def forget_cell(self, cell_id: str) -> list[Key]:
+        """For a cell that was deleted. Gives the definitions that went with it."""
+        for run in self._runs_by_cell.pop(cell_id, []):
+            run.stale = run.superseded = True
+        return self._drop(cell_id, self._made_by_cell.pop(cell_id, {}))
+
+    def _drop(self, cell_id: str, keys: Iterable[Key]) -> list[Key]:
+        dropped = []
+        for kind, name in sorted(keys):
+            owned = self._owners.get((kind, name)) == cell_id and name in self.registry.table(kind)
+            if owned and not self._restore((kind, name)):
+                self.remove(name, kind)
+                dropped.append((kind, name))
+        return dropped
+
+    def _restore(self, key: Key) -> bool:
+        """A copied cell that is run and then renamed must not take the original's definition away."""
+        for cell_id, made in reversed(self._made_by_cell.items()):
+            if (original := made.get(key)) is None:
+                continue
+            if isinstance(original, Cell):
+                try:
+                    self._define(original)
+                except DefinitionError:
+                    continue
+            else:
+                with self._acting_itself():
+                    self.registry.put(*key, original)
+                self._make_last_to_define(key, cell_id)
+            self._owners[key] = cell_id
+            return True
+        return False
+
+    def _make_last_to_define(self, key: Key, cell_id: str) -> None:
+        """Strikes from the journal what was done to a definition since that cell's Python made it."""
+        for index, entry in reversed(list(enumerate(self.journal))):
+            if isinstance(entry, PythonRun):
+                others = [(line, each) for line, each in entry.changes if (each.kind, each.name) != key]
+                if entry.cell_id == cell_id and len(others) < len(entry.changes):
+                    return
+                entry.changes = others
+            else:
+                subject = entry.cell if isinstance(entry, CellRun) else entry.change
+                if (subject.kind, subject.name) == key:
+                    del self.journal[index]
+
+    @contextmanager
+    def _acting_itself(self) -> Iterator[None]:
+        self._acting = True
+        try:
+            yield
+        finally:
+            self._acting = False
+
+    def run_cell(self, kind: Kind, line: str, body: str) -> tuple[Cell, list[str]]:
+        """Defines what a `%%` cell holds. Gives the cell as read, and its warnings."""
+        cell = read_cell(kind, line, body, self._definer.is_type)
+        warnings = self._define(cell)
+        self._own((cell.kind, cell.name), cell)
+        return cell, warnings
+
+    def _define(self, cell: Cell) -> list[str]:
+        with self._acting_itself():
+            warnings = self._definer.define(cell)
+        self.journal.append(CellRun(self._label, cell))
+        self._nest(self.journal[-1])
+        return warnings
+
+    def remove(self, name: str, kind: Kind | None = None) -> Kind:
+        with self._acting_itself():
+            removed = self.registry.remove(name, kind)
+        if run := self.current_run:
+            # In its place among the cell's statements, where those define the same name.
+            run.changes.append((self._top_line(), Change(removed, name, removed=True)))
+        else:
+            self.journal.append(Removal(self._label, Change(removed, name, removed=True)))
+        return removed
+
+    def disconnect(self) -> None:
+        """Ends the live server, and the connections to other servers."""
+        server, self.live_server = self.live_server, None
+        while self.remotes:
+            self.remotes.pop().close()
+        if server:
+            server.stop()
+
+    def refresh(self) -> dict[str, RequestError]:
+        """Runs each `@kit.refresh` function now, as a server's start would. Gives the errors of those that fail."""
+        failures = {}
+        for name, refresher in list(self.registry.refreshers.items()):
+            try:
+                with self._acting_itself():
+                    refresher.begin()
+            except RequestError as error:
+                failures[name] = error
+        return failures
+
+    @property
+    def _label(self) -> str:
+        return self.current_run.label if self.current_run else "a cell"
+
+    def _own(self, key: Key, made: Any) -> None:
+        self._owners[key] = self._running[0].run.cell_id if self._running else None
+        if self._running:
+            self._running[0].made[key] = made
+
+    def _note_request(self, method: str, params: Json) -> None:
+        self.request_log.note(method, params)
+        self.tracker.note_request()
+
+    def _note_change(self, change: Change) -> None:
+        """Ties a change that Python made to the statement that was running."""
+        run = self.current_run
+        if self._acting or run is None or threading.get_ident() != self._thread:
+            return
+        run.changes.append((self._top_line(), change))
+        key = (change.kind, change.name)
+        self._owners[key] = None
+        definition = self.registry.table(change.kind).get(change.name)
+        self.tracker.hold(definition_key(*key), held_by(definition))
+        # Running a cell again does not import a module again, so what an import defines is not the cell's.
+        if not change.removed and not any(frame.f_code.co_name == "_find_and_load" for frame in _frames()):
+            self._own(key, self.registry.table(change.kind)[change.name])
+
+    def _top_line(self) -> int:
+        tops = [each for each in _frames() if each.f_globals is self.namespace and each.f_code.co_name == "<module>"]
+        return tops[-min(len(self._running), len(tops))].f_lineno if tops else 0
+
+
+def _frames() -> list[Any]:
+    """The current stack, innermost first."""
+    frames, frame = [], inspect.currentframe()
+    while frame:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames

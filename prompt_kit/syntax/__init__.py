@@ -1,0 +1,1 @@
+"""Reads what an author types: a cell, its header, a magic's line and Python."""

@@ -1,0 +1,104 @@
+"""Reads the words after a magic, by the same rules on every platform."""
+
+import argparse
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
+from typing import IO, Any, NoReturn
+
+from ..runtime.hints import nearest
+from ..runtime.kit_error import KitError
+
+# A quote opens only at the start of a word or a value, and closes only at the end of one.
+_WORD = re.compile(r"""(?P<key>[\w-]+=)?(?:(?P<quote>["'])(?P<quoted>.*?)(?P=quote)(?!\S)|(?P<open>["'])|\S*)""")
+
+
+class UsageError(KitError):
+    """A command or a magic was called wrongly."""
+
+
+class HelpAsked(Exception):
+    """Carries the text for `--help`."""
+
+
+def split_words(line: str) -> list[str]:
+    words = []
+    rest = line.strip()
+    while rest and (word := _WORD.match(rest)):
+        if word["open"]:
+            raise UsageError(f"The quote in {rest!r} is never closed. End the word with {word['open']}.")
+        words.append((word["key"] or "") + word["quoted"] if word["quote"] else word[0])
+        rest = rest[word.end() :].lstrip()
+    return words
+
+
+def read_pairs(words: list[str]) -> dict[str, str]:
+    pairs = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (equals and name):
+            raise UsageError(f'{word!r} is not ARG=VALUE. Put quotes around a value with spaces: name="two words".')
+        pairs[name] = value
+    return pairs
+
+
+class Parser(argparse.ArgumentParser):
+    """An argument parser that raises, since a kernel must not exit."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._declared: list[argparse.Action] = []
+        self._passes_on = False
+        super().__init__(allow_abbrev=False, **settings)
+        self.color = self.suggest_on_error = False  # A kernel shows no colours, and the suggestions are the kit's.
+
+    def add_argument(self, *names: str, **settings: Any) -> argparse.Action:
+        if choices := settings.get("choices"):
+            settings["type"] = partial(_one_of, list(choices), settings.get("type", str))
+        self._declared.append(super().add_argument(*names, **settings))
+        return self._declared[-1]
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for action in self._declared for flag in action.option_strings if flag.startswith("--")]
+
+    def pass_on_options(self, epilog: str) -> None:
+        """The words from the first option on are for another program, and come back as `passed_on`."""
+        self._passes_on, self.epilog = True, epilog
+
+    def read(self, words: list[str]) -> argparse.Namespace:
+        if self._passes_on and not {"-h", "--help"} & set(words):
+            own = list(takewhile(lambda word: not word.startswith("-"), words))
+            options, surplus = self.parse_known_args(own, argparse.Namespace(passed_on=words[len(own) :]))
+        elif any(action.nargs == argparse.REMAINDER for action in self._declared):
+            options, surplus = self.parse_known_args(words)
+        else:
+            # Intermixed parsing keeps the usage as a %-format, which a magic's name would break.
+            self.usage = self.usage or self.format_usage().removeprefix("usage: ").replace("%", "%%")
+            options, surplus = self.parse_known_intermixed_args(words)
+        if surplus:
+            match = nearest(surplus[0].partition("=")[0], self.flags) if surplus[0].startswith("--") else None
+            self.error(f"unrecognized arguments: {' '.join(surplus)}" + (f". Did you mean {match}?" if match else ""))
+        return options
+
+    def choices_after(self, words: list[str]) -> list[str]:
+        """What the next word can be, where that is a closed set."""
+        if words:
+            fitting = [action for action in self._declared if words[-1] in action.option_strings]
+        else:
+            fitting = [action for action in self._declared if not action.option_strings]
+        return list(map(str, fitting[0].choices or ())) if fitting else []
+
+    def error(self, message: str) -> NoReturn:
+        ending = "" if message.endswith("?") else "."
+        raise UsageError(f"{message[0].upper()}{message[1:]}{ending}\n{self.format_usage().strip()}")
+
+    def print_help(self, file: IO[str] | Any = None) -> NoReturn:
+        raise HelpAsked(self.format_help().rstrip())
+
+
+def _one_of(choices: list[str], convert: Callable[[str], str], word: str) -> str:
+    if (value := convert(word)) in choices:
+        return value
+    guess = f". Did you mean {match}?" if (match := nearest(value, choices)) else ""
+    raise argparse.ArgumentTypeError(f"invalid choice: {word!r} (choose from {', '.join(choices)}){guess}")

@@ -1,0 +1,119 @@
+"""What each client passes on to the model."""
+
+import pytest
+
+from prompt_kit.clients.delivery import deliver
+from prompt_kit.clients.local import LocalConnection
+from prompt_kit.clients.profiles import CLIENTS
+from prompt_kit.runtime.collection import handlers_of
+from prompt_kit.runtime.content.results import text_of, transcript
+
+
+def prompt(body, *header):
+    return "\n".join(["%%prompt p --quiet", '"About."', *header, "---", body])
+
+
+X = "x: str  # The x"
+EMBED = prompt("Read:\n{% embed data='Text' %}")
+LINK = prompt("Read:\n{% assistant %}\n{% link 'docs://a' %}")
+TURNS = prompt("Ask\n{% assistant %}\nAnswer")
+PLAIN = prompt("It costs {{ x }}.", X)
+PLANTED = [
+    ("vscode", "drops-content", "error", prompt("Hear:\n{% audio data='a'.encode(), mime='audio/wav' %}"), 5),
+    ("vscode", "drops-content", "error", LINK, 6),
+    ("vscode", "rereads-files", "warning", prompt("{% embed 'file:///a.md', data='A' %}"), 4),
+    ("claude-code", "splits-arguments", "warning", prompt("{{ x }}", "x: Text  # The x"), 3),
+    ("claude-code", "splits-arguments", "warning", prompt("{{ x }}", X, "example(x='a b')"), 3),
+    ("gemini-cli", "first-message-only", "error", TURNS, 5),
+    ("gemini-cli", "first-message-only", "error", prompt("{% embed data='Text' %}"), 4),
+    ("gemini-cli", "no-completion", "note", prompt("{{ x }}", "x: bool  # The x"), None),
+    ("opencode", "sends-placeholders", "error", prompt("{{ x }}", "x: int  # The x"), 1),
+    ("opencode", "substitutes-late", "warning", prompt("A\n{% if x == 'a' %}B{% endif %}", X, "example(x='a')"), 7),
+    ("opencode", "substitutes-late", "warning", prompt("Be {{ x }}.", "x: str = 'brief'  # The x"), 1),
+    ("opencode", "rewrites-dollars", "error", prompt("Price:\n$5 for {{ x }}", X), 6),
+    ("opencode", "runs-shell", "error", prompt("Wow!`ls`"), 4),
+    ("opencode", "drops-content", "error", EMBED, 5),
+    ("opencode", "drops-roles", "warning", TURNS, 5),
+    ("zed", "one-argument-only", "warning", prompt("{{ x }}{{ y }}", X, "y: str = ''  # The y"), 1),
+    ("zed", "uri-for-resource", "warning", EMBED, 5),
+    ("zed", "drops-content", "warning", LINK, 6),
+    ("goose", "roles-must-alternate", "warning", EMBED, 5),
+    ("goose", "placeholder-for-link", "warning", LINK, 6),
+    ("codex", "no-prompts", "warning", PLAIN, None),
+]
+
+
+@pytest.mark.parametrize(("client", "rule", "level", "cell", "line"), PLANTED, ids=[f"{a}-{b}" for a, b, *_ in PLANTED])
+def test_a_loss_is_named_and_its_remedy_ends_it(notebook, client, rule, level, cell, line):
+    assert notebook.check("%%resource docs://a\nA", cell)["findings"] == []
+    (finding,) = notebook.check(flags=f"--client {client}")["findings"]
+    assert (finding["client"], finding["rule"], finding["level"]) == (client, rule, level)
+    assert finding.get("place", {}).get("line") == line
+    assert CLIENTS[client].title in finding["detail"]
+    if level != "note":
+        (remedy,) = [flag for flag in ("--flatten", "--tools") if flag in finding["fix"]]
+        left = [each["rule"] for each in notebook.check(flags=f"--client {client} {remedy}")["findings"]]
+        assert left == ["lost-to-flatten"] * ("audio" in cell)
+
+
+def test_a_plain_prompt_loses_nothing_where_there_are_prompts(notebook):
+    cell = prompt("It costs {{ x }}.", X, "example(x='$5!`')")
+    assert notebook.check(cell, flags="--client " + " ".join(CLIENTS.keys() - {"codex"}))["findings"] == []
+
+
+def test_a_branch_that_only_one_choice_takes_is_seen(notebook):
+    cell = prompt("A{% if x == 'c' %}{% assistant %}B{% endif %}", "x: Literal['a', 'b', 'c']  # The x")
+    assert notebook.check(cell, flags="--client gemini-cli --client cursor")["errors"] == 1
+
+
+def test_a_branch_that_only_an_optional_argument_takes_is_seen(notebook):
+    cell = '%%prompt p\n"About."\nx: str = ""  # X\n---\nA{% if x %}{% assistant %}{{ x }}{% endif %}'
+    assert [each["rule"] for each in notebook.check(cell, flags="--client gemini-cli")["findings"]] == [
+        "first-message-only"
+    ]
+
+
+def test_a_client_that_ignores_list_changes(notebook):
+    refresh = "from prompt_kit import *\n@kit.refresh\ndef more():\n    return Collection()"
+    assert [each["rule"] for each in notebook.check(PLAIN, refresh, flags="--client zed")["findings"]] == [
+        "no-list-changes"
+    ]
+
+
+@pytest.fixture
+def seen_by(kit, folder):
+    (folder / "a.md").write_text("The file")
+    kit.add_template("p", "Ask {{ x }}\n{% embed file='a.md' %}\n{% assistant %}\nAnswer\n{% user %}\nAgain")
+    connection = LocalConnection(handlers_of(kit))
+
+    def seen_by(client, flatten=False):
+        def ask(values):
+            return kit.get("p", **values).wire
+
+        return deliver(
+            CLIENTS[client], connection.entry("p"), {"x": "it"}, ask({"x": "it"}), ask, flatten=flatten
+        ).messages
+
+    return seen_by
+
+
+@pytest.mark.parametrize(
+    ("client", "texts"),
+    [
+        ("vscode", ["--USER\nAsk it\n\n--ASSISTANT\nAnswer\n\n--USER\nAgain", "The file"]),
+        ("gemini-cli", ["Ask it"]),
+        ("opencode", ["Ask it\n\nAnswer\n\nAgain"]),
+        ("zed", ["Ask it", "resource://files/a.md", "Answer", "Again"]),
+        ("goose", []),
+        ("cursor", ["Ask it", "The file", "Answer", "Again"]),
+        ("codex", []),
+    ],
+)
+def test_what_the_model_receives(seen_by, client, texts):
+    assert [text_of(each["content"]) for each in seen_by(client)] == texts
+
+
+@pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex"}))
+def test_flatten_loses_no_text(seen_by, client):
+    received = transcript(seen_by(client, flatten=True))
+    assert [text for text in ("Ask it", "The file", "[assistant]\n\nAnswer", "Again") if text not in received] == []

@@ -1,0 +1,99 @@
+"""What an export tells its author."""
+
+import json
+import re
+import socket
+
+import pytest
+
+USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def lacking(words, text):
+    return [each for each in words if each not in text]
+
+
+def warnings_in(report):
+    return report.partition("\nWarning: ")[2]
+
+
+def test_it_names_the_prompts_and_what_the_server_needs(notebook, folder):
+    for name in ("start.txt", "asked.txt", "unasked.txt", "unused.txt", "pk_helper.py"):
+        (folder / name).write_text("1")
+    notebook.run(
+        "import pk_helper, time\nopen('unused.txt').read()\nX = open('start' + '.txt').read(), pk_helper.__name__",
+        "slow = time.sleep(1.1)\ndef read(n):\n    return open('unasked.txt' if n == 77 else 'asked' + '.txt').read()",
+        "%%prompt q\nn: int\nglobal read, slow\n---\n{{ read(n) }}",
+        USES_X,
+    )
+    report = notebook.export("--strict")[0]
+    expected = [
+        "Prompts: p, q\n",
+        "Files that it needs from its root: asked.txt, start.txt, unasked.txt\n",
+        "Local modules that it needs from its root: pk_helper.py\n",
+        "#| freeze",
+        "line 1: slow = time.sleep(1.1) (",
+    ]
+    assert lacking(expected, report) == []
+    assert float(re.search(r"It starts in ([\d.]+) s", report)[1]) > 1
+
+
+def test_a_kept_connection_or_write_is_a_warning(notebook):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        notebook.run(
+            f"import socket, sqlite3\nA = socket.create_connection({service.getsockname()}).close()",
+            "B = open('log.txt', 'a').write('.')\ndb = sqlite3.connect('a.db', isolation_level=None)",
+            "db.execute('create table t (a)')\nC = db.execute('insert into t values (1)').rowcount\nX = A, B, C",
+            USES_X,
+        )
+        connecting, writing = warnings_in(notebook.export()[0]).split("Warning: ")
+    assert lacking(["opens a connection", "#| freeze", "line 2: A = "], connecting) == []
+    assert lacking(["writes a file", "#| freeze", "line 1: B = ", "line 2: C = "], writing) == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (['%%prompt p\n{{ a }}\n{% embed "doc://typo" %}'], ["does not exist", "line 3", "doc://typo", "never answer"]),
+        (['%%prompt p\n{% if false %}{% link "doc://typo" %}{% endif %}A'], ["does not exist", "doc://typo"]),
+        (["def X(): return globals()['a']", USES_X], ["globals()", "line 1: def X()"]),
+        (["def X():\n    !ls", "%%prompt p\nglobal X\n---\nA"], ["a magic or a shell escape", "line 1: def X()"]),
+        ([f"X = len('{TOKEN}')", USES_X], ["secret", "line 1: X = len('‹secret›')", "GitHub token"]),
+        ([f"%%prompt p\nUse {TOKEN}"], ["secret", "GitHub token"]),
+    ],
+)
+def test_strict_turns_each_warning_into_a_refusal(notebook, folder, cells, words):
+    notebook.run(*cells)
+    error = notebook.fails("%prompt export server.py --strict")
+    assert (lacking(["--strict", "Warning: ", *words], error), TOKEN in error) == ([], False)
+    assert not (folder / "server.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cell_id"),
+    [
+        ("%%prompt p\nOld", "%%prompt p\nNew {% if %}", "a"),
+        ("%%prompt p\nOld", "%%prompt p\nNew {% if %}", None),
+        ("from prompt_kit import kit\nkit.add_template('p', 'Old')", "kit.add_template('p', 'New'", "a"),
+    ],
+)
+def test_a_prompt_whose_cell_failed_is_named_until_it_is_fixed(notebook, good, bad, cell_id):
+    notebook.run(good, cell_id=cell_id)
+    notebook.fails(bad, cell_id=cell_id)
+    assert lacking(["last run with an error", "prompt 'p': cell ["], warnings_in(notebook.export()[0])) == []
+    notebook.run(good, cell_id=cell_id)
+    assert "Warning" not in notebook.export()[0]
+
+
+def test_a_token_that_was_edited_out_is_neither_exported_nor_printed(notebook, folder):
+    notebook.run(f"TOKEN = '{TOKEN}'", cell_id="a")
+    notebook.run("HEADERS = {'auth': TOKEN}\nX = len(HEADERS)", cell_id="b")
+    notebook.run(USES_X, cell_id="c")
+    notebook.run("import os\nTOKEN = os.getenv('TEAM_TOKEN')", cell_id="a")
+    findings = [each for each in notebook.check()["findings"] if each["rule"] == "secret"]
+    error = notebook.fails("%prompt export server.py")
+    assert lacking(["since edited or deleted", "a GitHub token", "line 1: HEADERS = "], error) == []
+    assert (len(findings), TOKEN in error + json.dumps(findings), list(folder.iterdir())) == (1, False, [])
+    notebook.run("HEADERS = {'auth': TOKEN}\nX = len(HEADERS)", cell_id="b")
+    assert TOKEN not in notebook.export("--strict")[1]

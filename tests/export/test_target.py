@@ -1,0 +1,80 @@
+"""What an export does to a file that is in its place."""
+
+import subprocess
+
+import pytest
+from kernels import command, write_notebook
+from servers import imported
+
+
+@pytest.mark.parametrize("name", ["mcp", "json", "pydantic"])
+def test_a_file_that_would_hide_a_library_is_refused(notebook, folder, name):
+    notebook.run("%%prompt p\nA")
+    assert f"in place of the module {name}" in notebook.fails(f"%prompt export {name}.py")
+    assert list(folder.iterdir()) == []
+
+
+def test_only_force_replaces_a_foreign_or_edited_file(notebook, folder):
+    server = folder / "server.py"
+    server.write_text("mine = 1\n")
+    notebook.run("%%prompt p\nA")
+    assert "was not written by prompt_kit" in notebook.fails("%prompt export server.py")
+    notebook.export("--force")
+    server.write_bytes(b"\xef\xbb\xbf" + server.read_bytes().replace(b"\n", b"\r\n"))
+    notebook.export()
+    server.write_bytes(edited := server.read_bytes() + b"mine = 1\n")
+    assert "was edited" in notebook.fails("%prompt export server.py")
+    assert server.read_bytes() == edited
+
+
+def test_a_changed_prompt_changes_its_line_and_the_stamp(notebook, folder):
+    versions = []
+    for word in ("Old", "New"):
+        notebook.run(f"%%prompt a\nOne\n{word}", "%%prompt b\nTwo", "%prompt export server.py")
+        versions.append((folder / "server.py").read_text("utf-8").splitlines())
+    assert [new[:12] for old, new in zip(*versions, strict=True) if old != new] == ["# Written by", 'New""",']
+
+
+def test_check_writes_nothing_and_fails_for_a_stale_file(capsys, folder):
+    path, server = write_notebook(folder / "n.ipynb", "%%prompt p\nA"), folder / "build/server.py"
+    status, _, error = command(capsys, "export", path, "-o", server, "--check")
+    assert (status, "does not exist" in error, server.parent.exists()) == (1, True, False)
+    command(capsys, "export", path, "-o", server)
+    status, report, _ = command(capsys, "export", path, "-o", server, "--check")
+    assert (status, "is up to date" in report) == (0, True)
+    before = server.read_bytes()
+    status, _, error = command(capsys, "export", write_notebook(path, "%%prompt p\nB"), "-o", server, "--check")
+    assert (status, "stale" in error, server.read_bytes()) == (1, True, before)
+
+
+def warnings_in(report):
+    return report.partition("\nWarning: ")[2]
+
+
+def test_a_file_that_is_saved_during_verification_is_not_replaced(notebook, folder):
+    saving = "def save():\n    open('server.py', 'w').write('mine = 1')"
+    notebook.run(saving, "%%prompt p --quiet\nglobal save\n---\n{{ save() }}A")
+    assert "was not written by prompt_kit" in notebook.fails("%prompt export server.py")
+    assert (folder / "server.py").read_text() == "mine = 1"
+
+
+def test_replacing_another_notebooks_export_is_a_warning(capsys, folder):
+    (folder / "other").mkdir()
+    reports = [
+        command(capsys, "export", write_notebook(folder / name, "%%prompt p\nA"), "-o", folder / "server.py")[1]
+        for name in ("a.ipynb", "b.ipynb", "other/b.ipynb")
+    ]
+    assert [warnings_in(each).partition(". To")[0] for each in reports] == [
+        "",
+        "server.py was the export of a.ipynb",
+        "server.py was the export of b.ipynb in another folder",
+    ]
+
+
+def test_a_conflict_between_two_exports_needs_no_force(notebook, folder):
+    for name in ("ours", "base", "theirs"):
+        notebook.run(f"%%prompt p\n{name}", f"%prompt export {name}.py")
+    merging = ["git", "merge-file", "--diff3", "ours.py", "base.py", "theirs.py"]
+    assert subprocess.run(merging, cwd=folder, check=False).returncode > 0
+    notebook.run("%prompt export ours.py")
+    assert imported(folder / "ours.py").kit.get("p").text == "theirs"

@@ -1,0 +1,43 @@
+"""Runs the shipped notebooks in a scratch copy, and saves their static previews into notebooks/."""
+
+import itertools
+import json
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def with_outputs(path):
+    notebook = nbformat.read(path, 4)
+    metadata = dict(notebook.metadata)
+    NotebookClient(notebook, record_timing=False, coalesce_streams=True).execute(cwd=path.parent)
+    notebook.metadata = metadata  # Saved widget state would make nbconvert drop the static previews.
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [each for each in cell.outputs if WIDGET not in each.get("data", {})]
+    return notebook
+
+
+def anonymous(text, folder):
+    """With no path of this machine, and the same on every run."""
+    for own, usual in ((sys.executable, "/home/me/.venv/bin/python"), (str(folder), "/home/me/prompt-kit-course")):
+        text = text.replace(json.dumps(own)[1:-1], usual)
+    numbers = itertools.count(1)
+    return re.sub(r"pk-still pk-[0-9a-f]{8}", lambda _: f"pk-still pk-{next(numbers)}", text)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(NOTEBOOKS, Path(scratch, "course").resolve(), ignore=shutil.ignore_patterns("build"))
+        for path in sorted(folder.glob("*.ipynb")):
+            text = anonymous(nbformat.writes(with_outputs(path)), folder)
+            (NOTEBOOKS / path.name).write_text(text + "\n", "utf-8")
+            print("Saved", path.name)

@@ -1,0 +1,44 @@
+"""Takes the pictures in docs/ from real JupyterLab, in its light and its dark theme."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+
+from lab import jupyterlab
+from playwright.sync_api import expect
+
+DOCS = Path(__file__).parents[2] / "docs"
+SETUP = """%load_ext prompt_kit
+from prompt_kit import here
+
+FRAMEWORKS = {"python": ["django", "fastapi", "flask"], "rust": ["actix", "axum"]}
+
+def frameworks(language):
+    return FRAMEWORKS[language]
+
+here("STYLE.md").write_text("# House style\\n- Names explain themselves.\\n- A comment says why.\\n");
+"""
+CELL = """%%prompt review-code
+"Review code against the house style."
+code: Text                           # The code to review
+language: one_of(FRAMEWORKS)         # Its language
+framework: suggest(frameworks) = ""  # Its framework, if any
+example(code="def add(item, cart=[]):\\n    cart.append(item)", language="python", framework="fastapi")
+---
+Review this {{ language }} code{% if framework %}, written for {{ framework }}{% endif %}:
+{{ code | fence(language) }}
+{% assistant %}
+I will hold it to the house style:
+{% embed file="STYLE.md" %}"""
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home)) as lab:
+        notebook = lab.open(lab.write("review.ipynb", SETUP, CELL), width=1120, height=1200, scale=1.5).run_all()
+        expect(notebook.live(1).get_by_role("button", name="flask")).to_be_visible()
+        notebook.page.add_style_tag(content=".jp-cell-toolbar, .jp-Collapser { visibility: hidden }")
+        for theme, name in (("JupyterLab Light", "workbench.png"), ("JupyterLab Dark", "workbench-dark.png")):
+            notebook.theme(theme)
+            notebook.page.mouse.move(0, 0)
+            notebook.cell(1).screenshot(path=DOCS / name, animations="disabled")
