@@ -12,7 +12,7 @@ from ..selection.selection import Selection
 from ..selection.statements import Code
 from ..selection.steps import Step
 from ..session.session import Session
-from .refusal import FREEZE, ExportRefused
+from .refusal import AFRESH, FREEZE, ExportRefused
 from .writing.author_code import PACKAGE, kit_imports
 from .writing.frozen_code import texts_in
 
@@ -51,9 +51,11 @@ def refuse_obstacles(session: Session, selection: Selection, secret_finder: Secr
         raise ExportRefused(f"{each.problem} {each.fix}{places}")
 
 
-def magic_words(magic: Magic) -> str:
+def magic_words(magic: Magic, *, can_freeze: bool = True) -> str:
     if magic.name == SHELL:
         return f"a shell escape. Use subprocess instead, {_OR_FREEZE}"
+    if magic.name in ("cd", "pushd", "popd") or not can_freeze:
+        return f"the magic %{magic.name}. Write it as plain Python, then {AFRESH}"
     return f"the magic %{magic.name}. Write it as plain Python, {_OR_FREEZE}"
 
 

@@ -7,12 +7,14 @@ from jinja2 import nodes
 
 from ..checks.secrets import SecretFinder
 from ..runtime.catalog.registry import Registry
+from ..runtime.content.files import project
 from ..runtime.errors import InvalidArgument
 from ..selection.magics import magic_inside
 from ..selection.selection import Selection
-from ..selection.statements import Code, Frozen
+from ..selection.statements import Code, Frozen, Statement
 from ..selection.strings import computes_names
 from ..session.failed_cells import failed_definitions
+from ..tracking.modules import is_edited
 from .refusal import AFRESH, FREEZE, listed
 from .verification import explaining
 from .verification.comparing import Comparison
@@ -23,7 +25,7 @@ def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder)
     selection, session = layout.selection, layout.session
 
     def at(lines: list[int]) -> list[str]:
-        return [statement.where for line in lines if (statement := layout.statement_at(line))]
+        return [place + _frozen_note(layout.statement_at(line)) for line in lines if (place := layout.place_of(line))]
 
     runs_again = f"If the server needs only its result, {FREEZE}."
     headed = [
@@ -40,6 +42,15 @@ def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder)
         *explaining.warnings_of(found, selection),
         (f"This opens a connection at each start. {runs_again}", at(found.start.connecting)),
         (f"This writes a file at each start. {runs_again}", at(found.start.writing)),
+        (
+            "This reads the client's folder as the server starts, so the server dies wherever the file is missing. "
+            "Read it inside the prompt, or use here() for a file of your own.",
+            at([line for line in found.start.reading if _uses_project(layout, line)]),
+        ),
+        (
+            f"These have changed since the kernel imported them; the server has the new code. To match, {AFRESH}.",
+            [name for name in sorted(selection.imports.local) if is_edited(name)],
+        ),
         (
             f"The collection still needs code from cells that were since edited or deleted. Put it back, or {AFRESH}.",
             [each.where for each in selection.code if each.cell.stale],
@@ -68,10 +79,23 @@ def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder)
     return (heading + listed(entries) for heading, entries in headed if entries)
 
 
+def _frozen_note(statement: Statement | None) -> str:
+    if isinstance(statement, Code) and statement.cell.frozen is not None:
+        return " (its cell is frozen, but this line travels as code: bind the result to a name on the line above)"
+    return ""
+
+
+def _uses_project(layout: Layout, line: int) -> bool:
+    statement, namespace = layout.statement_at(line), layout.session.namespace
+    needs = layout.selection.kept[statement].needs if statement else ()
+    return any(namespace.get(name) is project for name in needs)
+
+
 def _secrets(layout: Layout, secret_finder: SecretFinder) -> Iterator[str]:
     texts = [(each.where, text) for each, text in layout.texts.items() if not isinstance(each, Frozen)]
     texts += [(f"the file {file.name}", file.content) for file in layout.files if isinstance(file.content, str)]
-    return (f"{where} ({kind})" for where, text in texts for kind, _, _ in secret_finder.find(text))
+    found = ((where, next(secret_finder.find(text), None)) for where, text in texts)
+    return (f"{where} ({secret[0]})" for where, secret in found if secret)
 
 
 def _unknown_uris(registry: Registry) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The code that `%%time`, `%%capture` and `%run` ran, where IPython ran it out of the recorder's sight."""
 
 import os
+import re
 import shlex
 import tokenize
 import traceback
@@ -77,6 +78,8 @@ def _runs_of(magic: Magic, outer: PythonRun, shell: Any, folder: Path) -> Iterat
         return
     with tokenize.open(path) as file:
         text = file.read()
+    if words[-1] != name and re.search(r"\b(argv|argparse|click|typer)\b", text):
+        return  # Copied into the export, it would read the server's command line.
     label = f"{name}, run by {outer.label}"
     if path.suffix == ".ipy":
         yield PythonRun(label, shell.transform_cell(text), text)

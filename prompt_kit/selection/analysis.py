@@ -140,9 +140,12 @@ class _Analysis:
             called = names.reads_later if is_called else set()
             step.needs |= called | closure(names.reads | called, self.looks_up)
         step.runs_code, step.asks_kit = effects.runs_code, effects.asks_kit or asked
+        step.writes_to_database = effects.writes_to_database
         step.is_trial = step.asks_kit or not self._from_trials.isdisjoint(names.reads)
         step.is_output |= effects.plots or _is_printing(step.own)
         step.replaces |= effects.replaces
+        if code.magic and not (seen or step.is_output):  # Nothing is known of it but the names on its line.
+            step.doubts |= self._all_names.intersection(code.magic.line.split())
         read = _Read(code, step, effects, carries, reaches=names.reads | step.needs)
         self._expand_writes(read, seen)
         self._note_figures(read)
@@ -238,18 +241,11 @@ class _Analysis:
     def _add_what_was_seen(self, seen: Observation, reads: list[_Read]) -> None:
         """Lays each change that the source does not account for to the steps that could have made it."""
         bound = {name for read in reads for name in read.step.names.binds}
-        changed = seen.changed | seen.changed_inside | seen.bound | seen.deleted
+        changed = seen.touched
         acting = [read for read in reads if read.step.runs_code] or [read for read in reads if not read.step.is_output]
         reaching = [read for read in acting if not changed.isdisjoint(read.reaches)] or acting or reads
         for name in changed - bound:
-            least = Certainty.POSSIBLE if name in RANDOM_STATES else Certainty.LIKELY
-            named = [read for read in reads if read.writes.get(name, 0) >= least or name in read.effects.seeds]
-            if variable_of(name) and not named:
-                named = [read for read in reads if any(map(variable_of, read.writes))]
-            possible = [read for read in reads if name in read.writes]
-            if name in seen.bound | seen.deleted and not named:
-                possible = [read for read in reads if magic_inside(read.step.own) and not read.step.is_output]
-            for read in named or possible or (reaching if name.isidentifier() else acting or reads):
+            for read in _suspects(name, seen, reads) or (reaching if name.isidentifier() else acting or reads):
                 is_guess = name not in seen.changed | seen.bound | seen.deleted
                 level = Certainty.LIKELY if is_guess else Certainty.SURE
                 if is_guess and read.effects.plots:
@@ -261,7 +257,7 @@ class _Analysis:
 
     def _settle(self, read: _Read, seen: Observation | None) -> None:
         step = read.step
-        changed = seen.changed | seen.changed_inside | seen.bound | seen.deleted if seen else set()
+        changed = seen.touched if seen else set()
         for name, certainty in read.writes.items():
             if name in RANDOM_STATES or (name.isidentifier() and name not in self._all_names):
                 continue
@@ -321,6 +317,18 @@ ALWAYS = module_key("prompt_kit")
 
 def _rebinds(step: Step) -> set[str]:
     return set() if isinstance(step.own, ast.AugAssign | ast.Import | ast.ImportFrom) else step.names.binds
+
+
+def _suspects(name: str, seen: Observation, reads: list[_Read]) -> list[_Read]:
+    """The steps whose source says that they change it; failing those, the ones that might."""
+    least = Certainty.POSSIBLE if name in RANDOM_STATES else Certainty.LIKELY
+    if named := [read for read in reads if read.writes.get(name, 0) >= least or name in read.effects.seeds]:
+        return named
+    if variable_of(name) and (setting := [read for read in reads if any(map(variable_of, read.writes))]):
+        return setting
+    if name in seen.bound | seen.deleted:
+        return [read for read in reads if magic_inside(read.step.own) and not read.step.is_output]
+    return [read for read in reads if name in read.writes]
 
 
 def _decorators(node: ast.AST) -> set[str]:

@@ -133,7 +133,7 @@ class LibraryCall:
             return Certainty.EXPLICIT if name in words.ARRAY_METHODS else None
         if name in words.CONTAINER_METHODS and isinstance(root if value is UNKNOWN else value, _CONTAINERS):
             return Certainty.EXPLICIT
-        if (name in words.CONTAINER_METHODS and value is UNKNOWN) or words.TRAINING.fullmatch(name):
+        if (name in words.CONTAINER_METHODS and value is UNKNOWN) or words.LEARNING.fullmatch(name):
             return Certainty.SURE
         if words.READING.fullmatch(name) or is_buffer(value):
             return None
@@ -166,6 +166,7 @@ class LibraryCall:
     def _note_change_to_database(self, node: ast.expr, database: Any, *, doubted: bool = True) -> None:
         """A change to a file or a server is still there when the export starts, and must not be made again."""
         in_memory = is_in_memory(database)
+        self.effects.writes_to_database |= not in_memory
         if in_memory or (in_memory is None and doubted):
             self._write(node, Certainty.SURE if in_memory else Certainty.POSSIBLE)
 

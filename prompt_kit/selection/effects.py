@@ -1,6 +1,7 @@
 """What a step does besides binding names, as far as its source and the kernel's values tell."""
 
 import ast
+import inspect
 import os
 import sys
 from collections.abc import Iterator
@@ -46,6 +47,15 @@ class Effects:
     runs_code: bool = False
     asks_kit: bool = False
     plots: bool = False
+    writes_to_database: bool = False
+
+    def add_calls(self, other: "Effects") -> None:
+        """Takes on what a function that is called does, apart from what it changes."""
+        self.reads |= other.reads
+        self.seeds |= other.seeds
+        self.asks_kit |= other.asks_kit
+        self.plots |= other.plots
+        self.writes_to_database |= other.writes_to_database
 
     def write(self, name: str, certainty: Certainty, *, deep: bool = False) -> None:
         self.writes[Write(name, deep)] = max(certainty, self.writes.get(Write(name, deep), certainty))
@@ -71,6 +81,8 @@ class Expressions:
 
     def sources(self, node: ast.AST | None) -> set[Reference]:
         match node:
+            case ast.Attribute() if self._is_method_of_a_class(node):
+                return set()
             case ast.Name(id=name) if name in self._inner:
                 return self._inner[name]
             case ast.Name(id=name):
@@ -94,6 +106,11 @@ class Expressions:
             case ast.Call():
                 return self.returned[node] if node in self.returned else self._given_by(node)
         return set()
+
+    def _is_method_of_a_class(self, node: ast.AST) -> bool:
+        """As `deque.pop` is. Calling it changes its argument, not the class."""
+        is_of_class = isinstance(node, ast.Attribute) and isinstance(self._values.of(node.value), type)
+        return is_of_class and inspect.isroutine(found := self._values.of(node)) and type(found) is not classmethod
 
     def parts(self, holder: ast.AST) -> set[Reference]:
         """A table's are copies, and an array's are views."""
@@ -145,7 +162,7 @@ class Expressions:
         elif root in self._values.imported and not self._values.is_kit(root):
             # `Model().fit(X)` changes a new object, but `getcontext().prec = 3` the module's own.
             is_output = any(each is stream for each in chain for stream in (sys.stdout, sys.stderr))
-            if (by_assignment or not is_result) and not is_output:
+            if (by_assignment or not is_result) and not (is_output or self._is_method_of_a_class(node)):
                 yield from (Write(module_key(self._values.imported[root][0])), Write(root, deep=len(chain) > 1))
         elif is_table(self._values.named(root)) and root not in self._inner:
             if not is_result:

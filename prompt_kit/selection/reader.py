@@ -262,10 +262,7 @@ class EffectReader:
         for holder, sources in summary.effects.insertions:
             held = {each for name, _ in sources for each in self._expressions.sources(outside(name))}
             effects.insertions += [(each.name, held) for each in self._expressions.sources(outside(holder))]
-        effects.reads |= summary.effects.reads
-        effects.seeds |= summary.effects.seeds
-        effects.asks_kit |= summary.effects.asks_kit
-        effects.plots |= summary.effects.plots
+        effects.add_calls(summary.effects)
         follow = {Relation.SAME: self._expressions.sources, Relation.PART: self._expressions.parts}
         return {
             source for name, relation in summary.returns if (node := outside(name)) for source in follow[relation](node)
@@ -303,10 +300,7 @@ class EffectReader:
                 held = {Reference(each, Relation.SAME) for name, _ in sources for each in outer_names(name)}
                 summary.effects.insertions += [(each, held) for each in outer_names(holder)]
             follow_links(effects, aliases, replacing=not step.is_conditional)
-            summary.effects.reads |= effects.reads
-            summary.effects.seeds |= effects.seeds
-            summary.effects.asks_kit |= effects.asks_kit
-            summary.effects.plots |= effects.plots
+            summary.effects.add_calls(effects)
             for name, relation in reader._expressions.sources(step.own.value) if type(step.own) is ast.Return else ():
                 kind = Relation.SAME if relation is Relation.SAME else Relation.PART
                 summary.returns |= {Reference(each, kind) for each in outer_names(name)}

@@ -20,7 +20,7 @@ from .statements import Code, Definition, Frozen, Statement
 from .steps import without
 from .values import package_behind
 
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_NAMED_LIKE_A_SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)[_\d]*$")
 _READING_THE_ENVIRONMENT = {"environ", "getenv", "expandvars"}
 _PASSING_ON_THE_ENVIRONMENT = {"subprocess", "time", "datetime", "locale", "tempfile", "urllib"}
 
@@ -147,7 +147,7 @@ class Selector:
             for key in step.changes | step.doubts:
                 if (name := variable_of(key)) is None:
                     continue
-                is_typed_in = _SECRET_VARIABLE.search(name) and name in ast.dump(step.own)
+                is_typed_in = _NAMED_LIKE_A_SECRET.search(name) and name in ast.dump(step.own)
                 is_its_library = name.partition("_")[0].lower() in " ".join(imports.libraries).lower()
                 if not is_typed_in or is_its_library or name in imports.variables:
                     yield key

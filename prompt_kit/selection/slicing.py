@@ -23,6 +23,10 @@ class Kept:
     steps: list[Step] = field(default_factory=list)
     guessed: set[str] = field(default_factory=set)
     """Those among `gives` that it only probably changes."""
+    on_trial: list[Step] = field(default_factory=list)
+    """Those among `steps` that give nothing, and stay only for the course of their block."""
+    unopened: list[Step] = field(default_factory=list)
+    """`with` headers that were stopped as they opened a file which no kept step uses."""
 
 
 @dataclass
@@ -47,7 +51,7 @@ class Slice:
 
 
 def walk_back(record: Record, wanted: set[str], ambient: set[str], barred: Container[Code]) -> Slice:
-    """Any code that runs needs what is `ambient`. The guesses of `barred` statements count only as doubts."""
+    """Any code that runs needs what is `ambient`. A `barred` statement keeps only what is sure to be needed."""
     found, live = Slice(), wanted | ambient | {ALWAYS}
     definitions = {name for name in record.looks_up if not name.isidentifier()}
     asked = definitions | record.ever_looked_up | closure(record.ever_looked_up, record.looks_up)
@@ -107,10 +111,21 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
         return step.names.binds | step.changes | (set() if is_barred else step.guesses)
 
     is_needed = any(not live.isdisjoint(gives(step)) for step in code.steps)
+    on_trial: list[Step] = []
+    unopened: list[Step] = []
     if is_whole and (is_needed or not code.cell.superseded) and not (code.magic and code.steps[0].is_output):
         steps, inner = code.steps, set[str]()
+    elif is_needed:
+        steps, inner = _needed_steps(code, live, gives, steering=False)
+        unused_files = [step for step in steps if _opens_a_file(step) and step.names.binds.isdisjoint(live | inner)]
+        fuller, fuller_inner = _needed_steps(code, live, gives, steering=True)
+        extra = [step for step in fuller if step not in steps]
+        if is_barred:
+            unopened = unused_files
+        elif not any(step.writes_to_database for step in extra):  # No guard sees that.
+            steps, inner, on_trial = fuller, fuller_inner, extra + unused_files
     else:
-        steps, inner = _needed_steps(code, live, gives) if is_needed else ([], set())
+        steps, inner = [], set()
     for step in reversed(code.steps):
         suspected = step.doubts | step.gives - _deleted(code) if cannot_run or is_barred else step.doubts
         if code.failed and step is code.steps[0] and len(code.steps) == 1:
@@ -123,21 +138,33 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
     needs = flow_of(without(code.node, dropped_nodes(code, steps))).needs.union(*(step.needs for step in steps))
     certain = {name for step in steps for name in step.names.binds | step.changes}
     guessing = [step for step in steps if not is_whole and given.isdisjoint(step.names.binds | step.changes)]
-    return Kept(given, needs, steps, {name for step in guessing for name in step.guesses & given} - certain)
+    guessed = {name for step in guessing for name in step.guesses & given} - certain
+    return Kept(given, needs, steps, guessed, on_trial, unopened)
 
 
-def _needed_steps(code: Code, live: set[str], gives: Callable[[Step], set[str]]) -> tuple[list[Step], set[str]]:
-    """Also gives the names that those steps read."""
+def _opens_a_file(step: Step) -> bool:
+    return isinstance(step.own, ast.With) and _mentions(step, "open")
+
+
+def _mentions(step: Step, word: str) -> bool:
+    return any(getattr(node, "attr", getattr(node, "id", "")) == word for node in ast.walk(step.own))
+
+
+def _needed_steps(
+    code: Code, live: set[str], gives: Callable[[Step], set[str]], *, steering: bool
+) -> tuple[list[Step], set[str]]:
+    """Also gives the names that those steps read. `steering` adds the steps that may decide where a block ends."""
     kept: set[Step] = set()
     inner: set[str] = set()
     opened: set[str] = set()
+
+    def is_needed(step: Step) -> bool:
+        if any(name in live or name in inner for name in gives(step)):
+            return True
+        return _holds_together(step, kept, opened if steering else opened & (live | inner), steering)
+
     while True:
-        fresh = [
-            step
-            for step in code.steps
-            if step not in kept
-            and (any(name in live or name in inner for name in gives(step)) or _holds_together(step, kept, opened))
-        ]
+        fresh = [step for step in code.steps if step not in kept and is_needed(step)]
         if not fresh:
             return [step for step in code.steps if step in kept], inner
         for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
@@ -147,7 +174,7 @@ def _needed_steps(code: Code, live: set[str], gives: Callable[[Step], set[str]])
                 opened |= step.names.binds
 
 
-def _holds_together(step: Step, kept: set[Step], opened: set[str]) -> bool:
+def _holds_together(step: Step, kept: set[Step], opened: set[str], steering: bool) -> bool:
     """Whether the kept steps would behave differently without this one, though it gives them nothing."""
     if isinstance(step.own, _JUMPS):
         return bool(kept)
@@ -155,8 +182,7 @@ def _holds_together(step: Step, kept: set[Step], opened: set[str]) -> bool:
         return True
     if step.is_output or step.is_trial or magic_of(step.own) or step.parent not in kept:
         return False
-    is_pause = any(getattr(node, "attr", getattr(node, "id", "")) == "sleep" for node in ast.walk(step.own))
-    return is_pause or any(_steers(step, block, kept) for block in step.enclosing)
+    return _mentions(step, "sleep") or (steering and any(_steers(step, block, kept) for block in step.enclosing))
 
 
 def _steers(step: Step, block: Step, kept: set[Step]) -> bool:

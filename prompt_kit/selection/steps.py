@@ -31,6 +31,8 @@ class Step:
     replaces: set[str] = field(default_factory=set)
     runs_code: bool = False
     asks_kit: bool = False
+    writes_to_database: bool = False
+    """One in a file or on a server."""
     is_trial: bool = False
     """It is fed by `kit.get` or `kit.complete`."""
     is_output: bool = False

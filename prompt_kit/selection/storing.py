@@ -1,6 +1,7 @@
 """A frozen value as text or bytes: a literal where it is small and plain, else a pickle."""
 
 import ast
+import importlib
 import io
 import math
 import pickle
@@ -27,6 +28,8 @@ def stored(values: dict[str, Any], limit: float) -> dict[str, FrozenValue]:
     earlier: dict[int, str] = {}
     for name, value in values.items():
         found[name] = _as_literal(value, earlier, limit) or _as_pickle(value, earlier, limit)
+        if name in found[name].names:  # A pickle holds only the name of a function or a class.
+            found[name].problem = "it is defined in a block that also binds values"
         if type(value) not in SCALARS and type(value) is not tuple and not found[name].problem:
             earlier.setdefault(id(value), name)
     return found
@@ -79,6 +82,9 @@ def _as_pickle(value: Any, earlier: dict[int, str], limit: float) -> FrozenValue
             return name
 
         def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, types.ModuleType):
+                frozen.modules.add(package_of(part.__name__))
+                return importlib.import_module, (part.__name__,)
             if (plain := _without_ipython(part)) is not part:
                 return type(plain), (plain,)
             is_code = isinstance(part, type | types.FunctionType | types.BuiltinFunctionType)

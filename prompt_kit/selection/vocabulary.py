@@ -10,7 +10,8 @@ CONTAINER_METHODS = {
 }
 TABLE_METHODS = {"insert", "pop", "update"}
 ARRAY_METHODS = {"fill", "itemset", "partition", "put", "resize", "setflags", "sort"}
-TRAINING = re.compile(r"(partial_)?fit(_\w+)?")
+LEARNING = re.compile(r"(partial_)?fit(_\w+)?|prepare|reflect")
+"""These fill their object from data or from a database's schema, and change nothing outside."""
 CHANGING = re.compile(
     r"(add|append|build|clear|compile|configure|disable|enable|extend|feed|learn|load|pop|push|register|remove|reset"
     r"|seed|set|train|update|writerows?)(_\w+|[A-Z]\w*)?"

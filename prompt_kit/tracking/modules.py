@@ -2,8 +2,12 @@
 
 import sys
 import sysconfig
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import FunctionType
+
+from ..runtime.content.bytecode import nested_code
 
 _INSTALLED = {"site-packages", "dist-packages"}
 
@@ -24,6 +28,20 @@ def is_local(module: object) -> bool:
 def is_local_file(file: str) -> bool:
     path = Path(file)
     return _INSTALLED.isdisjoint(path.parts) and not path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def is_edited(package: str) -> bool:
+    """Whether a function of this local package is no longer what its file says."""
+    for name, module in list(sys.modules.items()):
+        if package_of(name) == package and str(file := vars(module).get("__file__")).endswith(".py"):
+            members = [*vars(module).values()]
+            members += [each for kind in members if isinstance(kind, type) for each in vars(kind).values()]
+            loaded = [each.__code__ for each in members if isinstance(each, FunctionType)]
+            with suppress(OSError, SyntaxError, ValueError):  # Verification shows whether it loads.
+                written = list(nested_code(compile(Path(str(file)).read_bytes(), str(file), "exec", dont_inherit=True)))
+                if any(code.co_filename == file and code not in written for code in loaded):
+                    return True
+    return False
 
 
 def is_authors(value: object) -> bool:

@@ -12,10 +12,12 @@ import types
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property, lru_cache, partial
 from operator import length_hint
 from typing import Any
+from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from .arrays import library_readers
 from .contents import BYTES_FOR_AN_ITEM, SAMPLE, SCALARS, Contents, Reader, Visibility, is_over
@@ -155,7 +157,9 @@ def _function(value: types.FunctionType, most: int | None) -> Contents:
 
 def _class(value: type, most: int | None) -> Contents:
     if not is_authors(value):
-        return Contents([value.__qualname__])
+        # One that a library made for this notebook, such as an ORM's base, has state of its own.
+        is_made = _is_made_at_run_time(value)
+        return Contents([value.__qualname__], visibility=Visibility.OPAQUE if is_made else Visibility.PLAIN)
     # The methods with two underscores are code too. Enums and pydantic keep their own books under such names.
     methods = {name: each for name, each in vars(value).items() if isinstance(each, types.FunctionType)}
     own = {name: each for name, each in methods.items() if most} | _public(value)
@@ -163,8 +167,14 @@ def _class(value: type, most: int | None) -> Contents:
     return Contents([value.__qualname__, *filter(is_authors, value.__bases__)], (), own, names=names)
 
 
+def _is_made_at_run_time(kind: type) -> bool:
+    module = getattr(sys.modules.get(kind.__module__), "__dict__", {})
+    return "__module__" in vars(kind) and "." not in kind.__qualname__ and module.get(kind.__name__) is not kind
+
+
 def _public(holder: Any) -> dict[str, Any]:
-    return {name: each for name, each in vars(holder).items() if not name.endswith("_")}
+    """Python and its enums keep their own books under names with an underscore at each end."""
+    return {name: each for name, each in vars(holder).items() if not (name.startswith("_") and name.endswith("_"))}
 
 
 def _module(value: types.ModuleType, most: int | None) -> Contents:
@@ -235,6 +245,9 @@ def _parts(*names: str) -> Reader:
 _BY_BASE: list[tuple[Any, Reader]] = [
     (Enum, lambda value, _: Contents([type(value), value.name, value.value])),
     ((dict, types.MappingProxyType), _mapping),
+    ((WeakKeyDictionary, WeakValueDictionary), lambda value, most: _mapping(dict(value.items()), most)),
+    (WeakSet, lambda value, _: Contents([len(value)])),
+    (ContextVar, lambda value, _: Contents([value.get(None)])),
     ((list, tuple, set, frozenset, deque), _collection),
     ((str, int, float, bytes), _scalar),
     ((bytearray, array.array), _buffer),

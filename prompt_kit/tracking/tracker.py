@@ -42,6 +42,10 @@ class Observation:
     """For each name that it bound or changed, what the code in its value can look up."""
     asked_kit: bool = False
 
+    @property
+    def touched(self) -> set[str]:
+        return self.bound | self.deleted | self.changed | self.changed_inside
+
 
 class Tracker:
     def __init__(self, namespace: dict[str, Any]) -> None:

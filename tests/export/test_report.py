@@ -97,3 +97,24 @@ def test_a_token_that_was_edited_out_is_neither_exported_nor_printed(notebook, f
     assert (len(findings), TOKEN in error + json.dumps(findings), list(folder.iterdir())) == (1, False, [])
     notebook.run("HEADERS = {'auth': TOKEN}\nX = len(HEADERS)", cell_id="b")
     assert TOKEN not in notebook.export("--strict")[1]
+
+
+def test_a_warning_quotes_the_line_inside_its_block(notebook):
+    notebook.run("for n in range(1):\n    print(n)\n    X = open('log.txt', 'w').write('.')", USES_X)
+    assert "line 3: X = open(" in warnings_in(notebook.export()[0])
+
+
+def test_reading_the_clients_folder_at_the_start_is_a_warning(notebook, folder):
+    (folder / "a.txt").write_text("A")
+    notebook.run("from prompt_kit import project\nFOLDER = project()\nX = FOLDER, project('a.txt').read_text()", USES_X)
+    warning = warnings_in(notebook.export()[0])
+    assert ("client's folder" in warning, "line 3: X = " in warning, "line 2" in warning) == (True, True, False)
+
+
+def test_a_module_that_was_edited_since_its_import_is_a_warning(notebook, folder):
+    source = "def word(n):\n    return {!r} if n == 7 else ''"
+    (folder / "pk_edited.py").write_text(source.format("old"))
+    notebook.run("from pk_edited import word", "%%prompt p\nn: int\nglobal word\n---\nA{{ word(n) }}")
+    notebook.export("--strict")
+    (folder / "pk_edited.py").write_text(source.format("newer"))
+    assert lacking(["changed since the kernel imported", "pk_edited"], warnings_in(notebook.export()[0])) == []

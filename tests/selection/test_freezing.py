@@ -105,3 +105,14 @@ def test_check_compares_the_code_and_not_the_values(capsys, folder):
     assert [command(capsys, *words)[0], command(capsys, *words, "--check")[0]] == [0, 0]
     write_notebook(folder / "n.ipynb", cell.replace("99", "9"), USES_X)
     assert "is stale" in command(capsys, *words, "--check")[2]
+
+
+def test_a_module_that_a_frozen_block_chose_is_imported_again(notebook):
+    notebook.run("#| freeze\ntry:\n    import json\nexcept ImportError:\n    json = None", "X = json.dumps(1)", USES_X)
+    notebook.export()
+    assert exported_text(notebook) == "1"
+
+
+def test_a_function_inside_a_frozen_block_is_named(notebook):
+    notebook.run("#| freeze\nif True:\n    def X(): return 1\n    Y = 2", USES_X.replace("{{ X }}", "{{ X() }}"))
+    assert "X cannot be frozen: it is defined in a block" in notebook.fails("%prompt export server.py")

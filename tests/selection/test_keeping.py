@@ -108,6 +108,30 @@ OBJECTS = {
         def b(): return 2  # out
         WORD = 'late'  # in
         show = lambda: R['a']()""",
+    "a class's attribute that ends in an underscore": """
+        class Model:
+            weights_ = {}
+        def fit(kind):
+            kind.weights_['a'] = 1
+        fit(Model)  # in
+        show = lambda: Model.weights_""",
+    "a method that is passed as a value": """
+        from collections import deque
+        def take(pop):
+            return pop(deque([1, 2]))
+        X = take(deque.pop)
+        take(deque.popleft)  # out
+        show = lambda: X""",
+    "weak and context-local holders": """
+        import contextvars, weakref
+        class Tag:
+            known = weakref.WeakValueDictionary()
+            def __init__(self, name):
+                Tag.known[name] = self
+        cat = Tag('cat')  # in
+        TONE = contextvars.ContextVar('tone', default='plain')
+        TONE.set('formal')  # in
+        show = lambda: (list(Tag.known), TONE.get())""",
     "subclasses": """
         class Base: pass
         class A(Base): pass  # in
@@ -218,6 +242,7 @@ IN_A_KERNEL = {
         def configure():
             os.environ['PK_B'] = 'b'
         configure()  # in
+        os.environ['PK_MAX_TOKENS_A'] = '9'  # in
         os.environ['PK_OTHER_TOKEN'] = 'for a trial'  # out
         show = lambda: os.getenv('PK_A') + os.getenv('PK_B')""",
     "an environment that nothing reads": """
@@ -281,6 +306,22 @@ STRINGS = {
             return pd.DataFrame({'n': [5]}).query(QUERY), eval('STEP')""",
 }
 DATABASES = {
+    "a schema that an ORM reads": """
+        from sqlalchemy import create_engine
+        from sqlalchemy.ext.automap import automap_base
+        engine, Base = create_engine('sqlite:///orm.db'), automap_base()
+        Base.prepare(autoload_with=engine)  # in
+        show = lambda: Base.classes.keys()""",
+    "a write above a needed line in a try": """
+        import sqlite3
+        db = sqlite3.connect('log.db')
+        try:
+            db.execute('create table t (a)')  # out
+            db.commit()  # out
+            X = 1
+        except sqlite3.Error:
+            X = 0
+        show = lambda: X""",
     "one in memory": """
         import sqlite3, pandas as pd
         db = sqlite3.connect(':memory:')

@@ -84,3 +84,9 @@ def test_the_command_honours_cell_tags(capsys, folder):
     nbformat.write(notebook, folder / "n.ipynb")
     assert command(capsys, "export", folder / "n.ipynb", "-o", folder / "server.py")[0] == 0
     assert imported(folder / "server.py").kit.get("p").text == "1"
+
+
+def test_a_script_that_reads_its_arguments_is_refused_by_name(notebook, folder):
+    (folder / "setup_it.py").write_text("import sys\nX = sys.argv[-1]")
+    notebook.run("%run setup_it.py fr", "%%prompt p\nglobal X\n---\n{{ X }}")
+    assert "the magic %run" in notebook.fails("%prompt export server.py")

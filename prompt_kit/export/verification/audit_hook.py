@@ -2,7 +2,9 @@
 
 import os
 import sys
-from contextlib import suppress
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,22 +26,28 @@ class Forbidden(BaseException):
 
 
 class AuditHook:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, namespace: dict[str, Any], guarded: set[int]) -> None:
+        self._root, self._namespace, self._guarded = root, namespace, guarded
         self.files_read: set[str] = set()
+        self.lines: dict[str, set[int]] = {"reading": set(), "connecting": set(), "writing": set()}
+        """The export's lines that did each as it started."""
+        self.forbidden_line: int | None = None
         self._databases: dict[Path, int] = {}
-        self.is_guarding = self.has_connected = self.has_written = self.has_forbidden = False
+        self._statement: int | None = None
         sys.addaudithook(self._hear)
 
-    def begin_statement(self, *, guarded: bool) -> None:
-        self.is_guarding, self.has_connected, self.has_written = guarded, False, False
-
-    def end_statement(self) -> None:
-        """SQLite writes from C, where no event is raised."""
-        self.is_guarding = False
-        now = {path: _modified(path) for path in self._databases}
-        self.has_written |= now != self._databases
-        self._databases = now
+    @contextmanager
+    def watching(self, line: int) -> Iterator[None]:
+        """For the top-level statement on that line."""
+        self._statement = line
+        try:
+            yield
+        finally:
+            self._statement = None
+            now = {path: _modified(path) for path in self._databases}
+            if now != self._databases:  # SQLite writes from C, where no event is raised.
+                self.lines["writing"].add(line)
+            self._databases = now
 
     def _hear(self, event: str, details: tuple[Any, ...]) -> None:
         if event not in _EVENTS:
@@ -47,27 +55,45 @@ class AuditHook:
         path = os.fsdecode(details[0]) if details and isinstance(details[0], str | bytes | os.PathLike) else None
         if event == "sqlite3.connect":
             if path and (file := Path(path.removeprefix("file:").partition("?")[0])).name not in ("", ":memory:"):
-                self._forbid_if_guarding()
+                self._forbid_if_guarded()
                 self._databases.setdefault(file.absolute(), _modified(file))
                 self._note_read(str(file))
         elif event in _LISTING or (event == "open" and not details[2] & _WRITING):
             if path and not path.endswith((".py", ".pyc")) and not (event in _LISTING and _is_importing()):
                 self._note_read(path)
         elif not _is_importing() and not (event == "open" and path in (None, os.devnull)):
-            self._forbid_if_guarding()
-            self.has_connected |= event in _CONNECTING
-            self.has_written |= event == "open" or event in _CHANGING_FILES
+            self._forbid_if_guarded()
+            if event in _CONNECTING:
+                self._note_line("connecting")
+            elif event == "open" or event in _CHANGING_FILES:
+                self._note_line("writing")
 
-    def _forbid_if_guarding(self) -> None:
-        if self.is_guarding:
-            self.has_forbidden = True
+    def _running_line(self) -> int | None:
+        """None once the export has started."""
+        if self._statement is None:
+            return None
+        top = self._namespace["__file__"], "<module>"
+        for frame, line in traceback.walk_stack(sys._getframe()):
+            if frame.f_globals is self._namespace and (frame.f_code.co_filename, frame.f_code.co_name) == top:
+                return line
+        return self._statement  # On a thread that the statement started.
+
+    def _note_line(self, doing: str) -> None:
+        if line := self._running_line():
+            self.lines[doing].add(line)
+
+    def _forbid_if_guarded(self) -> None:
+        if (line := self._running_line()) in self._guarded:
+            self.forbidden_line = line
             raise Forbidden
 
     def _note_read(self, name: str) -> None:
         path = Path(name)
         if (not path.is_absolute() or path.is_relative_to(self._root)) and is_local_file(str(path.absolute())):
             with suppress(OSError, ValueError):
-                self.files_read.update([str(path.absolute())] if path.exists() else [])
+                if path.exists():
+                    self.files_read.add(str(path.absolute()))
+                    self._note_line("reading")
 
 
 def _modified(path: Path) -> int:

@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable
+from typing import Any
 
 from mcp.types import INTERNAL_ERROR
 
@@ -142,7 +143,7 @@ def _fix(names: set[str], layout: Layout) -> str | None:
         return f"The server cannot see rows that are not committed. Run {uncommitted[0]}.commit()."
     doubts = [each for each in selection.doubts if each.names & behind or not all(map(str.isidentifier, each.names))]
     if doubts:
-        return _fix_for_doubts([each for each in doubts if each.names & names] or doubts)
+        return _fix_for_doubts([each for each in doubts if each.names & names] or doubts, namespace)
     for code in selection.code:
         if not behind.isdisjoint(selection.kept[code].gives) and (magic := magic_inside(selection.node_of(code))):
             return f"This holds {magic_words(magic)}.\n  {code.where}"
@@ -156,12 +157,13 @@ def _fix(names: set[str], layout: Layout) -> str | None:
     return None
 
 
-def _fix_for_doubts(doubts: list[Doubt]) -> str:
+def _fix_for_doubts(doubts: list[Doubt], namespace: dict[str, Any]) -> str:
     if failed := [each for each in doubts if each.code.failed]:
         return f"This failed halfway, so it was left out. Fix it and {AFRESH}, or {FREEZE}." + listed(_places(failed))
     for each in doubts:
         if magic := magic_of(each.step.own):
-            return f"It was changed by {magic_words(magic)}.\n  {each.where}"
+            is_code = any(isinstance(namespace.get(name), type) for name in each.names)  # A class travels as source.
+            return f"It was changed by {magic_words(magic, can_freeze=not is_code)}.\n  {each.where}"
     return (
         "These statements were left out, and may be the cause:"
         + listed(_places(doubts))

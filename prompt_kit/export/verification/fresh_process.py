@@ -36,7 +36,7 @@ class ProcessFailed(Exception):
 
 @dataclass
 class GuardTripped(Exception):
-    """A statement that was kept on a guess was stopped as it reached outside the process."""
+    """Code that was kept on trial was stopped as it reached outside the process."""
 
     code: Code
 
@@ -46,6 +46,7 @@ class Start:
     seconds: float = 0
     durations: list[tuple[int, float]] = field(default_factory=list)
     """The slower statements, by their lines."""
+    reading: list[int] = field(default_factory=list)
     connecting: list[int] = field(default_factory=list)
     writing: list[int] = field(default_factory=list)
 
@@ -86,10 +87,7 @@ class FreshProcess:
         threading.Thread(target=self._end, daemon=True).start()
 
     def start(self, layout: Layout, path: Path) -> Start:
-        kept, first = layout.selection.kept, layout.first_lines
-        guarded = [
-            (first[each], first[each] + text.count("\n")) for each, text in layout.texts.items() if kept[each].guessed
-        ]
+        guarded = list(layout.guarded_lines())
         root = str(layout.session.registry.folder.path.resolve())
         self._seconds = layout.session.kit.limits.render_seconds + SPARE_SECONDS
         self._send({"path": str(path), "source": layout.source, "thin": layout.thin, "root": root, "guarded": guarded})

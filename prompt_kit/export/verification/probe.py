@@ -12,6 +12,7 @@ import os
 import sys
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -31,13 +32,17 @@ def main() -> None:
     loading_seconds = sum(psutil.Process().cpu_times()[:2])
     output = os.fdopen(os.dup(1), "w")
     draft = json.loads(sys.stdin.buffer.readline())
-    module, watcher = _as_main(draft), AuditHook(Path(draft["root"]))
-    start: dict[str, Any] = {"durations": [], "connecting": [], "writing": []}
+    module = _as_main(draft)
+    hook = AuditHook(Path(draft["root"]), vars(module), set(draft["guarded"]))
+    start: dict[str, Any] = {"durations": []}
     began = time.perf_counter()
     try:
-        _run(draft, module, watcher, start)
+        _run(draft, module, hook, start)
     except BaseException as error:
         start["failure"] = _described(error, module)
+    start |= {doing: sorted(lines) for doing, lines in hook.lines.items()}
+    if hook.forbidden_line:
+        start["forbidden"] = hook.forbidden_line
     print(json.dumps(start | {"seconds": loading_seconds + time.perf_counter() - began}), file=output, flush=True)
     output.close()
     if "failure" in start or "forbidden" in start:
@@ -46,7 +51,7 @@ def main() -> None:
 
     async def answer(context: Any, _checked: Any) -> dict[str, Any]:
         name, *arguments = context.params["call"]
-        return {"value": sorted(watcher.files_read) if name == "files" else getattr(state, name)(*arguments)}
+        return {"value": sorted(hook.files_read) if name == "files" else getattr(state, name)(*arguments)}
 
     module.prompt_kit.main(lambda served: served.add_request_handler(METHOD, RequestParams, answer))
 
@@ -66,28 +71,19 @@ def _as_main(draft: dict[str, Any]) -> ModuleType:
     return module
 
 
-def _run(draft: dict[str, Any], module: ModuleType, watcher: AuditHook, start: dict[str, Any]) -> None:
+def _run(draft: dict[str, Any], module: ModuleType, hook: AuditHook, start: dict[str, Any]) -> None:
     """One statement at a time, to know what each does."""
-    flags, guarded = 0, {line for first, last in draft["guarded"] for line in range(first, last + 1)}
+    flags = 0
     for node in ast.parse(draft["source"], draft["path"]).body:
         code = compile(ast.Module([node], []), draft["path"], "exec", flags, dont_inherit=True)
         flags |= code.co_flags & __future__.annotations.compiler_flag
-        watcher.begin_statement(guarded=node.lineno in guarded)
         began = time.perf_counter()
-        try:
+        with hook.watching(node.lineno), suppress(Forbidden):
             exec(code, vars(module))
-        except Forbidden:
-            pass
-        finally:
-            watcher.end_statement()
-            if watcher.has_forbidden:
-                start["forbidden"] = node.lineno
-        if watcher.has_forbidden:
+        if hook.forbidden_line:
             return
         if (seconds := time.perf_counter() - began) > _NOTABLE_SECONDS:
             start["durations"].append((node.lineno, seconds))
-        for kind, happened in (("connecting", watcher.has_connected), ("writing", watcher.has_written)):
-            start[kind] += [node.lineno] if happened else []
 
 
 def _described(error: BaseException, module: ModuleType) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from ...runtime import api
-from ...selection.slicing import dropped_nodes
+from ...selection.slicing import Kept, dropped_nodes
 from ...selection.statements import Code, first_line
 from ...selection.steps import Step, blocks_of
 
@@ -26,14 +26,14 @@ def _expanded(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, name) for name in api.__all__] if pairs == [("*", "*")] else pairs
 
 
-def source_of(code: Code, kept: list[Step], provided: set[str]) -> str:
+def source_of(code: Code, kept: Kept, provided: set[str]) -> str:
     """`provided` holds the kit's names that the file binds once, above the author's part."""
     text, node = code.text, code.node
     start, end = text.span(node)
     if code.first_line < node.lineno:
         start = text.line_start(code.first_line)
-    dropping = list(_dropping_edits(code, kept))
-    others = [*_import_edits(code, provided), *_script_edits(code)]
+    dropping = list(_dropping_edits(code, kept.steps))
+    others = [*_import_edits(code, provided), *_script_edits(code), *_unopening_edits(code, kept.unopened)]
     edits = dropping + [each for each in others if not any(cut[0] <= each[0] < cut[1] for cut in dropping)]
     source = text.cut(start, end, edits)
     if not source:
@@ -89,6 +89,11 @@ def _dropping_edits(code: Code, kept: list[Step]) -> Iterator[Edit]:
                 yield line_start - 1, min(line_end - 1, text.span(code.node)[1]), ""
             else:
                 yield start, end, "pass"
+
+
+def _unopening_edits(code: Code, headers: list[Step]) -> Iterator[Edit]:
+    for item in (item for step in headers if isinstance(step.own, ast.With) for item in step.own.items):
+        yield *code.text.span(item.context_expr), '__import__("contextlib").nullcontext()'
 
 
 def _script_edits(code: Code) -> Iterator[Edit]:

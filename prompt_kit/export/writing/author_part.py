@@ -65,7 +65,7 @@ class AuthorPart:
         if isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__":
             self.futures = sorted({*self.futures, ast.unparse(statement.node)})
             return ""
-        return source_of(statement, self._selection.kept[statement].steps, self._provided)
+        return source_of(statement, self._selection.kept[statement], self._provided)
 
     def _qualify(self, name: str) -> str:
         if name in self.taken:

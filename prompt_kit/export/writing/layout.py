@@ -1,15 +1,19 @@
 """Lays out the exported file."""
 
+import ast
 import bisect
 import importlib.metadata
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ... import runtime
+from ...selection.magics import parse_quietly
 from ...selection.selection import Selection
-from ...selection.statements import Statement
+from ...selection.statements import Code, Statement
+from ...selection.steps import Step, blocks_of, steps_of
 from ...selection.vocabulary import PLOTTING_PACKAGES
 from ...session.session import Session
 from ...syntax.literals import block, inline, lines_below
@@ -84,6 +88,35 @@ class Layout:
     def statement_at(self, line: int) -> Statement | None:
         lines, statements = self._by_line
         return statements[index - 1] if (index := bisect.bisect_right(lines, line)) else None
+
+    def place_of(self, line: int) -> str | None:
+        """Where that line of the file is in the notebook."""
+        statement = self.statement_at(line)
+        if not isinstance(statement, Code):
+            return statement.where if statement else None
+        steps = [step for step, lines in self._step_lines(statement) if line in lines]
+        return statement.where_is(steps[-1].node) if steps else statement.where
+
+    def guarded_lines(self) -> Iterator[int]:
+        """Those of the statements that are kept on a guess, and of the steps that are on trial."""
+        for statement, text in self.texts.items():
+            kept, first = self.selection.kept[statement], self.first_lines[statement]
+            if kept.guessed:
+                yield from range(first, first + text.count("\n") + 1)
+            elif kept.on_trial and isinstance(statement, Code):
+                yield from (
+                    line for step, lines in self._step_lines(statement) if step in kept.on_trial for line in lines
+                )
+
+    def _step_lines(self, code: Code) -> Iterator[tuple[Step, range]]:
+        """Lines are dropped as a statement is copied, so its steps are found again by their syntax."""
+        above = self.first_lines[code] - 1
+        originals = {ast.dump(step.own): step for step in self.selection.kept[code].steps}
+        for copied in (step for node in parse_quietly(self.texts[code]).body for step in steps_of(node)):
+            if original := originals.get(ast.dump(copied.own)):
+                node, blocks = copied.node, blocks_of(copied.node)
+                last = max(blocks[0][0].lineno - 1, node.lineno) if blocks else node.end_lineno or node.lineno
+                yield original, range(above + node.lineno, above + last + 1)
 
     def _setup(self) -> list[str]:
         program, in_use = "Program" if self.thin else "_runtime.Program", self.selection.packages_in_use

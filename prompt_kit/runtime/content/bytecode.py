@@ -10,6 +10,8 @@ from types import CodeType
 from typing import Any
 
 _NO_NEXT = re.compile(r"JUMP_FORWARD|JUMP_BACKWARD.*|RETURN_(VALUE|CONST)|RAISE_VARARGS|RERAISE")
+_VARIABLES = re.compile(r"(LOAD|STORE)_(?:FAST|DEREF|NAME|GLOBAL)(?!_AND)")
+"""From Python 3.13 on, one instruction can do two of these."""
 _COMPUTING = re.compile(r"BUILD_STRING|FORMAT_.*|BINARY_(OP|SLICE)|COMPARE_OP|CONTAINS_OP|IS_OP")
 _COLLECTING = re.compile(r"BUILD_(LIST|TUPLE|SET|MAP|CONST_KEY_MAP)|LIST_EXTEND|SET_UPDATE|DICT_(MERGE|UPDATE)")
 _GIVING_AN_ARGUMENT = {"get", "getenv", "pop", "partial"}
@@ -79,10 +81,10 @@ class _Machine:
             parts = self._pop(1 - effect)
             self.calls[instruction.offset] = WrittenCall(_name_of(parts[:2]), {}, _held(parts))
             self.stack.append(Written())
-        elif parts := re.findall(r"(LOAD|STORE)_(?:FAST|DEREF|NAME|GLOBAL)(?!_AND)", name):
-            for part, variable in zip(parts, value if len(parts) > 1 else [value], strict=True):
-                if part == "LOAD":
-                    self._load(name, variable, slots=effect if len(parts) == 1 else 1)
+        elif actions := _VARIABLES.findall(name):
+            for action, variable in zip(actions, value if len(actions) > 1 else [value], strict=True):
+                if action == "LOAD":
+                    self._load(name, variable, slots=effect if len(actions) == 1 else 1)
                 else:
                     self._store(variable)
         elif name == "LOAD_CONST":

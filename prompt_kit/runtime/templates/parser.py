@@ -43,6 +43,7 @@ class TemplateParser(Parser):
         tree = self.parse()
         self._check_filters(tree)
         _check_blocks(tree)
+        _check_slices(tree)
         for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
             # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
             node.with_context = True  # type: ignore[attr-defined]
@@ -150,6 +151,14 @@ def _check_blocks(tree: nodes.Template) -> None:
                 raise ExplainedSyntaxError(
                     "After {% extends %}, only blocks are sent. Move this into a {% block %}.", line
                 )
+
+
+def _check_slices(tree: nodes.Template) -> None:
+    """Jinja parses `a[:, 0]`, and cannot compile it."""
+    for index in tree.find_all(nodes.Tuple):
+        if any(isinstance(each, nodes.Slice) for each in index.items):
+            fix = "Do it in a function of yours, and add `global` and its name to the header."
+            raise ExplainedSyntaxError(f"A template can slice only one axis. {fix}", index.lineno)
 
 
 def _output_of(statement: nodes.Node) -> Iterator[nodes.Node]:

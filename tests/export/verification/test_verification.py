@@ -280,3 +280,38 @@ def test_an_error_that_speaks_of_a_timeout_is_no_hang(notebook):
     notebook.run(f"from prompt_kit import *\n@kit.prompt(examples=[{{}}])\ndef p():\n    {refusing}")
     report = notebook.export()[0]
     assert ("fail, in the kernel too" in report, "no answer in time" in report) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Q, X = [1, 2], 0\nwhile Q:\n    X += Q.pop()\n    os.system('echo sent >> notes.txt')",
+        "try:\n    os.remove('notes.txt')\n    X = 3\nexcept OSError:\n    X = 0",
+        "with open('notes.txt', 'w') as file:\n    X = 3\n    file.write('draft')",
+    ],
+)
+def test_a_step_that_only_shares_a_block_with_needed_ones_does_nothing_outside(notebook, folder, cell):
+    (folder / "notes.txt").touch()
+    notebook.run("import os", cell, USES_X)
+    (folder / "notes.txt").write_text("precious")
+    notebook.export("--strict")
+    assert imported(folder / "server.py").kit.get("p").text == "3"
+    assert (folder / "notes.txt").read_text() == "precious"
+
+
+def test_a_class_that_a_library_made_is_not_taken_as_unchanged(notebook):
+    making = "from sqlalchemy.orm import declarative_base\nX = declarative_base()\nX.metadata.info.update(a=1)"
+    notebook.run(making, "%%prompt p\nn: int\nglobal X\n---\nA{{ X.metadata.info if n == 7 }}")
+    notebook.export()
+    assert imported(notebook.folder / "server.py").kit.get("p", n=7).text == "A{'a': 1}"
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_a_magic_that_changed_a_class_is_named_and_freezing_is_not_advised(notebook, is_watched):
+    magic = "lambda line, cell: setattr(get_ipython().user_ns[line], 'put', eval(cell)), 'cell', 'add_to'"
+    notebook.run(f"get_ipython().register_magic_function({magic})", "class Hand: pass", "%%add_to Hand\nlambda _: 1")
+    notebook.run("X = Hand().put()", USES_X)
+    if not is_watched:
+        notebook.forget_observations()
+    error = refusal(notebook)
+    assert ("line 1: %%add_to Hand" in error, "plain Python" in error, "freeze" in error) == (True, True, False)

@@ -235,3 +235,8 @@ def test_an_argument_can_share_a_name_with_a_jinja_function(text):
 def test_nothing_is_dropped_after_extends(kit, lost):
     with pytest.raises(DefinitionError, match="only blocks"):
         kit.add_template("p", "{% extends 'base' %}\n" + lost)
+
+
+def test_a_slice_of_two_axes_gets_its_fix(kit):
+    with pytest.raises(DefinitionError, match=r"(?s)only one axis.*line 2"):
+        kit.add_template("p", "One\n{{ a[:, 0] }}")
