@@ -66,6 +66,8 @@ def _run_in_kernel(notebook: Path, words: list[str]) -> dict[str, Any]:
     from .headless.kernel import fresh_kernel
 
     with fresh_kernel(notebook.resolve().parent) as kernel:
-        from .headless.runner import run_verb  # It takes seconds, in which the kernel starts.
+        gc.disable()  # The import takes seconds, in which the kernel starts, and makes no garbage.
+        from .headless.runner import run_verb
 
+        gc.enable()
         return run_verb(kernel, notebook, words)

@@ -11,6 +11,8 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
 KERNEL_SIDE = "__import__('importlib').import_module('prompt_kit.headless.kernel_side')"
+# The imports take a third less time with the garbage collector off. `begin` turns it on again.
+_PRELOAD = f"__import__('gc').disable(); {KERNEL_SIDE}"
 
 
 @contextmanager
@@ -21,7 +23,7 @@ def fresh_kernel(folder: Path) -> Iterator[AsyncKernelManager]:
         manager = AsyncKernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), connection_file=str(Path(scratch, "kernel.json"))
         )
-        settings = ["--HistoryManager.hist_file=:memory:", f"--IPKernelApp.exec_lines={KERNEL_SIDE}"]
+        settings = ["--HistoryManager.hist_file=:memory:", f"--IPKernelApp.exec_lines={_PRELOAD}"]
         # Nothing of the kernel's may reach stdout, which can be a pipe to a JSON reader.
         silence = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         run_sync(manager.start_kernel)(cwd=str(folder), extra_arguments=settings, **silence)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 
+from ..ipython.internals import hurry_exit
 from ..ipython.magics import install
 from ..runtime.kit_error import KitError
 from ..runtime.text import encodable
@@ -18,6 +19,7 @@ def begin(notebook_name: str) -> None:
     magics.headless = True
     magics.session.tracker.thoroughness = 20
     gc.freeze()  # The libraries hold no garbage, and searching them slows each cell and the exit.
+    gc.enable()
     magics.session.notebook_name = notebook_name
 
 
@@ -36,3 +38,4 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
         if options.json:
             reply["stdout"] = error_json(error)
     Path(reply_file).write_text(json.dumps(encodable(reply)), encoding="utf-8")
+    hurry_exit()

@@ -10,8 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
 from ..selection.magics import Magic, magics_in
 from ..session.journal import PythonRun
 
@@ -72,6 +70,8 @@ def _runs_of(magic: Magic, outer: PythonRun, shell: Any, folder: Path) -> Iterat
     if path is None or "m" in flags:
         return
     if path.suffix == ".ipynb":
+        import nbformat  # It takes seconds to load, which every `%load_ext` would pay.
+
         cells = [each.source for each in nbformat.read(path, 4).cells if each.cell_type == "code"]
         for number, typed in enumerate(filter(str.strip, cells), start=1):
             yield PythonRun(f"code cell {number} of {name}, run by {outer.label}", shell.transform_cell(typed), typed)

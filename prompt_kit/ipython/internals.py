@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from functools import partial, update_wrapper
 from typing import Any
 
+from ipykernel.iostream import OutStream
+
 
 def wrap_method(shell: Any, name: str, wrapper: Callable[..., Any], undo: ExitStack) -> None:
     """`wrapper` gets the method first. IPython has no event for a statement, nor for the cells that `%run` runs."""
@@ -29,6 +31,11 @@ def past_errors(shell: Any) -> dict[int, list[str]]:
     """Each failed cell's traceback, by its count. IPython keeps them from 9.0 on, for its `%notebook`."""
     failures = getattr(shell.history_manager, "exceptions", {})
     return {number: failure.get("traceback", []) for number, failure in failures.items()}
+
+
+def hurry_exit() -> None:
+    """One exit in four, ipykernel flushes to a thread that it has stopped, and waits for it until it is killed."""
+    OutStream.flush_timeout = 0.2  # type: ignore[assignment]
 
 
 def _request(shell: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from .verb import FileVerb, Options, Output
 
 FIRST_LESSON = "1-first-prompt.ipynb"
 _USUAL_FOLDER = "prompt-kit-course"
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.parent / "notebooks"  # Wheel or clone.
 
 

@@ -47,3 +47,8 @@ def test_a_file_that_is_no_notebook_is_named(capsys, folder, contents):
     status, _, err = command(capsys, "list", folder / "a.ipynb")
     assert status == 1
     assert "a.ipynb is not" in err
+
+
+def test_cells_run_with_the_garbage_collector_on(capsys, folder):
+    status, _, err = command(capsys, "list", write_notebook(folder / "a.ipynb", "import gc\nassert gc.isenabled()"))
+    assert (status, err) == (0, "")

@@ -1,5 +1,7 @@
 """IPython's undocumented parts are where the kit expects them."""
 
+from ipykernel.iostream import OutStream
+
 READING = "from prompt_kit.ipython import internals as i\nprint(i.{}(get_ipython()))"
 
 
@@ -21,3 +23,7 @@ def test_closing_takes_every_hook_out(fresh_kernel):
     assert fresh_kernel.value(f"before != {hooks}")
     fresh_kernel.run("get_ipython().prompt_kit_magics.close()", silent=True)
     assert fresh_kernel.value(f"before == {hooks}")
+
+
+def test_ipykernel_has_the_wait_that_a_command_shortens():
+    assert OutStream.flush_timeout > 0
