@@ -110,7 +110,8 @@ class Expressions:
     def _is_method_of_a_class(self, node: ast.AST) -> bool:
         """As `deque.pop` is. Calling it changes its argument, not the class."""
         is_of_class = isinstance(node, ast.Attribute) and isinstance(self._values.of(node.value), type)
-        return is_of_class and inspect.isroutine(found := self._values.of(node)) and type(found) is not classmethod
+        found = self._values.of(node) if is_of_class else None
+        return not isinstance(found, classmethod) and inspect.isroutine(found)
 
     def parts(self, holder: ast.AST) -> set[Reference]:
         """A table's are copies, and an array's are views."""

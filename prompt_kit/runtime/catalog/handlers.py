@@ -36,7 +36,7 @@ class Handlers:
     def request(self, method: str, params: Json | None = None, *, timeout: float = math.inf) -> Json:
         """The result, as it goes on the wire. An error reply is a `RequestError`.
 
-        `patience` lowers the limit on a render, for this request alone.
+        `timeout` lowers the limit on a render, for this request alone.
         """
         started = self._start(method, params or {}, timeout)
         return started.result() if isinstance(started, Call) else started
