@@ -41,7 +41,7 @@ def is_a_bug(error: RequestError) -> bool:
     if isinstance(cause, TypeError):
         # So is `lookup(value)[0]`. Unlike the two above, a TypeError has no field for its object.
         return not str(cause).startswith("'NoneType' object is not")
-    return isinstance(cause, NameError | ImportError)
+    return error.kind is ErrorKind.MISTAKE or isinstance(cause, NameError | ImportError)
 
 
 def blames_a_stand_in(error: RequestError, made_up: Values, some_render: bool) -> bool:

@@ -100,7 +100,7 @@ class Checker:
         if prompt:
             definite = [*lint.broken(prompt, location), *lint.lint_prompt(prompt, signature, location)]
             if isinstance(prompt, TemplatePrompt):
-                definite += lint.lint_template(name, prompt.template, self._registry)
+                definite += lint.lint_template(name, prompt.template, prompt.home)
             self._pin(name, prompt.examples or ([] if signature.missing({}) else [{}]), location)
         yield from definite
         is_broken = any(each.level == "error" for each in definite)

@@ -9,8 +9,7 @@ from typing import Any
 from jinja2 import nodes
 
 from ..runtime.arguments.signature import Signature
-from ..runtime.catalog.prompts import FunctionPrompt, Prompt, TemplatePrompt
-from ..runtime.catalog.registry import Registry
+from ..runtime.catalog.prompts import FunctionPrompt, Home, Prompt, TemplatePrompt
 from ..runtime.errors import DefinitionError, Fault
 from ..runtime.hints import hint
 from ..runtime.templates.names import needs_of
@@ -87,13 +86,13 @@ def broken(prompt: Prompt, location: Location) -> Iterator[Finding]:
         yield Finding("broken-definition", prompt.name, error.problem, "", error.place or location.place)
 
 
-def lint_template(name: str, template: Template, registry: Registry) -> Iterator[Finding]:
+def lint_template(name: str, template: Template, home: Home) -> Iterator[Finding]:
     for path, (mime, line) in template.files.items():
         try:
-            registry.read_file(path, mime)
+            home.read_file(path, mime)
         except Fault as error:
             yield Finding("broken-definition", name, f"It cannot attach: {error.message}", "", template.place(line))
-    yield from _unused_blocks(name, template, registry)
+    yield from _unused_blocks(name, template, home)
     lines = set()
     for output in template.parsed.tree.find_all(nodes.Output):
         for before, node in zip([None, *output.nodes], output.nodes, strict=False):
@@ -116,11 +115,11 @@ def _looks_pasted(node: nodes.Node, text_before: str) -> bool:
     return all(text.strip() and not re.search(r"[{}]|^-{3}|^%", text) for text in strings)
 
 
-def _unused_blocks(name: str, template: Template, registry: Registry) -> Iterator[Finding]:
+def _unused_blocks(name: str, template: Template, home: Home) -> Iterator[Finding]:
     ancestors: list[Template] = []
     child = template
     while extends := child.parsed.tree.find(nodes.Extends):
-        parent = registry.partials.get(getattr(extends.template, "value", ""))
+        parent = home.partials.get(getattr(extends.template, "value", ""))
         if parent is None or parent in ancestors:
             return
         ancestors.append(child := parent)

@@ -31,6 +31,8 @@ class ErrorKind(Enum):
     NO_CHOICES = auto()
     """An argument's source gave nothing to choose from."""
     UNKNOWN_NAME = auto()
+    MISTAKE = auto()
+    """The definition is wrong, whatever the input."""
     TIMEOUT = auto()
     CRASH = auto()
     """The author's code raised, and `cause` is what it raised."""
@@ -98,7 +100,7 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
         reply = Fault(f"{subject} failed: {error.message}")
         reply.error.data = error.data
     elif isinstance(error, DefinitionError):
-        reply = Fault(f"{subject} failed: {error.problem}")
+        reply = Fault(f"{subject} failed: {error.problem}").of_kind(ErrorKind.MISTAKE)
         detail += [f"  {error.place}"] if error.place else []
     else:
         # The error's own words can hold secrets, so only its kind goes out.

@@ -205,6 +205,20 @@ PLANTED = [
         2,
         ["TypeError", "x='‹x›'"],
     ),
+    *(
+        (
+            "render-fails",
+            ["from prompt_kit import embed", function("x=''", f"return {mistake} if x else 'A'")],
+            [function("x=''", "return {}.get(x) if x else 'A'")],
+            2,
+            [words],
+        )
+        for mistake, words in [
+            ("embed(file='nope.md')", "no file 'nope.md'"),
+            ("embed(file=x)", "needs its folder"),
+            ("{'text': x}", "returned dict"),
+        ]
+    ),
     (
         "render-fails",
         [prompt('x: str = ""  # The x', body="A{% if x %}{{ x.NoneSuch }}{% endif %}")],

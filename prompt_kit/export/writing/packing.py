@@ -10,9 +10,9 @@ from typing import Any
 from ...runtime import api
 from ...runtime.catalog.prompts import is_url
 from ...runtime.catalog.registry import Registry
-from ...runtime.content.bytecode import calls_in, nested_code
 from ...runtime.content.files import file_content, relative_path
-from ...runtime.content.literal_paths import literal_texts
+from ...runtime.content.known_values import Known
+from ...runtime.content.literal_paths import call_sites
 from ...runtime.content.media import is_binary, mime_for
 from ...runtime.errors import Fault
 from ...runtime.kit_error import Place
@@ -64,12 +64,12 @@ def _named_in_python(statement: ast.stmt, registry: Registry, namespace: dict[st
     if not any(isinstance(node, ast.keyword) and node.arg == "file" for node in ast.walk(statement)):
         return
     code = compile(ast.Module([statement], []), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    for call in (call for each in nested_code(code) for call in calls_in(each).values()):
+    for call in call_sites(code, namespace):
         if _attaches(call.function, namespace) and "within" not in call.keywords:
-            for text in sorted(literal_texts(call, "file", namespace)):
+            for text in sorted(call.keywords.get("file", Known()).texts):
                 # A variable may also hold a word that is no file's name, such as "" for none.
                 if PurePath(text).suffix or registry.folder.here(text).is_file():
-                    mimes = sorted(literal_texts(call, "mime", namespace)) or [mime_for(text)]
+                    mimes = sorted(call.keywords.get("mime", Known()).texts) or [mime_for(text)]
                     yield from ((relative_path(text), mime) for mime in mimes)
 
 

@@ -15,7 +15,7 @@ from .prompts import Prompt, TemplatePrompt
 from .registry import CELL_KINDS, Key, Kind, Registry
 from .resources import Resource
 
-Made = dict[Key, tuple[Any, Any]]
+Definitions = dict[Key, tuple[Any, Any]]
 """Each definition, and what of it a client could notice."""
 
 
@@ -47,9 +47,7 @@ class Refresher:
     def __init__(self, registry: Registry, name: str, produce: Callable[[], Registry], every: float) -> None:
         self._registry, self._name, self._produce, self._every = registry, name, produce, every
         earlier = registry.refreshers.get(name)
-        self._made: Made = earlier._made if isinstance(earlier, Refresher) else {}
-        self._hidden: dict[Key, Any] = earlier._hidden if isinstance(earlier, Refresher) else {}
-        """The written definitions whose names it has taken, until it lets go of them."""
+        self._made: Definitions = earlier._made if isinstance(earlier, Refresher) else {}
         self._is_polled = False
         self._logged: str | None = None
 
@@ -97,21 +95,21 @@ class Refresher:
     def _is_current(self) -> bool:
         return self._registry.refreshers.get(self._name) is self
 
-    def _ask(self) -> Call[Made]:
+    def _ask(self) -> Call[Definitions]:
         seconds = self._registry.limits.render_seconds
         return self._registry.calls.start(f"Refreshing with {self._name}()", self._adopt, seconds)
 
-    def _adopt(self) -> Made:
+    def _adopt(self) -> Definitions:
         returned = self._produce()
         scope = _Scope(returned, self._registry)
-        made: Made = {}
+        made: Definitions = {}
         for kind in reversed(CELL_KINDS):  # Prompts last, so that what they use is there before them.
             for name, definition in list(returned.table(kind).items()):
                 adopted = replace(definition, home=scope) if isinstance(definition, Prompt) else definition
                 made[kind, name] = adopted, _as_clients_see_it(definition)
         return made
 
-    def _apply(self, made: Made) -> None:
+    def _apply(self, made: Definitions) -> None:
         before, self._made = self._made, made
         for (kind, name), (definition, visible) in made.items():
             table = self._registry.table(kind)
@@ -120,26 +118,28 @@ class Refresher:
                 table[name] = definition  # Its globals and functions may be newer.
                 continue
             other = table.get(name)
-            is_another_refreshers = self._is_refreshed((kind, name), other)
+            is_another_refreshers = any(each is other for each in self._refreshed((kind, name)))
             if other is not earlier and not is_another_refreshers:
-                self._hidden[kind, name] = other
+                self._registry.hidden[kind, name] = other
             if visible != visible_before or not is_another_refreshers:  # Or the two would take turns for ever.
                 self._registry.put(kind, name, definition)
         for (kind, name), (definition, _) in before.items():
             if (kind, name) not in made:
                 self._let_go(kind, name, definition)
 
-    def _is_refreshed(self, key: Key, definition: Any) -> bool:
-        """Another refresher's definition must not come back: that one may have dropped it by then."""
-        others = [each for each in list(self._registry.refreshers.values()) if isinstance(each, Refresher)]
-        return any(key in each._made and each._made[key][0] is definition for each in others)
+    def _refreshed(self, key: Key) -> list[Any]:
+        """What the other refreshers hold under that name."""
+        others = [each for name, each in list(self._registry.refreshers.items()) if name != self._name]
+        return [each._made[key][0] for each in others if isinstance(each, Refresher) and key in each._made]
 
     def _let_go(self, kind: Kind, name: str, definition: Any) -> None:
-        hidden = self._hidden.pop((kind, name), None)
+        """The name passes to another refresher that holds it, and at last back to what the author wrote."""
+        others = self._refreshed((kind, name))
+        successor = others[-1] if others else self._registry.hidden.pop((kind, name), None)
         if self._registry.table(kind).get(name) is not definition:
             return
-        if hidden:
-            self._registry.put(kind, name, hidden)
+        if successor:
+            self._registry.put(kind, name, successor)
         else:
             self._registry.remove(name, kind)
 

@@ -49,6 +49,8 @@ class Registry:
         self.resources: dict[str, Resource] = {}
         self.partials: dict[str, Template] = {}
         self.refreshers: dict[str, RefreshJob] = {}
+        self.hidden: dict[Key, Any] = {}
+        """The written definitions whose names a refresher has taken."""
         self.partials_version = next(_versions)
         self.attached_files: dict[str, str] = {}
         """The literal files that results have held. Those of a function are not known any sooner."""
@@ -105,9 +107,11 @@ class Registry:
         return [resource for _, resource in sorted(self.resources.items()) if resource.public]
 
     def templates(self) -> list[Template]:
-        """Those of the prompts, then the partials, each by name."""
-        own = [each.template for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
-        return own + [each for _, each in sorted(self.partials.items())]
+        """Those of the prompts, then the partials, each by name. A refreshed prompt may bring its own partials."""
+        prompts = [each for _, each in sorted(self.prompts.items()) if isinstance(each, TemplatePrompt)]
+        homes = dict.fromkeys([self, *(each.home for each in prompts)])
+        partials = {id(each): each for home in homes for _, each in sorted(home.partials.items())}
+        return [*(each.template for each in prompts), *partials.values()]
 
     def template_files(self) -> dict[str, str]:
         return files_named(self.templates())

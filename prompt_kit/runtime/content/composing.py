@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from mcp import types
 from pydantic_core import to_jsonable_python
 
-from ..errors import Fault
+from ..errors import ErrorKind, Fault
 from ..limits import Limits
 from ..text import Json, as_text, as_typed, byte_size, encodable
 from .files import Folder, file_content, file_uri
@@ -54,9 +54,9 @@ class Composer:
                 yield from self.messages(part, role)
         else:
             kind = "None" if returned is None else type(returned).__name__
-            raise Fault(
-                f"it returned {kind}. Return a string, user(...), assistant(...), embed(...) or a list of these."
-            )
+            fix = "Return a string, user(...), assistant(...), embed(...) or a list of these."
+            fault = Fault(f"it returned {kind}. {fix}")
+            raise fault if returned is None else fault.of_kind(ErrorKind.MISTAKE)  # A lookup may have given None.
 
     def attach(self, wanted: Attachment) -> Json:
         content = self._link(wanted) if wanted.kind == "link" else self._content(wanted)
@@ -79,7 +79,7 @@ class Composer:
         if wanted.file is ABSENT:
             contents = self._resources.read(as_typed(wanted.uri), embedding=True)
             return ResourceContents(contents.uri, wanted.mime or contents.mime, contents.data)
-        name = as_typed(wanted.file)
+        name = self._resources.folder.name_of(wanted.file)
         mime = wanted.mime or mime_for(name)
         if wanted.within is ABSENT:
             self._resources.attached_files[name] = mime

@@ -9,9 +9,10 @@ from urllib.parse import quote
 from mcp.shared.path_security import is_absolute_path, safe_join
 
 from .. import FIRST_FOLDER
-from ..errors import DefinitionError, Fault, InvalidArgument
+from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument
 from ..hints import quoted
 from ..limits import size_text
+from ..text import as_typed
 from .media import is_binary
 
 FILES_URI = "resource://files/"
@@ -26,6 +27,12 @@ class Folder:
     def here(self, *parts: str | os.PathLike[str]) -> Path:
         """That path in the notebook's folder, or the folder; in an export, under the root."""
         return self.path.joinpath(*parts)
+
+    def name_of(self, file: object) -> str:
+        """A path that `here` made is named from the folder, whose place no client is told."""
+        if isinstance(file, Path) and file.is_relative_to(self.path):
+            return file.relative_to(self.path).as_posix()
+        return as_typed(file)
 
     def glob(self, pattern: str) -> list[str]:
         """Matching files, less the hidden ones that the pattern does not ask for."""
@@ -44,7 +51,8 @@ class Folder:
         if name in self.packed:
             return self.packed[name]
         if not (self.path / name).is_file():
-            raise Fault(f"there is no file {name!r}. The path starts from the notebook's folder.")
+            problem = f"there is no file {name!r}. The path starts from the notebook's folder."
+            raise Fault(problem).of_kind(ErrorKind.MISTAKE)
         return _read(self.path / name, name, limit)
 
     def chosen_bytes(self, name: str, within: str, limit: int) -> bytes:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import DefinitionError
-from ..text import Json, as_typed
+from ..text import Json
 from .files import relative_path
-from .literal_paths import is_literal
+from .literal_paths import literal_text
 
 ABSENT: Any = object()
 CONTENT_KINDS = ("embed", "image", "audio", "link")
@@ -86,10 +86,11 @@ def link(uri: str, *, mime: str | None = None) -> Attachment:
 def _attachment(kind: str, mime: str | None, **source: Any) -> Attachment:
     given = {name: value for name, value in source.items() if value is not ABSENT}
     caller = sys._getframe(2)
-    literal = {name for name in given.keys() & {"file", "within"} if is_literal(given[name], name, caller)}
-    check_source(kind, set(given), literal)
-    for name in literal & {"within" if "within" in given else "file"}:
-        given[name] = relative_path(as_typed(given[name]))
+    name = "within" if "within" in given else "file"
+    literal = literal_text(given.get(name), name, caller)
+    check_source(kind, set(given), set() if literal is None else {name})
+    if literal is not None:
+        given[name] = relative_path(literal)
     return Attachment(kind, mime=mime, **given)
 
 
