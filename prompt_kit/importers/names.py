@@ -6,9 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 
-from jinja2.lexer import name_re  # type: ignore[attr-defined]
-
 from ..runtime.catalog.prompts import RESERVED_NAMES
+from ..runtime.templates.jinja_internals import is_name_character
 from .records import one_line
 
 # With a number for a repeat, a name stays within the 64 characters that clients allow a tool.
@@ -37,7 +36,7 @@ def argument_name(label: str) -> str:
 
 def _fits_a_name(character: str) -> bool:
     """For Python, which reads the header, and for Jinja, whose table of Unicode may be older."""
-    return f"_{character}".isidentifier() and bool(name_re.match(character))
+    return f"_{character}".isidentifier() and is_name_character(character)
 
 
 def unique(names: list[str], separator: str, key: Callable[[str], str] = str) -> list[str]:

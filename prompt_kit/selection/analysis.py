@@ -18,11 +18,11 @@ from ..tracking.tracker import Observation
 from . import vocabulary
 from .aliases import Aliases, Reference, Relation
 from .calls import FIGURE
+from .effect_reader import EffectReader, Functions, follow_links
 from .effects import Certainty, Effects, Write
 from .flow import flow_of
 from .magics import magic_inside
-from .reader import EffectReader, Functions, follow_links
-from .statements import Code, Definition, Group, Statement, name_results, parts_of, star_names
+from .statements import CellDefinition, Code, Group, Statement, name_results, parts_of, star_names
 from .steps import Step
 from .strings import names_in_strings
 from .values import KernelValues
@@ -64,7 +64,7 @@ def analyse(session: Session) -> Record:
             analysis.take(part)
             statements += part.code
         else:
-            analysis.define(part.key, part.looks_up if isinstance(part, Definition) else set())
+            analysis.define(part.key, part.looks_up if isinstance(part, CellDefinition) else set())
             statements.append(part)
     _release_settings_made_again(code)
     return Record(statements, analysis.looks_up, analysis.ever_looked_up)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..tracking.modules import is_local_file, package_of
+from .environment import variables_read
 from .magics import parse_quietly
-from .variables import variables_read
 
 
 @dataclass

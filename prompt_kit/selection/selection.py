@@ -16,7 +16,7 @@ from .analysis import ALWAYS, Record, analyse, closure
 from .freezing import with_frozen_values
 from .imports import Imports, imports_of
 from .slicing import Doubt, Kept, dropped_nodes, walk_back
-from .statements import Code, Definition, Frozen, Statement
+from .statements import CellDefinition, Code, Frozen, Statement
 from .steps import without
 from .values import package_behind
 
@@ -85,7 +85,7 @@ class Selection:
 
 
 def _mentioned(statement: Statement, kept: Kept) -> set[str]:
-    if isinstance(statement, Definition):
+    if isinstance(statement, CellDefinition):
         return statement.looks_up
     return kept.needs.union(*(step.names.reads_later for step in kept.steps))
 
@@ -155,6 +155,6 @@ class Selector:
 
 def _header_expressions(selection: Selection) -> Iterator[ast.AST]:
     for statement in selection.kept:
-        if isinstance(statement, Definition) and isinstance(statement.cell, PromptCell):
+        if isinstance(statement, CellDefinition) and isinstance(statement.cell, PromptCell):
             for line in statement.cell.header.arguments.values():
                 yield from (each.node for each in (line.type, line.default) if each)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .analysis import ALWAYS, Record, closure
 from .flow import flow_of
 from .magics import magic_of
-from .statements import Code, Definition, Frozen, Removed, Statement
+from .statements import CellDefinition, Code, Frozen, Removed, Statement
 from .steps import Step, without
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise)
@@ -95,7 +95,7 @@ def _deleted(code: Code) -> set[str]:
 def _keep_other(statement: Statement, live: set[str]) -> Kept | None:
     if isinstance(statement, Frozen):
         return Kept({statement.name}, set(statement.value.names)) if statement.name in live else None
-    assert isinstance(statement, Definition | Removed)
+    assert isinstance(statement, CellDefinition | Removed)
     if statement.key not in live:
         return None
     return Kept({statement.key}, {statement.key} if isinstance(statement, Removed) else set())

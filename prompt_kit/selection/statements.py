@@ -79,7 +79,7 @@ class Code(Statement):
 
 
 @dataclass(eq=False, kw_only=True)
-class Definition(Statement):
+class CellDefinition(Statement):
     cell: Cell
 
     @property
@@ -125,7 +125,7 @@ class Group:
     changes: list[Change] = field(default_factory=list)
 
 
-RecordItem = Group | Definition | Removed
+RecordItem = Group | CellDefinition | Removed
 
 
 def first_line(node: ast.stmt) -> int:
@@ -149,7 +149,7 @@ class _Reader:
             yield Removed(entry.label, change=entry.change)
         elif isinstance(entry, CellRun):
             if entry in self.recorded:
-                yield Definition(entry.label, cell=entry.cell)
+                yield CellDefinition(entry.label, cell=entry.cell)
         else:
             yield from self._python([entry, *outer])
 

@@ -16,6 +16,7 @@ from ..runtime.errors import DefinitionError, RequestError
 from ..runtime.text import Json
 from ..syntax.cells import Cell, read_cell
 from ..tracking.definitions import held_by
+from ..tracking.modules import is_importing
 from ..tracking.tracker import Tracker
 from .defining import CellDefiner
 from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
@@ -216,7 +217,7 @@ class Session:
         definition = self.registry.table(change.kind).get(change.name)
         self.tracker.hold(definition_key(*key), held_by(definition))
         # Running a cell again does not import a module again, so what an import defines is not the cell's.
-        if not change.removed and not any(frame.f_code.co_name == "_find_and_load" for frame in _frames()):
+        if not change.removed and not is_importing():
             self._own(key, self.registry.table(change.kind)[change.name])
 
     def _top_line(self) -> int:

@@ -1,5 +1,6 @@
 """Tells the author's own modules from installed ones, and names a module's state."""
 
+import inspect
 import sys
 import sysconfig
 from contextlib import suppress
@@ -53,3 +54,11 @@ def is_authors(value: object) -> bool:
 def module_key(module: str) -> str:
     """State that is no variable is followed like one, under a name that no variable can have."""
     return f"module {module}"
+
+
+def is_importing() -> bool:
+    """Whether this thread is inside an import. Only the name of importlib's own function tells."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "_find_and_load":
+        frame = frame.f_back
+    return frame is not None

@@ -19,7 +19,7 @@ from prompt_kit.runtime.collection import handlers_of
 from prompt_kit.views import snippets
 from prompt_kit.views.conversation import conversation
 from prompt_kit.views.markup import exact, markdown
-from prompt_kit.views.widgets.background import Latest
+from prompt_kit.views.widgets.background import LatestResult
 
 PIECES = st.lists(st.sampled_from(["<b>", "&amp;", "```python\n", "```", "\n", "def f():", " ", "é", "![a](b)", '"']))
 
@@ -82,7 +82,7 @@ def test_copied_lines_work_when_pasted(notebook, kit):
 
 
 def test_an_older_result_never_replaces_a_newer():
-    latest, shown, release, ended = Latest(threading.RLock()), [], threading.Event(), threading.Event()
+    latest, shown, release, ended = LatestResult(threading.RLock()), [], threading.Event(), threading.Event()
     latest.submit(lambda: (ended.set(), release.wait(), "old")[2], shown.append)
     ended.wait()
     latest.submit(lambda: "new", shown.append)

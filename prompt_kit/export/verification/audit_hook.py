@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ...tracking.modules import is_local_file
+from ...tracking.modules import is_importing, is_local_file
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _CONNECTING = {"socket.connect", "socket.sendto"}
@@ -59,9 +59,9 @@ class AuditHook:
                 self._databases.setdefault(file.absolute(), _modified(file))
                 self._note_read(str(file))
         elif event in _LISTING or (event == "open" and not details[2] & _WRITING):
-            if path and not path.endswith((".py", ".pyc")) and not (event in _LISTING and _is_importing()):
+            if path and not path.endswith((".py", ".pyc")) and not (event in _LISTING and is_importing()):
                 self._note_read(path)
-        elif not _is_importing() and not (event == "open" and path in (None, os.devnull)):
+        elif not is_importing() and not (event == "open" and path in (None, os.devnull)):
             self._forbid_if_guarded()
             if event in _CONNECTING:
                 self._note_line("connecting")
@@ -99,11 +99,3 @@ class AuditHook:
 def _modified(path: Path) -> int:
     files = (path, path.with_name(f"{path.name}-wal"))
     return sum(each.stat().st_mtime_ns for each in files if each.is_file() and each.stat().st_size)
-
-
-def _is_importing() -> bool:
-    """What a library does as it loads, such as writing a cache, is not the statement's doing."""
-    frame: Any = sys._getframe()
-    while frame and frame.f_code.co_name != "_find_and_load":
-        frame = frame.f_back
-    return frame is not None

@@ -18,7 +18,7 @@ from ...runtime.catalog.handlers import LISTS, completion_params
 from ...runtime.errors import Fault, RequestError, is_timeout
 from ...runtime.text import Json, encodable
 from ...selection.selection import Selection
-from ...selection.statements import Definition
+from ...selection.statements import CellDefinition
 from ...session.journal import definition_key
 from ...session.session import Session
 from .fingerprints import digest
@@ -66,7 +66,7 @@ def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:
 
 def on_data(session: Session, selection: Selection, definitions: Iterable[tuple[Any, str]]) -> list[Question]:
     settings = ["version", "instructions", "limits", *(["name"] if session.kit.name else [])]
-    from_cells = {each.key for each in selection.kept if isinstance(each, Definition)}
+    from_cells = {each.key for each in selection.kept if isinstance(each, CellDefinition)}
     # An export has its own of each.
     own = {id(sys.modules["prompt_kit"]), *(id(getattr(api, name)) for name in api.__all__)}
     names = sorted(selection.variables & session.namespace.keys() - _FROM_IPYTHON)

@@ -5,7 +5,7 @@ import ast
 from ...runtime import api
 from ...selection.selection import Selection
 from ...selection.slicing import Kept
-from ...selection.statements import Code, Definition, Frozen, Removed, Statement
+from ...selection.statements import CellDefinition, Code, Frozen, Removed, Statement
 from ...session.session import Session
 from ...syntax.literals import inline
 from .author_code import PACKAGE, follows_blank_line, kit_imports, source_of
@@ -55,7 +55,7 @@ class AuthorPart:
         def is_settled(name: str) -> bool:
             return self._last_binding.get(name, -1) < index and name not in self._rebound_by_functions
 
-        if isinstance(statement, Definition):
+        if isinstance(statement, CellDefinition):
             return call_for(statement.cell, self._session.registry, self._qualify, is_settled)
         if isinstance(statement, Removed):
             return f"{self._qualify('kit')}.remove({inline(statement.change.name)})"

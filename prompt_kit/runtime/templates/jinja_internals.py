@@ -1,11 +1,11 @@
-"""All that the runtime uses of Jinja beyond its documented interface, and the reason for the tight bound on it."""
+"""What the kit uses of Jinja beyond its documented interface, apart from the `Parser` that `parser.py` extends."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from jinja2 import Environment
 from jinja2.filters import make_attrgetter
-from jinja2.lexer import Token, TokenStream
+from jinja2.lexer import Token, TokenStream, name_re  # type: ignore[attr-defined]
 from jinja2.parser import Parser
 
 
@@ -17,6 +17,11 @@ def join_output_with(environment: Environment, concat: Callable[[Iterable[Any]],
 def feed_parser(parser: Parser, tokens: Iterable[Token]) -> None:
     """An extension may filter Jinja's tokens, but cannot keep its lexer away from the text."""
     parser.stream = TokenStream(tokens, None, None)
+
+
+def is_name_character(character: str) -> bool:
+    """By Jinja's own table of Unicode."""
+    return bool(name_re.match(character))
 
 
 def position_of_value(jinja_filter: Callable[..., Any]) -> int:

@@ -11,7 +11,7 @@ MOST_AT_ONCE = 3
 """So one slow request holds up no newer one, and a burst of typing does not start one for each key."""
 
 
-class Latest:
+class LatestResult:
     """Runs jobs on threads, and shows a result only if none that was asked for later has been shown."""
 
     def __init__(self, lock: threading.RLock) -> None:

@@ -14,7 +14,7 @@ from ...clients.connection import CatalogEntry, Completion, Connection, Field
 from ...runtime.errors import Fault, RequestError
 from ...runtime.hints import shorten
 from ...runtime.text import encodable
-from .background import Latest
+from .background import LatestResult
 from .factory import WidgetFactory, fill, label, on_value, set_class
 
 MOST_SUGGESTIONS = 12
@@ -127,7 +127,7 @@ class Form:
 class _Row:
     def __init__(self, field: Field, value: str, factory: WidgetFactory, lock: threading.RLock) -> None:
         self.field, self.error, self.remark = field, "", ""
-        self.latest = Latest(lock)
+        self.latest = LatestResult(lock)
         traits = {"description": label(field.name) + (" *" if field.required else ""), "value": encodable(value)}
         if field.choices:
             self.control = factory.make(ipywidgets.Dropdown, "pk-field", options=self._options(value), **traits)

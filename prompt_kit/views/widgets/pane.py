@@ -13,7 +13,7 @@ from ...runtime.errors import RequestError
 from ..conversation import error_box
 from ..markup import small
 from ..plain import error_text
-from .background import Debounced, Latest
+from .background import Debounced, LatestResult
 from .factory import WidgetFactory, fill, set_class
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class StaticView:
     html: str
 
 
-class Dimming(Latest):
+class DimmingResult(LatestResult):
     """Dims a widget while its result is late. A prompt one costs no message to the browser."""
 
     def __init__(self, lock: threading.RLock, widget: Any) -> None:
@@ -66,7 +66,7 @@ class Pane(ABC):
         self.static_view: Future[StaticView] = Future()
         self.last_used = time.monotonic()
         self.is_closed = False
-        self._loading = Latest(self.lock)
+        self._loading = LatestResult(self.lock)
         self._head = self.factory.html("pk-top", small("Working…"))
         self.root = self.factory.box("pk-pane" if parent else "pk-live", self._head)
 

@@ -14,7 +14,7 @@ from ..listings import completion_report
 from ..plain import completion_text
 from .factory import fill, label, on_value
 from .form import Form
-from .pane import Dimming, Pane, StaticView
+from .pane import DimmingResult, Pane, StaticView
 
 
 class Tester(Pane):
@@ -36,7 +36,7 @@ class Tester(Pane):
         self._typed = self.factory.make(ipywidgets.Text, "pk-field pk-typed", description="Typed so far")
         self._others = self.factory.html("pk-note", '<div class="pk-divider">The other arguments</div>')
         self._output, self._snippet = self.factory.html("pk-output"), self.factory.html("pk-copy")
-        self._asking = Dimming(self.lock, self._output)
+        self._asking = DimmingResult(self.lock, self._output)
         self._left = self.factory.box("pk-form")
         self._columns = self.factory.box("pk-columns", self._left, self.factory.box("pk-result", self._output))
         on_value(self._picker, self._pick)

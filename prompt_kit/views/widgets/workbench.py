@@ -19,7 +19,7 @@ from ..plain import preview_text
 from .background import after
 from .factory import fill, label, on_value, set_class
 from .form import Form
-from .pane import Dimming, Pane, StaticView
+from .pane import DimmingResult, Pane, StaticView
 
 FORM_DELAY_SECONDS = 0.03
 """A cell waits for its conversation alone. The form's controls, which cost as much again, follow it."""
@@ -72,7 +72,7 @@ class Workbench(Pane):
         self._picked_example: dict[str, str] | None = None
         self._view = self.factory.make(ipywidgets.ToggleButtons, "pk-tabs", options=_VIEWS, value=self._state.view)
         self._output, self._snippet = self.factory.html("pk-output"), self.factory.html("pk-copy")
-        self._rendering = Dimming(self.lock, self._output)
+        self._rendering = DimmingResult(self.lock, self._output)
         again = self.factory.button("Refresh", "Ask the server again", self.reload)
         self._examples: Any = None
         self._left = self.factory.box("pk-form")
