@@ -21,6 +21,7 @@ LISTS = ["A", "B", "C"]
 FIRST_CELL = """from prompt_kit import kit
 import decimal, os, random
 import pandas as pd
+kit.add_resource('pk://always', 'So that there is a server when every prompt has failed.')
 A, B, C = ['a'], ['b'], ['c']
 TABLE = {'k': ['t']}
 frame = pd.DataFrame({'word': ['f', 'g'], 'n': [1, 2]})

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 import pandas as pd
 import pytest
+from typing_extensions import TypeAliasType
 
 from prompt_kit import InvalidArgument, files, one_of, suggest
 from prompt_kit.runtime.errors import DefinitionError
@@ -53,3 +54,13 @@ def test_unions_keep_their_choices(kit):
 def test_a_wrong_declaration_gets_its_fix(kit, declaration, fix):
     with pytest.raises(DefinitionError, match=fix):
         kit.add_template("p", "{{ x }}", arguments={"x": declaration})
+
+
+def test_a_type_alias_stands_for_its_type(text):
+    assert text("{{ n + 1 }}", {"n": "2"}, arguments={"n": TypeAliasType("Count", int | None)}) == "3"
+
+
+@pytest.mark.parametrize("source", [5, None, "ab"])
+def test_a_source_that_is_no_collection_is_refused(source):
+    with pytest.raises(DefinitionError, match="A source is a collection"):
+        one_of(source)

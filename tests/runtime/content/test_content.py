@@ -186,3 +186,30 @@ def test_a_folder_as_a_pattern_means_all_its_files(kit, folder, pattern):
     (folder / "docs/deep").mkdir(parents=True)
     (folder / "docs/deep/a.md").touch()
     assert list(files(pattern)) == ["docs/deep/a.md"]
+
+
+def test_an_image_can_be_made_of_text(render):
+    assert render('{% image data="<svg/>", mime="image/svg+xml" %}') == [
+        ("user", {"type": "image", "data": "PHN2Zy8+", "mimeType": "image/svg+xml"})
+    ]
+
+
+def test_a_number_is_not_a_literal_path(kit):
+    with pytest.raises(DefinitionError, match="A computed file= needs its folder"):
+        kit.add_template("p", "{% embed file=5 %}")
+
+
+def test_a_file_that_a_template_embeds_can_be_linked(render, folder):
+    (folder / "a.md").write_text("A")
+    uri = render('{% embed file="a.md" %}')[0][1]["resource"]["uri"]
+    link = {"type": "resource_link", "uri": uri, "name": "a.md", "mimeType": "text/markdown"}
+    assert render('{% embed file="a.md" %}{% link uri %}', globals={"uri": uri})[1] == ("user", link)
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_a_resource_may_return_any_kind_of_bytes(kit, kind):
+    @kit.resource("made://a.png")
+    def picture():
+        return kind(b"png")
+
+    assert read(kit, "made://a.png") == {"uri": "made://a.png", "mimeType": "image/png", "blob": "cG5n"}

@@ -240,3 +240,15 @@ def test_nothing_is_dropped_after_extends(kit, lost):
 def test_a_slice_of_two_axes_gets_its_fix(kit):
     with pytest.raises(DefinitionError, match=r"(?s)only one axis.*line 2"):
         kit.add_template("p", "One\n{{ a[:, 0] }}")
+
+
+def test_a_huge_power_is_refused_before_it_is_computed(text):
+    assert text("{{ (2 ** 1000).bit_length() }}") == "1001"
+    with pytest.raises(Fault, match="over the limit of 100,000 bits"):
+        text("{{ (2 ** 200000).bit_length() }}")
+
+
+def test_an_example_may_give_the_argument_of_a_partial_that_comes_later(kit):
+    kit.add_template("p", "{% include 'later' %}", examples=[{"b": "x"}])
+    with pytest.raises(DefinitionError, match="An example gives 'b', which is not an argument"):
+        kit.add_template("q", "{{ a }}", examples=[{"b": "x"}])
