@@ -28,8 +28,6 @@ class Field:
     hint: str = ""
     """What an empty box shows: the default, or the type."""
     multiline: bool = False
-    choices: tuple[str, ...] | None = None
-    """All that it can ever be."""
     completes: bool = False
     follows: frozenset[str] = frozenset()
     """The arguments that its suggestions depend on."""
@@ -42,6 +40,8 @@ class CatalogEntry:
     listing: Json
     fields: list[Field]
     examples: list[dict[str, str]] = field(default_factory=list)
+    is_template: bool = False
+    """A prompt that is known to be a template, as a cell's is."""
 
     @property
     def is_prompt(self) -> bool:

@@ -10,8 +10,6 @@ from .connection import CatalogEntry, Connection, Field, Preview
 from .context_settings import ContextSettings
 from .stand_ins import stand_ins
 
-MOST_CHOICES = 30
-
 
 class LocalConnection(Connection):
     is_local = True
@@ -38,14 +36,16 @@ class LocalConnection(Connection):
             in_uri = [each for each in fields if each.name in resource.pattern.variable_names]
             return CatalogEntry(target, resource.listing(), in_uri)
         prompt = self._registry.prompt(target)
-        return CatalogEntry(target, prompt.listing(signature), fields, prompt.examples)
+        return CatalogEntry(
+            target, prompt.listing(signature), fields, prompt.examples, isinstance(prompt, TemplatePrompt)
+        )
 
     def preview(self, entry: CatalogEntry, given: dict[str, str], *, fill: bool) -> Preview:
         lacking = fill and any(each.required and each.name not in given for each in entry.fields)
         made_up = stand_ins(self._handlers, entry.target, given) if lacking else {}
         shown = Preview(entry.target, given | made_up, stood_in=list(made_up))
         self.last_shown[entry.target] = shown.arguments
-        if isinstance(self._registry.prompts.get(entry.target), TemplatePrompt):
+        if entry.is_template:
             shown.insertions = []
         reset = INSERTIONS.set(shown.insertions)
         try:
@@ -56,14 +56,12 @@ class LocalConnection(Connection):
 
 def _field(argument: Argument, signature: Signature) -> Field:
     kind = argument.type
-    choices = ("true", "false") if kind.base is bool else tuple(kind.members or ())
     return Field(
         argument.name,
         kind.description or "",
         argument.required,
         _hint(argument),
         multiline=kind.multiline,
-        choices=choices if 0 < len(choices) <= MOST_CHOICES else None,
         completes=kind.completer is not None,
         follows=frozenset(signature.dependencies_of(argument.name)),
     )

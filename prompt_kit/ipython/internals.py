@@ -1,5 +1,6 @@
 """All that the kit uses of IPython and ipykernel beyond their documented interface."""
 
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial, update_wrapper
@@ -25,6 +26,11 @@ def deleted_cells(shell: Any) -> list[str] | None:
 def has_keyboard(shell: Any) -> bool:
     """False under nbconvert. The kernel keeps this for `input()`, in a private attribute."""
     return bool(_request(shell).get("content", {}).get("allow_stdin"))
+
+
+def is_captured() -> bool:
+    """True under `%%capture` or `redirect_stdout`, where code is waiting for what is printed."""
+    return not isinstance(sys.stdout, OutStream)
 
 
 def past_errors(shell: Any) -> dict[int, list[str]]:

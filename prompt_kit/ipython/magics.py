@@ -23,8 +23,11 @@ from ..syntax.cells import PARSERS, PromptCell
 from ..syntax.magic_line import HelpAsked, split_words
 from ..verbs.dispatch import read_verb
 from ..verbs.verb import FileVerb, LiveOutput, Output
+from ..views.confirmations import confirmation
 from ..views.conversation import conversation
 from ..views.markup import page, small
+from .front_end import FrontEnd
+from .internals import has_keyboard, is_captured
 from .panes import Panes
 from .recorder import Recorder
 from .sqlite import share_connections
@@ -47,8 +50,11 @@ class Magics:
         self.session.notebook_name = Path(os.environ.get("JPY_SESSION_NAME", "")).name or None
         self.headless = False
         """True under `prompt-kit`, where nobody looks at previews and the command gives the verb."""
+        self._shell = shell
+        front_end = FrontEnd(shell, self.session, undo)  # First, so that deleted cells go before the next one begins.
         self._recorder = Recorder(shell, self.session, undo)
         self.panes = Panes(shell, self.session, undo)
+        front_end.on_cells_back, front_end.on_file_saved = self.panes.follow_moves, self.panes.doubt_all
         self._has_front_end = hasattr(shell, "kernel")
         install_matcher(shell, self.session, undo)
         share_connections()
@@ -79,6 +85,8 @@ class Magics:
                     print(f"Warning: {warning}", file=sys.stderr)
                 if isinstance(cell, PromptCell) and not (cell.quiet or self.headless):
                     self._run_verb(["show", cell.name])
+                elif not (isinstance(cell, PromptCell) or self.headless):
+                    _show(Output(*confirmation(cell, self.session.connection)))
 
         return magic
 
@@ -101,6 +109,8 @@ class Magics:
     def _run_verb(self, words: list[str]) -> None:
         verb, options = read_verb(words, command=False)
         options.live = self._has_front_end and not options.json
+        run = self.session.current_run
+        options.attended = bool(run and run.cell_id) and has_keyboard(self._shell) and not is_captured()
         answer = verb.run(options) if isinstance(verb, FileVerb) else verb.run(self.session, options)
         if isinstance(answer, LiveOutput):
             self.panes.show(answer.subject, answer.build(self.panes.close_for(answer.subject)), answer.timeout)

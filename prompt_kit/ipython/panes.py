@@ -1,47 +1,44 @@
-"""Puts panes under cells, and keeps them in step with the notebook."""
+"""Puts panes under cells, and says which of them a change can touch."""
 
 import secrets
 from collections.abc import Hashable
-from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets
 from IPython.display import display, update_display
 
 from ..runtime.catalog.registry import Change
 from ..runtime.text import encodable
+from ..session.journal import PythonRun
 from ..session.session import Session
-from ..views.markup import page, small, stylesheet
-from ..views.widgets.background import Debounced
-from ..views.widgets.pane import Pane, StaticView
+from ..views.markup import page
+from ..views.widgets.pane import Pane, SavedView
+from ..views.widgets.widget import PaneWidget
 from ..views.widgets.workbench import FormState, Workbench
+from .follower import Followed, Follower
 from .internals import deleted_cells, has_keyboard
 
-MOST_FOLLOWERS = 8
-"""How many of the panes last used ask again after a Python, partial or resource cell is run again."""
-
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-# A browser pays on each key for every style sheet on the page, but a run of identical ones counts as one.
-# So in JupyterLab a pane brings this one sheet, with nothing of its own in it.
-_STYLES = stylesheet("style.css", "widgets.css")
+_ASLEEP = '<div class="pk-asleep">This is the saved preview. Run the cell to use it.</div>'
+_STALE = "This may be out of date, since the notebook has changed."
+
+_Key = tuple[str | None, Hashable]
+"""A cell's id, and what the pane is about."""
 
 
 @dataclass
 class _Shown:
-    pane: Pane
-    cell_id: str | None
+    followed: Followed
+    widget: PaneWidget
 
 
 class Panes:
     def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
         self._shell, self._session = shell, session
-        self._shown: dict[Hashable, _Shown] = {}
-        self._states: dict[Hashable, FormState] = {}
-        self._changed_prompts: set[str] = set()
-        self._all_may_have_changed = False
-        self._follow_soon = Debounced(self._follow)
+        self._shown: dict[_Key, _Shown] = {}
+        self._states: dict[_Key, FormState] = {}
+        self._follower = Follower(lambda: session.current_run is not None)
         session.registry.watchers.append(self._note_change)
         for event, callback in (("pre_run_cell", self._before_cell), ("post_run_cell", self._after_cell)):
             shell.events.register(event, callback)
@@ -55,81 +52,93 @@ class Panes:
         return self._states.pop(key, None)
 
     def show(self, subject: Hashable, pane: Pane, timeout: float) -> None:
-        """The live widget, then a still that is saved with the notebook and hidden while the widget lives."""
-        run = self._session.current_run
-        self._shown[self._key(subject)] = _Shown(pane, run.cell_id if run else None)
-        self._changed_prompts.discard(pane.target)
+        """The live widget, then a saved view, which goes into the notebook's file and hides while the widget lives."""
         # Where nobody is at the keyboard, as under nbconvert, a late update would be lost.
-        wait([pane.static_view], timeout if has_keyboard(self._shell) else None)
-        mark, live = f"pk-{secrets.token_hex(4)}", pane.root
-        # Only JupyterLab reports deleted cells. Elsewhere the sheet cannot tell which still is the widget's.
-        if deleted_cells(self._shell) is None:
-            hide_static_view = f"<style>.{mark} {{ display: none !important; }}</style>"
-            live = pane.factory.box(
-                "pk-live", pane.factory.make(ipywidgets.HTML, "pk-empty", value=_STYLES + hide_static_view), live
-            )
-        view = {"model_id": live.model_id, "version_major": 2, "version_minor": 0}
-        display({"text/plain": "", _WIDGET_VIEW: view}, raw=True)
+        pane.loaded.wait(timeout if has_keyboard(self._shell) else None)
+        mark, followed = f"pk-{secrets.token_hex(4)}", Followed(pane)
+        with pane.lock:
+            # Only JupyterLab reports deleted cells. Elsewhere the style sheet cannot tell which output to hide.
+            widget = PaneWidget(pane, mark if deleted_cells(self._shell) is None else "", followed.touch)
+            view = {"model_id": widget.model_id, "version_major": 2, "version_minor": 0}
+            display({"text/plain": "", _WIDGET_VIEW: view}, raw=True)
+            saved = pane.saved_view
+            display(_bundle(saved, mark), raw=True, metadata=_tag(saved, mark), display_id=mark)
 
-        def update(late: "Future[StaticView]") -> None:
-            update_display(_bundle(late.result(), mark), raw=True, display_id=mark)
+            def publish() -> None:
+                nonlocal saved
+                widget.publish()
+                if saved != (saved := pane.saved_view):
+                    update_display(_bundle(saved, mark), raw=True, metadata=_tag(saved, mark), display_id=mark)
 
-        is_ready = pane.static_view.done()
-        static_view = pane.static_view.result() if is_ready else StaticView("Working…", small("Working…"))
-        display(_bundle(static_view, mark), raw=True, display_id=mark)
-        if not is_ready:
-            pane.static_view.add_done_callback(update)
+            pane.on_change = publish
+        self._shown[self._key(subject)] = _Shown(followed, widget)
 
-    def _key(self, subject: Hashable) -> Hashable:
+    def follow_moves(self, back: dict[str, str]) -> None:
+        """For cells that were gone, each with its id now."""
+        for cell_id, subject in [key for key in self._shown if key[0] in back]:
+            shown = self._shown.pop((cell_id, subject))
+            self._close((back[str(cell_id)], subject))
+            self._shown[back[str(cell_id)], subject] = shown
+            self._follower.add([shown.followed], is_redefined=True)
+
+    def doubt_all(self) -> None:
+        self._follower.add(self._local())
+
+    def _key(self, subject: Hashable) -> _Key:
         run = self._session.current_run
         return run.cell_id if run else None, subject
 
-    def _close(self, key: Hashable) -> None:
+    def _local(self) -> list[Followed]:
+        """Those that show the notebook's own collection, under a cell that is still there."""
+        gone = self._session.cells_gone
+        shown = [each.followed for (cell_id, _), each in list(self._shown.items()) if cell_id not in gone]
+        return [each for each in shown if each.pane.connection.is_local]
+
+    def _close(self, key: _Key) -> None:
         if shown := self._shown.pop(key, None):
-            shown.pane.close()
-            if isinstance(shown.pane, Workbench):
-                self._states[key] = shown.pane.state
+            pane = shown.followed.pane
+            pane.close()
+            shown.widget.close()
+            if isinstance(pane, Workbench):
+                self._states[key] = pane.state
 
     def _close_all(self) -> None:
         for key in list(self._shown):
             self._close(key)
 
     def _before_cell(self, info: Any) -> None:
-        """A cell's output goes when it is run again or deleted."""
-        gone = {getattr(info, "cell_id", None), *(deleted_cells(self._shell) or ())}
+        """A cell's output goes when it is run again. A deleted cell can come back, but its server should not wait."""
+        cell_id, gone = getattr(info, "cell_id", None), self._session.cells_gone
         for key, shown in list(self._shown.items()):
-            if shown.cell_id and shown.cell_id in gone:
+            if key[0] and (key[0] == cell_id or (key[0] in gone and not shown.followed.pane.connection.is_local)):
                 self._close(key)
 
     def _note_change(self, change: Change) -> None:
-        if change.kind == "prompt":
-            self._changed_prompts.add(change.name)
-        else:
-            self._all_may_have_changed = True
+        panes = self._local()
+        if change.kind != "prompt" or self._session.request_log.calls(change.name):  # Another prompt may ask for it.
+            self._follower.add(panes)
+        self._follower.add(each for each in panes if not each.pane.target)
+        self._follower.add((each for each in panes if each.pane.target == change.name), is_redefined=True)
 
     def _after_cell(self, result: Any) -> None:
+        """Python can change anything that a prompt reads: an object, a file, a database."""
         run = self._session.journal[-1] if self._session.journal else None
-        if getattr(run, "cell_id", None) is None:  # A script is driving the kernel, and wants no surprises.
-            self._all_may_have_changed = False
-        elif getattr(run, "redefines", False):
-            self._all_may_have_changed = True
-        if self._changed_prompts or self._all_may_have_changed:
-            self._follow_soon()
-
-    def _follow(self) -> None:
-        if self._session.current_run:
-            return  # The end of that cell calls again.
-        names, self._changed_prompts = self._changed_prompts, set()
-        everything, self._all_may_have_changed = self._all_may_have_changed, False
-        panes = sorted(
-            (each.pane for each in list(self._shown.values()) if each.pane.connection.is_local),
-            key=lambda pane: -pane.last_used,
-        )
-        for rank, pane in enumerate(panes):
-            if (everything and rank < MOST_FOLLOWERS) or pane.target in names:
-                pane.reload()
+        if self._session.current_run or not isinstance(run, PythonRun):
+            return
+        self._follower.resume()
+        if run.observations and run.cell_id:
+            self.doubt_all()
+        elif run.observations and has_keyboard(self._shell):  # It may be a script, which wants no calls but its own.
+            for each in self._local():
+                each.pane.mark_stale()
 
 
-def _bundle(static_view: StaticView, mark: str) -> dict[str, str]:
-    html = f'<div class="pk-still {mark}">{_STYLES}{page(static_view.html, styled=False)}</div>'
-    return {"text/plain": encodable(static_view.text), "text/html": html}
+def _bundle(view: SavedView, mark: str) -> dict[str, str]:
+    html = view.html + (f'<div class="pk-notice">{_STALE}</div>' if view.is_stale else "") + _ASLEEP
+    text = view.text + (f"\n\n({_STALE})" if view.is_stale else "")
+    return {"text/plain": encodable(text), "text/html": f'<div class="pk-still {mark}">{page(html)}</div>'}
+
+
+def _tag(view: SavedView, mark: str) -> dict[str, Any]:
+    """For `frontend/extension/saved-previews.ts`."""
+    return {"prompt_kit": {"id": mark, "failed": view.failed}}

@@ -1,6 +1,5 @@
 """Feeds a session with what IPython runs."""
 
-import sys
 import traceback
 from contextlib import ExitStack, nullcontext
 from types import CodeType
@@ -13,7 +12,7 @@ from ..session.session import Session
 from ..syntax.tracebacks import failed_line
 from ..tracking.tracker import Observation
 from .inner_code import add_inner_code, inner_run
-from .internals import deleted_cells, past_errors, wrap_method
+from .internals import past_errors, wrap_method
 
 _OWN_MAGICS = ("prompt", *CELL_KINDS)
 
@@ -52,9 +51,6 @@ class Recorder:
         if self._session.current_run:
             self._begin_inner(info.raw_cell)
             return
-        for cell_id in deleted_cells(self._shell) or ():
-            for kind, name in self._session.forget_cell(cell_id):
-                print(f"The {kind} {name!r} is gone, since its cell was deleted.", file=sys.stderr)
         label = f"cell [{len(self._shell.history_manager.input_hist_raw)}]"
         code = getattr(info, "transformed_cell", None) or self._transformed(info.raw_cell)
         self._session.begin(PythonRun(label, code, info.raw_cell, getattr(info, "cell_id", None), running_line=0))

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..clients.context_settings import ContextSettings
@@ -31,6 +32,16 @@ class _Running:
     """What the cell itself defined: a `Cell` for its magic, and the definition for Python."""
 
 
+@dataclass
+class _GoneCell:
+    runs: list[PythonRun]
+    flags: list[tuple[bool, bool]]
+    """Whether each run was stale, and superseded."""
+    made: dict[Key, Any]
+    successors: dict[Key, Any] = field(default_factory=dict)
+    """What took the place of each of its definitions, if anything."""
+
+
 class Session:
     def __init__(self, kit: Collection, namespace: dict[str, Any], hidden: Iterable[str] = ()) -> None:
         self.kit, self.namespace = kit, namespace
@@ -45,12 +56,18 @@ class Session:
         self.remotes: list[RemoteConnection] = []
         self.journal: list[JournalEntry] = []
         self.notebook_name: str | None = None
+        self.notebook_path: Path | None = None
+        """Known only where the front end reports it."""
+        self.doubt = ""
+        """What the front end leaves unknown, in words for the author."""
         self._definer = CellDefiner(self.registry, namespace, hidden)
         self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
         self._thread: int | None = None
         self._made_by_cell: dict[str, dict[Key, Any]] = {}
         self._runs_by_cell: dict[str, list[PythonRun]] = {}
         self._owners: dict[Key, str | None] = {}
+        self._gone: dict[str, _GoneCell] = {}
+        self._dropped: list[Key] = []
         self._acting = False
         self.registry.watchers.append(self._note_change)
 
@@ -82,6 +99,7 @@ class Session:
         self.journal.append(run)
         if run.cell_id is None:
             return
+        self._gone.pop(run.cell_id, None)
         earlier = self._runs_by_cell.setdefault(run.cell_id, [])
         for each in earlier:
             each.stale = each.typed != run.typed
@@ -96,11 +114,45 @@ class Session:
         else:
             self._made_by_cell[run.cell_id] = made_before | running.made
 
-    def forget_cell(self, cell_id: str) -> list[Key]:
-        """For a cell that was deleted. Gives the definitions that went with it."""
-        for run in self._runs_by_cell.pop(cell_id, []):
+    @property
+    def cells_run(self) -> set[str]:
+        return set(self._runs_by_cell)
+
+    @property
+    def cells_gone(self) -> dict[str, str]:
+        """The text that each last ran, by its id."""
+        return {cell_id: gone.runs[-1].typed for cell_id, gone in list(self._gone.items())}
+
+    def forget_cell(self, cell_id: str) -> None:
+        """For a cell that the notebook no longer holds. Its definitions go with it."""
+        if not (runs := self._runs_by_cell.pop(cell_id, [])):
+            return
+        made = self._made_by_cell.pop(cell_id, {})
+        owned = [key for key in made if self._owners.get(key) == cell_id and self._definition(key)]
+        gone = self._gone[cell_id] = _GoneCell(runs, [(run.stale, run.superseded) for run in runs], made)
+        for run in runs:
             run.stale = run.superseded = True
-        return self._drop(cell_id, self._made_by_cell.pop(cell_id, {}))
+        self._dropped += self._drop(cell_id, made)
+        gone.successors = {key: self._definition(key) for key in owned}
+
+    def recall_cell(self, cell_id: str, new_id: str) -> None:
+        """Undoes `forget_cell`, but for the names that have been defined again since."""
+        gone = self._gone.pop(cell_id)
+        for run, (stale, superseded) in zip(gone.runs, gone.flags, strict=True):
+            run.cell_id, run.stale, run.superseded = new_id, stale, superseded
+        self._runs_by_cell.setdefault(new_id, []).extend(gone.runs)
+        self._made_by_cell[new_id] = self._made_by_cell.pop(new_id, {}) | gone.made
+        for key, successor in gone.successors.items():
+            if self._definition(key) is successor:
+                self._restore(key)
+
+    def take_dropped(self) -> list[Key]:
+        """The definitions that went with their cells since the last call, and have not come back."""
+        dropped, self._dropped = self._dropped, []
+        return [key for key in dict.fromkeys(dropped) if not self._definition(key)]
+
+    def _definition(self, key: Key) -> Any:
+        return self.registry.table(key[0]).get(key[1])
 
     def _drop(self, cell_id: str, keys: Iterable[Key]) -> list[Key]:
         dropped = []
@@ -118,7 +170,7 @@ class Session:
                 continue
             if isinstance(original, Cell):
                 try:
-                    self._define(original)
+                    self._define(original, self._runs_by_cell[cell_id][-1].label)
                 except DefinitionError:
                     continue
             else:
@@ -153,14 +205,14 @@ class Session:
     def run_cell(self, kind: Kind, line: str, body: str) -> tuple[Cell, list[str]]:
         """Defines what a `%%` cell holds. Gives the cell as read, and its warnings."""
         cell = read_cell(kind, line, body, self._definer.is_type)
-        warnings = self._define(cell)
+        warnings = self._define(cell, self._label)
         self._own((cell.kind, cell.name), cell)
         return cell, warnings
 
-    def _define(self, cell: Cell) -> list[str]:
+    def _define(self, cell: Cell, label: str) -> list[str]:
         with self._acting_itself():
             warnings = self._definer.define(cell)
-        self.journal.append(CellRun(self._label, cell))
+        self.journal.append(CellRun(label, cell))
         self._nest(self.journal[-1])
         return warnings
 

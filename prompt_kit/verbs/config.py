@@ -20,6 +20,7 @@ def _config(options: Options) -> Output:
     from ..clients.profiles import CLIENTS
     from ..clients.settings import SETTINGS
     from ..export.launch import launch_of
+    from ..views.config_report import config_html
 
     flags = []
     if options.root:
@@ -29,14 +30,17 @@ def _config(options: Options) -> Output:
     flags += [f"--{flag}" for flag in ("flatten", "tools") if getattr(options, flag)]
     launch, client = launch_of(options.file.expanduser(), flags), CLIENTS[options.client]
     where, write = SETTINGS[client.name]
-    note = [f"Merge these settings into {where}."]
+    note, warnings = [f"Merge these settings into {where}."], []
     if launch.env:
-        note.append(f"Fill in, or remove, the environment variables that the server reads: {', '.join(launch.env)}.")
+        warnings += [f"Fill in, or remove, the environment variables that the server reads: {', '.join(launch.env)}."]
     if any(rule.step == "no-prompts" for rule in client.rules) and not options.tools:
-        note.append(f"{client.title} {NO_PROMPTS}: add --tools.")
+        warnings += [f"{client.title} {NO_PROMPTS}: add --tools."]
     elif any(rule.remedy for rule in client.rules) and not (options.flatten or options.tools):
         note.append(f"`check --client {client.name}` says whether your prompts need --flatten or --tools there.")
-    return Output(write(launch), note="\n".join(note))
+    settings, words = write(launch), "\n".join([note[0], *warnings, *note[1:]])
+    if options.attended:
+        return Output(f"{settings}\n\n{words}", config_html(settings, note, warnings))
+    return Output(settings, note=words)
 
 
 CONFIG = FileVerb(

@@ -23,10 +23,11 @@ def _declare_export(parser: Parser, command: bool) -> None:
 
 def _export(session: "Session", options: Options) -> Output:
     from ..export.exporting import ExportOptions, export
-    from ..views.export_report import export_text
+    from ..views.export_report import export_html, export_text
 
     asked = ExportOptions(thin=options.thin, force=options.force, check=options.check, strict=options.strict)
-    return Output(export_text(export(session, options.file.expanduser(), asked)))
+    report = export(session, options.file.expanduser(), asked)
+    return Output(export_text(report), export_html(report) if options.attended else None, note=session.doubt)
 
 
 EXPORT = SessionVerb(

@@ -21,6 +21,7 @@ Options = argparse.Namespace
 class Output:
     text: str
     html: str | None = None
+    """A report that scripts read from stdout has it only where `options.attended` says that a person reads."""
     data: dict[str, Any] | None = None
     """For --json."""
     failed: bool = False
@@ -55,7 +56,7 @@ class Verb:
 
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
-        parser.set_defaults(command=command, json=False, live=False)
+        parser.set_defaults(command=command, json=False, live=False, attended=False)
         if command and isinstance(self, SessionVerb):
             parser.add_argument("notebook", metavar="NOTEBOOK", type=Path, help="run first, in a fresh kernel")
         self.declare(parser, command)

@@ -5,7 +5,7 @@ import textwrap
 from html import escape
 
 from ..checks.findings import LEVELS, CheckReport, Finding
-from .markup import exact, small
+from .markup import exact, small, with_code
 from .plain import counted
 
 MOST_SHOWN = 100
@@ -57,10 +57,6 @@ def check_html(report: CheckReport) -> str:
     )
 
 
-def _with_code(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
-
-
 def _finding_html(finding: Finding) -> str:
     parts = [f"<div>{escape(finding.problem)}</div>"]
     if place := finding.place:
@@ -72,7 +68,7 @@ def _finding_html(finding: Finding) -> str:
         language = "diff" if finding.rule == "snapshot-changed" else "text/plain"
         parts.append(f'<div class="pk-card pk-label">{exact(finding.detail, language=language)}</div>')
     if finding.fix:
-        parts.append(f"<div><b>Fix:</b> {_with_code(finding.fix)}</div>")
+        parts.append(f"<div><b>Fix:</b> {with_code(finding.fix)}</div>")
     title = f'<b class="pk-role">{finding.level}</b> <code><b>{escape(finding.subject)}</b></code>'
     return (
         f'<div class="pk-turn pk-finding pk-is-{finding.level}">'

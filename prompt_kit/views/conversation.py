@@ -3,7 +3,7 @@
 import re
 from html import escape
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
 from ..clients.connection import Preview
@@ -20,6 +20,7 @@ View = Literal["text", "markdown", "json"]
 MOST_MESSAGES = 60
 MOST_MEDIA_BYTES = 2 * MIB
 OPEN_CARD_LINES = 30
+BASE64_SHOWN = 60
 
 
 def heading(listing: Json) -> str:
@@ -55,7 +56,27 @@ def error_box(error: RequestError) -> str:
 
 
 def wire_card(data: Json) -> str:
-    return f'<div class="pk-card"><div class="pk-label">{exact(to_json(data, indent=2), language="json")}</div></div>'
+    """Each string is cut by itself, so that a long one hides no message after it."""
+    messages = data.get("messages") or data.get("contents") or [data]
+    brief = _abridged(data, MOST_CHARACTERS // min(len(messages), MOST_MESSAGES))
+    text = to_json(brief, indent=2)
+    body = f"<pre>{marked(text, language='json')}</pre>" if len(text) < 3 * MOST_CHARACTERS else exact(text)
+    notice = small("Cut in this view: the strings that end in a count. A client gets them whole.")
+    return (
+        f'<div class="pk-card"><div class="pk-label" tabindex="0">{body}</div></div>{notice if brief != data else ""}'
+    )
+
+
+def _abridged(value: Any, length: int) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: _abridged(each, BASE64_SHOWN if key in ("data", "blob") else length) for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_abridged(each, length) for each in value]
+    if isinstance(value, str) and len(value) > length:
+        return f"{value[:length]}… ({len(value):,} characters)"
+    return value
 
 
 def tally(messages: list[Json]) -> str:
@@ -127,7 +148,8 @@ def content_card(content: Json, view: View = "text", values: list[str] | None = 
             else exact(text, language=mime or "text/plain")
         )
     is_open = " open" if (text or "").count("\n") <= OPEN_CARD_LINES else ""
-    return f'<details class="pk-card"{is_open}><summary>{label}</summary><div class="pk-body">{inside}</div></details>'
+    inside = f'<div class="pk-body" tabindex="0">{inside}</div>'  # The keyboard can scroll it.
+    return f'<details class="pk-card"{is_open}><summary>{label}</summary>{inside}</details>'
 
 
 def _marked_uri(uri: str, values: list[str]) -> str:

@@ -34,9 +34,9 @@ def completion_report(asked: Completion, entry: CatalogEntry, *, live: bool = Fa
         assert asked.result is not None
         typed = argument["value"]
         shown = [shorten(value, 500) for value in asked.values[:MOST_ROWS]]
-        items = "".join(f"<li><code>{marked(value, matched_letters(value, typed))}</code></li>" for value in shown)
+        items = "".join(f"<li><code>{with_matches(value, typed)}</code></li>" for value in shown)
         took = f" · {asked.seconds * 1000:.1f} ms" if live else ""
-        body = f'<ol class="pk-values">{items}</ol>' if items else _why_none(asked, entry)
+        body = f'<ol class="pk-values" tabindex="0">{items}</ol>' if items else _why_none(asked, entry)
         body, reply = body + small(completion_summary(asked.result["completion"]) + took), {"result": asked.result}
     if not live:
         return small(f"{argument['name']}, with {argument['value']!r} typed:") + body
@@ -58,7 +58,11 @@ def _why_none(asked: Completion, entry: CatalogEntry) -> str:
     return f"<div>No suggestions.{escape(reason)}</div>"
 
 
-def matched_letters(value: str, typed: str) -> list[Span]:
+def with_matches(value: str, typed: str) -> str:
+    return marked(value, _matched_letters(value, typed))
+
+
+def _matched_letters(value: str, typed: str) -> list[Span]:
     """The typed text as one run if it is there, else its letters one by one."""
     letters, wanted = [letter.casefold() for letter in value], [letter.casefold() for letter in typed.lstrip()]
     for start in range(len(letters) - len(wanted) + 1):

@@ -37,20 +37,31 @@ _LEXER_ALIASES = {"text/x-diff": "diff", "text/markdown": "markdown", "applicati
 
 
 @cache
-def stylesheet(*names: str) -> str:
+def styles(*names: str) -> str:
     css = " ".join(resources.files(__package__).joinpath(name).read_text("utf-8") for name in names)
-    return f"<style>{' '.join(css.split())}</style>"
+    return " ".join(re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL).split())
 
 
-def page(body: str, *, styled: bool = True) -> str:
-    """`styled`: carry the styles, as a saved output must."""
+def page(body: str) -> str:
+    """A whole output. All carry the same style sheet: a browser pays on each key for every one that differs."""
     # The classes keep MathJax from reading a prompt's dollar signs.
-    styles = stylesheet("style.css") if styled else ""
-    return encodable(f'{styles}<div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
+    return encodable(f'<style>{styles("style.css")}</style><div class="pk tex2jax_ignore mathjax_ignore">{body}</div>')
 
 
 def small(text: str) -> str:
     return f'<div class="pk-small">{escape(text)}</div>'
+
+
+def with_code(text: str) -> str:
+    """Escaped text, in which words between backticks are code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+
+
+def warning_box(text: str) -> str:
+    """The lines after the first quote code."""
+    words, _, code = text.partition("\n")
+    body = f'<div><b class="pk-role">warning</b> {with_code(words)}</div>{exact(code) if code else ""}'
+    return f'<div class="pk-turn pk-finding pk-is-warning">{body}</div>'
 
 
 def cut(text: str) -> tuple[str, str]:
@@ -159,8 +170,13 @@ def _markdown_parser() -> MarkdownIt:
 
         return render
 
+    def open_link(renderer: Any, tokens: Any, index: int, options: Any, environment: Any) -> Any:
+        tokens[index].attrs.update(target="_blank", rel="noopener noreferrer")
+        return renderer.renderToken(tokens, index, options, environment)
+
     # Images are off because they would be fetched.
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image").enable("table")
+    parser.add_render_rule("link_open", open_link)
     parser.add_render_rule("text", rule("", ""))
     parser.add_render_rule("code_inline", rule("<code>", "</code>"))
     for block in ("fence", "code_block"):

@@ -1,25 +1,12 @@
 """Lines of code that a view offers to copy into the notebook."""
 
 import keyword
-from html import escape
 
 from ..clients.connection import CatalogEntry, Completion
+from ..runtime.hints import shorten
 from ..syntax.literals import inline
-from .markup import MOST_CHARACTERS
 
-MOST_ASSERTED = 10
-
-# The text travels in the page as text; this script is the same for every button.
-_COPY = "navigator.clipboard?.writeText(this.nextElementSibling.textContent)"
-
-
-def copyable(action: str, code: str) -> str:
-    """Copies the code and shows it, for pages that may not write to the clipboard."""
-    if len(code) > MOST_CHARACTERS:
-        return ""
-    return (
-        f'<details class="pk-snippet"><summary onclick="{_COPY}">{action}</summary><pre>{escape(code)}</pre></details>'
-    )
+MOST_ON_A_LINE = 60
 
 
 def example_line(entry: CatalogEntry, values: dict[str, str]) -> str:
@@ -28,14 +15,22 @@ def example_line(entry: CatalogEntry, values: dict[str, str]) -> str:
 
 
 def example_label(example: dict[str, str], number: int) -> str:
-    return f"{number}. " + ", ".join(sorted(example.values(), key=len)[:4])
+    return shorten(" ".join(f"{number}. {', '.join(sorted(example.values(), key=len)[:4])}".split()), 80)
 
 
-def assert_line(asked: Completion) -> str:
+def completion_test(asked: Completion) -> str:
+    """A whole cell."""
+    assert asked.result is not None
     ref, argument = asked.params["ref"], asked.params["argument"]
     parts = [inline(ref.get("name") or ref["uri"]), inline(argument["name"]), inline(argument["value"])]
     for name, value in asked.params.get("context", {}).get("arguments", {}).items():
         parts.append(f"**{{{inline(name)}: {inline(value)}}}" if keyword.iskeyword(name) else f"{name}={inline(value)}")
-    first = f"[:{MOST_ASSERTED}]" if len(asked.values) > MOST_ASSERTED else ""
-    expected = ", ".join(map(inline, asked.values[:MOST_ASSERTED]))
-    return f"assert kit.complete({', '.join(parts)}).values{first} == [{expected}]"
+    expected = ", ".join(map(inline, asked.values))
+    if len(expected) > MOST_ON_A_LINE:
+        expected = "\n" + "".join(f"    {inline(value)},\n" for value in asked.values)
+    return (
+        "from prompt_kit import kit\n\n"
+        f"suggested = kit.complete({', '.join(parts)})\n"
+        f"assert suggested.values == [{expected}]\n"
+        f"assert suggested.total == {asked.result['completion']['total']}"
+    )

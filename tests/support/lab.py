@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 import nbformat
+from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect, sync_playwright
 from programs import chromium, free_port, listening
 
@@ -20,18 +21,23 @@ SETTINGS = {
     "docmanager-extension/plugin": {"autosave": False},
 }
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+PANEL = "window.jupyterapp?.shell.currentWidget"
+KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
 
 @contextmanager
-def jupyterlab(home, **notebook_settings):
-    """A server with private settings, on the folder `home/work`, and a browser for it."""
+def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
+    """A server with private settings, on the folder `home/work`, and a browser for it. `app` may be "notebook"."""
     program, root, port, token = chromium(), home / "work", free_port(), secrets.token_hex(8)
     root.mkdir(exist_ok=True)
     for plugin, values in SETTINGS.items():
         path = home / "settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values | (notebook_settings if plugin.startswith("notebook") else {})))
+    (home / "data").mkdir(exist_ok=True)
+    (home / "config/labconfig").mkdir(parents=True, exist_ok=True)
+    page_config = {"disabledExtensions": {"prompt-kit": not extension}, "exposeAppInBrowser": True}
+    (home / "config/labconfig/page_config.json").write_text(json.dumps(page_config))
     folders = {
         "JUPYTER_CONFIG_DIR": "config",
         "JUPYTER_DATA_DIR": "data",
@@ -39,7 +45,7 @@ def jupyterlab(home, **notebook_settings):
         "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
     }
     command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
+        *(sys.executable, "-m", app, "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
         *(f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None"),
         *("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"),
         *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
@@ -48,18 +54,21 @@ def jupyterlab(home, **notebook_settings):
     with (home / "lab.log").open("w") as log, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         with listening(command, port, cwd=root, env=environment, stdout=log, stderr=log):
-            yield Lab(browser, root, f"http://127.0.0.1:{port}", token)
+            yield Lab(browser, root, f"http://127.0.0.1:{port}", token, app)
 
 
 class Lab:
-    def __init__(self, browser, root, address, token):
-        self.browser, self.root, self.address, self._token = browser, root, address, token
+    def __init__(self, browser, root, address, token, app):
+        self.browser, self.root, self.address, self._token, self._app = browser, root, address, token, app
 
     def write(self, name, *cells):
         kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
         code = [nbformat.v4.new_code_cell(each) for each in cells]
         nbformat.write(nbformat.v4.new_notebook(cells=code, metadata={"kernelspec": kernelspec}), self.root / name)
         return name
+
+    def trust(self, name):
+        NotebookNotary(data_dir=str(self.root.parent / "data")).sign(nbformat.read(self.root / name, 4))
 
     def open(self, name, width=1280, height=900, scale=1):
         context = self.browser.new_context(
@@ -69,17 +78,19 @@ class Lab:
         )
         page = context.new_page()
         page.set_default_timeout(120_000)
-        notebook = OpenNotebook(page, self.address)
-        page.goto(f"{self.address}/lab/workspaces/w{secrets.token_hex(4)}/tree/{quote(name)}?token={self._token}")
+        notebook = OpenNotebook(page, self.address, self.root)
+        route = "notebooks" if self._app == "notebook" else f"lab/workspaces/w{secrets.token_hex(4)}/tree"
+        page.goto(f"{self.address}/{route}/{quote(name)}?token={self._token}")
         notebook.wait_until_idle()
         page.evaluate("jupyterapp.shell.collapseLeft()")
         return notebook
 
 
 class OpenNotebook:
-    def __init__(self, page, address):
-        self.page = page
-        self.outside_requests = []
+    def __init__(self, page, address, root):
+        self.page, self._root = page, root
+        self.outside_requests, self.script_errors = [], []
+        page.on("pageerror", lambda error: self.script_errors.append(error.stack))
         own = (address, "data:", "blob:")
 
         def note(route):
@@ -113,6 +124,49 @@ class OpenNotebook:
         self.page.evaluate(
             "text => jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel.setSource(text)", source
         )
+
+    def source(self, index):
+        return self.page.evaluate(f"{PANEL}.content.widgets[{index}].model.sharedModel.getSource()")
+
+    def run_last(self, source):
+        """Runs the text in a new cell at the end, and gives its output."""
+        count = self.page.evaluate(f"{PANEL}.content.widgets.length")
+        self.select(count - 1)
+        self.command("notebook:insert-cell-below")
+        self.run(count, source)
+        return self.output(count)
+
+    def on_cell(self, index, *commands):
+        self.select(index)
+        for command in commands:
+            self.command(f"notebook:{command}")
+
+    @property
+    def path(self):
+        return self._root / self.page.evaluate(f"{PANEL}.context.path")
+
+    def save(self):
+        """Gives the file's text."""
+        self.page.evaluate(f"{PANEL}.context.save()")
+        return self.path.read_text("utf-8")
+
+    def rename(self, name):
+        self.page.evaluate(f"name => {PANEL}.context.rename(name)", name)
+
+    def reload(self):
+        self.save()
+        self.page.goto(self.page.url.partition("/tree/")[0] + "/tree/" + quote(self.path.name))
+        self.wait_until_idle()
+
+    def restart(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
+        self.wait_until_idle()
+
+    def clipboard(self):
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def output(self, index):
+        return self.cell(index).locator(".jp-OutputArea")
 
     def cell(self, index):
         return self.page.locator(".jp-Notebook .jp-Cell").nth(index)

@@ -30,6 +30,11 @@ def node_tool(name):
     return _found(path, "needs Node.js 22 or later, and `npm install --prefix tests --no-package-lock`")
 
 
+def axe_script():
+    path = NODE_TOOLS.parent / "axe-core/axe.min.js"
+    return _found(path.is_file() and path, "needs `npm install --prefix tests --no-package-lock`")
+
+
 def eventually(condition, what="the condition"):
     """Waits for a true value, and gives it. The deadline only keeps a failure from hanging."""
     deadline = time.monotonic() + 90

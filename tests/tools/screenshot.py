@@ -36,9 +36,14 @@ I will hold it to the house style:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home)) as lab:
         notebook = lab.open(lab.write("review.ipynb", SETUP, CELL), width=1120, height=1200, scale=1.5).run_all()
-        expect(notebook.live(1).get_by_role("button", name="flask")).to_be_visible()
+        pane = notebook.live(1)
         notebook.page.add_style_tag(content=".jp-cell-toolbar, .jp-Collapser { visibility: hidden }")
         for theme, name in (("JupyterLab Light", "workbench.png"), ("JupyterLab Dark", "workbench-dark.png")):
             notebook.theme(theme)
-            notebook.page.mouse.move(0, 0)
-            notebook.cell(1).screenshot(path=DOCS / name, animations="disabled")
+            pane.get_by_label("framework").fill("fa")
+            expect(pane.get_by_role("option", name="flask")).to_be_visible()
+            expect(pane.locator(".pk-output")).to_contain_text("written for fa:")
+            box = notebook.cell(1).bounding_box()
+            notebook.page.screenshot(path=DOCS / name, clip=box, animations="disabled")
+            pane.get_by_label("framework").blur()
+            print(notebook.script_errors)

@@ -70,11 +70,12 @@ def test_large_content_is_cut_and_says_so(view, kind):
     assert (len(shown) < 30_000, "Cut in this view" in shown, "3,000,000 characters" in shown) == (True, True, True)
 
 
-def test_copied_lines_work_when_pasted(notebook, kit):
+def test_copied_lines_work_when_pasted(notebook, kit, monkeypatch):
+    monkeypatch.setattr("prompt_kit.kit", kit)
     values = {"from": 'a "b"\n\\', "to": "x"}
     kit.add_template("p", "{{ to }}", arguments={"from": str, "to": suggest([f"x{n}" for n in range(20)])})
     connection = LocalConnection(handlers_of(kit))
-    exec(snippets.assert_line(connection.complete(connection.entry("p"), "to", "x", values)), {"kit": kit})
+    exec(snippets.completion_test(connection.complete(connection.entry("p"), "to", "x", values)), {})
     notebook.run(
         f"%%prompt p\nfrom: str\nto: str\n{snippets.example_line(connection.entry('p'), values)}\n---\n{{{{ to }}}}"
     )

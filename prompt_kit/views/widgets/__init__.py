@@ -1,1 +1,1 @@
-"""The live views: ipywidgets controls around the HTML of the modules above."""
+"""The live views. A pane holds its state here, and `frontend/pane/` draws it."""

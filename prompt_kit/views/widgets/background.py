@@ -58,12 +58,6 @@ class LatestResult:
                 show(result)
 
 
-def after(seconds: float, function: Callable[[], object]) -> None:
-    timer = threading.Timer(seconds, function)
-    timer.daemon = True
-    timer.start()
-
-
 class Debounced:
     """Calls a function once a burst of calls is over."""
 
@@ -74,7 +68,9 @@ class Debounced:
     def __call__(self) -> None:
         if not self._is_due:
             self._is_due = True
-            after(self._seconds, self._fire)
+            timer = threading.Timer(self._seconds, self._fire)
+            timer.daemon = True
+            timer.start()
 
     def _fire(self) -> None:
         self._is_due = False

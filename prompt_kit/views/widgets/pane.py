@@ -4,57 +4,48 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from ...clients.connection import Connection
 from ...runtime.errors import RequestError
+from ...runtime.text import Json
+from ...tracking.process import RANDOM_STATES, ProcessState
 from ..conversation import error_box
 from ..markup import small
 from ..plain import error_text
-from .background import Debounced, LatestResult
-from .factory import WidgetFactory, fill, set_class
+from .background import LatestResult
 
 T = TypeVar("T")
 
+SLOW_SECONDS = 1
+WORKING = small("Working…")
 
-@dataclass
-class StaticView:
-    """A view as it is saved with the notebook."""
+
+@dataclass(frozen=True)
+class SavedView:
+    """What the notebook's file keeps of a pane. It follows from the cell's text, never from what was typed."""
 
     text: str
     html: str
+    failed: bool = False
+    is_stale: bool = False
 
 
-class DimmingResult(LatestResult):
-    """Dims a widget while its result is late. A prompt one costs no message to the browser."""
+@dataclass
+class LiveView:
+    """What the page draws. The types are in `frontend/pane/view.ts`."""
 
-    def __init__(self, lock: threading.RLock, widget: Any) -> None:
-        super().__init__(lock)
-        self._widget = widget
-        self._dim_soon = Debounced(self._dim)
-
-    def submit(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
-        def show_clearly(result: T) -> None:
-            show(result)
-            if not self.is_busy:
-                self._dim()
-
-        super().submit(work, show_clearly)
-        self._dim_soon()
-
-    def cancel(self) -> None:
-        super().cancel()
-        self._dim()
-
-    def _dim(self) -> None:
-        with self._lock:
-            set_class(self._widget, "pk-busy", self.is_busy)
+    head: str
+    controls: Json | None = None
+    result: str = ""
+    finder: Json | None = None
+    is_busy: bool = False
+    is_suggesting: bool = False
 
 
 class Pane(ABC):
-    """It shows at once, and fills itself from a thread."""
+    """It exists at once, and fills itself from a thread. `view` and `act` are called with the lock held."""
 
     target = ""
     """The prompt or resource that it shows, if it shows one."""
@@ -62,40 +53,72 @@ class Pane(ABC):
     def __init__(self, connection: Connection, parent: "Pane | None" = None) -> None:
         self.connection = connection
         self.lock: threading.RLock = parent.lock if parent else threading.RLock()
-        self.factory: WidgetFactory = WidgetFactory(parent.factory if parent else None)
-        self.static_view: Future[StaticView] = Future()
-        self.last_used = time.monotonic()
-        self.is_closed = False
+        self.on_change: Callable[[], None] = parent.changed if parent else lambda: None
+        self.saved_view = SavedView("Working…", WORKING)
+        self.loaded = threading.Event()
+        self.is_stale = self.is_closed = False
+        self._is_costly = False
+        self._failure: RequestError | None = None
         self._loading = LatestResult(self.lock)
-        self._head = self.factory.html("pk-top", small("Working…"))
-        self.root = self.factory.box("pk-pane" if parent else "pk-live", self._head)
 
     @abstractmethod
     def reload(self) -> None:
         """Asks the server afresh for all that is shown, and keeps what was typed."""
 
+    @abstractmethod
+    def act(self, action: Json) -> None:
+        """Takes what the person did on the page."""
+
+    @abstractmethod
+    def _view(self) -> LiveView: ...
+
+    @property
+    def is_costly(self) -> bool:
+        """Its last load was slow or drew random numbers, so it should not be repeated unasked."""
+        return self._is_costly
+
+    def view(self) -> LiveView:
+        view = LiveView(error_box(self._failure)) if self._failure else self._view()
+        view.is_busy |= self._loading.is_busy
+        return view
+
+    def changed(self) -> None:
+        self.on_change()
+
+    def mark_stale(self) -> None:
+        with self.lock:
+            if not (self.is_closed or (self.is_stale and self.saved_view.is_stale)):
+                self.is_stale, self.saved_view = True, replace(self.saved_view, is_stale=True)
+                self.changed()
+
     def close(self) -> None:
         with self.lock:
             self.is_closed = True
             self._loading.cancel()
-            self._settle(lambda: StaticView("", small("Closed before it was ready.")))
-            self.factory.close()
+            self.loaded.set()
 
-    def _load(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
+    def _load(self, work: Callable[[], T], take: Callable[[T], SavedView]) -> None:
         def attempt() -> T | RequestError:
+            started, before = time.monotonic(), ProcessState()
             try:
                 return work()
             except RequestError as error:
                 return error
+            finally:
+                drew = RANDOM_STATES & ProcessState().changes_since(before)
+                self._is_costly = bool(drew) or time.monotonic() - started > SLOW_SECONDS
 
-        if not self.is_closed:
-            self._loading.submit(attempt, lambda got: self._fail(got) if isinstance(got, RequestError) else show(got))
+        def finish(got: T | RequestError) -> None:
+            if isinstance(got, RequestError):
+                self._failure, self.saved_view = got, SavedView(error_text(got), error_box(got), failed=True)
+            else:
+                self._failure, self.saved_view = None, take(got)
+            if not self._loading.is_busy:
+                self.is_stale = False
+                self.loaded.set()
+            self.changed()
 
-    def _fail(self, error: RequestError) -> None:
-        fill(self._head, error_box(error))
-        self.root.children = [self._head]
-        self._settle(lambda: StaticView(error_text(error), error_box(error)))
-
-    def _settle(self, static_view: Callable[[], StaticView]) -> None:
-        if not self.static_view.done():
-            self.static_view.set_result(static_view())
+        with self.lock:
+            if not self.is_closed:
+                self.loaded.clear()
+                self._loading.submit(attempt, finish)

@@ -1,20 +1,17 @@
 """The completion tester: type, and see what the server suggests and why."""
 
-import time
-from dataclasses import replace
 from functools import partial
 
-import ipywidgets
-
-from ...clients.connection import CatalogEntry, Completion, Connection
+from ...clients.connection import CatalogEntry, Completion, Connection, Values
 from ...runtime.errors import InvalidArgument
+from ...runtime.text import Json
 from .. import snippets
 from ..conversation import heading
 from ..listings import completion_report
 from ..plain import completion_text
-from .factory import fill, label, on_value
+from .background import LatestResult
 from .form import Form
-from .pane import DimmingResult, Pane, StaticView
+from .pane import WORKING, LiveView, Pane, SavedView
 
 
 class Tester(Pane):
@@ -23,103 +20,86 @@ class Tester(Pane):
         connection: Connection,
         target: str,
         argument: str | None = None,
-        values: dict[str, str] | None = None,
+        values: Values | None = None,
         parent: Pane | None = None,
     ) -> None:
         """`values` holds the typed text too, under the argument's name."""
         super().__init__(connection, parent)
         self.target = target
-        self._argument, self._values = argument, values or {}
-        self._entry: CatalogEntry | None = None
-        self._form: Form | None = None
-        self._picker = self.factory.make(ipywidgets.Dropdown, "pk-field", description="Argument")
-        self._typed = self.factory.make(ipywidgets.Text, "pk-field pk-typed", description="Typed so far")
-        self._others = self.factory.html("pk-note", '<div class="pk-divider">The other arguments</div>')
-        self._output, self._snippet = self.factory.html("pk-output"), self.factory.html("pk-copy")
-        self._asking = DimmingResult(self.lock, self._output)
-        self._left = self.factory.box("pk-form")
-        self._columns = self.factory.box("pk-columns", self._left, self.factory.box("pk-result", self._output))
-        on_value(self._picker, self._pick)
-        on_value(self._typed, self._ask)
+        self._first_argument = self._argument = argument
+        self._form = Form(self, self._ask)
+        self._form.given = values or {}
+        self._asking = LatestResult(self.lock)
+        self._result, self._test = WORKING, ""
         self.reload()
 
     def reload(self) -> None:
-        self._load(self._fetch, self._build)
+        self._load(self._fetch, self._take)
 
     def close(self) -> None:
         with self.lock:
             self._asking.cancel()
-            self._drop_form()
+            self._form.close()
             super().close()
 
-    def _fetch(self) -> CatalogEntry:
+    def act(self, action: Json) -> None:
+        if action["action"] == "argument":
+            self._argument = action["value"]
+            self._ask()
+        else:
+            self._form.act(action)
+
+    def _fetch(self) -> tuple[CatalogEntry, Completion]:
         entry = self.connection.entry(self.target)
         if not entry.fields:
             raise InvalidArgument(f"{self.target} has no arguments to complete.")
-        return entry
+        return entry, self._complete(entry, self._first_argument, self._form.given)
 
-    def _build(self, entry: CatalogEntry) -> None:
-        if entry != self._entry:
-            self._drop_form()
-            self._entry = entry
-            names = [each.name for each in entry.fields]
-            if self._argument not in names:
-                self._argument = next((each.name for each in entry.fields if each.completes), names[0])
-            self._picker.options = [(label(name), name) for name in names]
-            self._picker.value = self._argument
-            self._new_form()
-        fill(self._head, heading(entry.listing))
-        self.root.children = [self._head, self._columns]
-        self._ask()
+    def _complete(self, entry: CatalogEntry, argument: str | None, values: Values) -> Completion:
+        """Leaves out the arguments that an edit of the prompt has taken away."""
+        name = _tested(entry, argument)
+        known = {each.name: values[each.name] for each in entry.fields if each.name in values}
+        return self.connection.complete(entry, name, known.get(name, ""), known)
 
-    def _pick(self) -> None:
-        with self.lock:
-            if self._form and self._picker.value not in (None, self._argument):
-                self._drop_form()
-                self._argument = self._picker.value
-                self._new_form()
-                self._ask()
-
-    def _drop_form(self) -> None:
-        if self._form and self._argument:
-            self._values = self._form.values | {self._argument: self._typed.value}
-            self._left.children = [self._picker, self._typed]
-            self._form.close()
-        self._form = None
-
-    def _new_form(self) -> None:
-        assert self._entry and self._argument
-        self._typed.value = self._values.get(self._argument, "")
-        follows = next(each.follows for each in self._entry.fields if each.name == self._argument)
-        self._form = Form(
-            self.connection,
-            replace(self._entry, fields=sorted(self._entry.fields, key=lambda each: each.name not in follows)),
-            self._values,
-            factory=self.factory,
-            lock=self.lock,
-            on_change=self._ask,
-            without=self._argument,
-        )
-        others = [self._others, *self._form.widgets] if self._form.widgets else []
-        self._left.children = [self._picker, self._typed, *others, self._snippet]
+    def _take(self, fetched: tuple[CatalogEntry, Completion]) -> SavedView:
+        entry, asked = fetched
+        self._form.entry = entry
+        if self._form.typed or self._argument != self._first_argument:
+            self._ask()
+        else:
+            self._asking.cancel()
+            self._show(asked)
         self._form.suggest()
+        html = heading(entry.listing) + completion_report(asked, entry)
+        return SavedView(completion_text(asked), html, bool(asked.error))
 
     def _ask(self) -> None:
-        with self.lock:
-            if self._form and self._entry and self._argument:
-                self.last_used = time.monotonic()
-                others = dict(self._form.values)
-                self._asking.submit(
-                    partial(self.connection.complete, self._entry, self._argument, self._typed.value, others),
-                    self._show,
-                )
+        self.is_stale = False
+        self._asking.submit(
+            partial(self._complete, self._form.entry, self._argument, self._form.values), self._show_now
+        )
 
     def _show(self, asked: Completion) -> None:
-        assert self._entry
-        entry = self._entry
-        fill(self._output, completion_report(asked, entry, live=True))
-        can_test = self.connection.is_local and asked.result
-        fill(self._snippet, snippets.copyable("Copy as test", snippets.assert_line(asked)) if can_test else "")
-        self._settle(
-            lambda: StaticView(completion_text(asked), heading(entry.listing) + completion_report(asked, entry))
-        )
+        self._result = completion_report(asked, self._form.entry, live=True)
+        self._test = snippets.completion_test(asked) if self.connection.is_local and asked.result else ""
+
+    def _show_now(self, asked: Completion) -> None:
+        self._show(asked)
+        self.changed()
+
+    def _view(self) -> LiveView:
+        form, entry = self._form, self._form.entry
+        if not entry.target:
+            return LiveView(WORKING)
+        argument = _tested(entry, self._argument)
+        follows = next(each.follows for each in entry.fields if each.name == argument)
+        fields = sorted(entry.fields, key=lambda each: each.name not in follows)
+        controls = form.view(fields) | {"kind": "tester", "target": self.target, "argument": argument}
+        head, is_busy = heading(entry.listing), self._asking.is_busy
+        controls["test"] = self._test
+        return LiveView(head, controls, self._result, is_busy=is_busy, is_suggesting=form.is_suggesting)
+
+
+def _tested(entry: CatalogEntry, wanted: str | None) -> str:
+    """The wanted argument, else the first that has a source."""
+    return min(entry.fields, key=lambda each: (each.name != wanted, not each.completes)).name

@@ -1,0 +1,105 @@
+// One argument's box. With a source, it works as a client's slash-command menu does.
+
+import { useRef, useState } from "preact/hooks";
+import { useKernel, useShared } from "./kernel";
+import { SuggestionMenu } from "./menu";
+import { stepped, useUniqueId } from "./options";
+import type { FieldView, Menu } from "./view";
+
+interface Props {
+  field: FieldView;
+  menu: Menu | null;
+  label?: string;
+}
+
+export function Field({ field, menu: offered, label }: Props) {
+  const { name, completes } = field;
+  const { status, send } = useKernel();
+  const [value, setValue] = useShared(field.value, (text) => ({ action: "type", name, text }));
+  /** The number of the action that asked for the menu, while it is wanted. */
+  const [asked, setAsked] = useState<number | null>(null);
+  const [moved, setMoved] = useState<number | null>(null);
+  const [isTyping, setIsTyping] = useState(false);
+  const box = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
+  const id = useUniqueId();
+
+  const menu = asked !== null && offered?.field === name ? offered : null;
+  const isAwaited = asked !== null && (status.heard < asked || status.suggesting);
+  const values = menu?.suggestions.map((each) => each.value) ?? [];
+  const active = Math.min(moved ?? (isTyping ? 0 : Math.max(values.indexOf(value), 0)), values.length - 1);
+
+  const open = (typing: boolean) => {
+    if (!completes) return;
+    setAsked(send({ action: "suggest", name, typing }));
+    setIsTyping(typing);
+    setMoved(null);
+  };
+  const close = () => {
+    if (asked !== null) send({ action: "dismiss", name });
+    setAsked(null);
+  };
+  const pick = (picked: string | undefined) => {
+    if (picked !== undefined) setValue(picked);
+    close();
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (!completes || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey) return;
+    if (asked === null) {
+      if (event.key === "ArrowDown" && (event.altKey || !field.multiline)) open(false);
+    } else if (event.key === "Escape") {
+      close();
+    } else if (event.key === "Enter" && (values.length || !field.multiline)) {
+      event.preventDefault();
+      // Enter may come before the suggestions for the last key, and must not pick from the older ones.
+      const isEarly = isAwaited && isTyping && moved === null;
+      if (isEarly) send({ action: "pick_first", name });
+      pick(isEarly ? undefined : values[active]);
+    } else {
+      setMoved(stepped(event, active, values.length) ?? moved);
+    }
+  };
+
+  const attributes = {
+    id,
+    ref: box,
+    value,
+    placeholder: field.hint,
+    autocomplete: "off",
+    spellcheck: false,
+    "aria-required": field.required,
+    "aria-invalid": Boolean(field.error),
+    "aria-describedby": `${id}-note`,
+    "aria-controls": menu ? `${id}-menu` : undefined,
+    "aria-activedescendant": values.length ? `${id}-menu-${active}` : undefined,
+    onKeyDown,
+    onFocus: () => open(false),
+    onClick: () => asked === null && open(false),
+    onBlur: close,
+    onInput: () => {
+      setValue(box.current!.value);
+      open(true);
+    },
+  };
+  return (
+    <div class="pk-argument">
+      <label for={id}>{label ?? (field.required ? `${name} *` : name)}</label>
+      {field.multiline ? (
+        <textarea rows={5} {...attributes} />
+      ) : completes ? (
+        <input type="text" role="combobox" aria-autocomplete="list" aria-expanded={values.length > 0} {...attributes} />
+      ) : (
+        <input type="text" {...attributes} />
+      )}
+      {menu && <SuggestionMenu id={`${id}-menu`} menu={menu} field={box} active={active} pick={pick} />}
+      <div id={`${id}-note`} class="pk-about">
+        {field.error && (
+          <div class="pk-wrong" role="alert">
+            {field.error}
+          </div>
+        )}
+        {field.description}
+      </div>
+    </div>
+  );
+}

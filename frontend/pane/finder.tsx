@@ -1,0 +1,90 @@
+// The top of the browser: a search box over a server's prompts and resources.
+
+import { useRef } from "preact/hooks";
+import { ActionButton, Tabs } from "./controls";
+import { useShared } from "./kernel";
+import { stepped, useActiveInView, useUniqueId } from "./options";
+import { html } from "./result";
+import type { Finder as FinderView } from "./view";
+
+const MODES: [string, string][] = [
+  ["preview", "Preview"],
+  ["completion", "Completion"],
+];
+
+export function Finder({ view }: { view: FinderView }) {
+  const [query, search] = useShared(view.query, (value) => ({ action: "search", value }));
+  const [picked, pick] = useShared(view.picked ?? "", (value) => ({ action: "open", value }));
+  const box = useRef<HTMLInputElement>(null);
+  const list = useRef<HTMLUListElement>(null);
+  const id = useUniqueId();
+  const active = view.rows.findIndex(({ target }) => target === picked);
+  const activeId = active < 0 ? undefined : `${id}-${active}`;
+  useActiveInView(list, active, view.rows);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const row = view.rows[stepped(event, active, view.rows.length) ?? -1];
+    if (row) {
+      pick(row.target);
+    } else if (event.key === "Enter" && !(event.shiftKey || event.ctrlKey || event.metaKey)) {
+      box.current?.closest(".pk")?.querySelector<HTMLElement>(".pk-argument :is(input, textarea)")?.focus();
+    } else if (event.key.length === 1 || event.key === "Backspace") {
+      box.current?.focus(); // A letter typed in the list lands in the search box.
+    }
+  };
+
+  return (
+    <div
+      class="pk-sides pk-search"
+      onKeyDown={(event) => event.target instanceof HTMLButtonElement || onKeyDown(event)}
+    >
+      <div class="pk-inputs">
+        <div class="pk-query">
+          <label for={id}>Search</label>
+          <input
+            id={id}
+            ref={box}
+            type="text"
+            role="combobox"
+            value={query}
+            placeholder="names and descriptions"
+            autocomplete="off"
+            spellcheck={false}
+            aria-expanded={view.rows.length > 0}
+            aria-controls={`${id}-list`}
+            aria-activedescendant={activeId}
+            onInput={(event) => search(event.currentTarget.value)}
+          />
+          <div class="pk-about" role="status">
+            {view.count}
+          </div>
+        </div>
+        <div class="pk-bar">
+          <Tabs label="Mode" action="mode" value={view.mode} options={MODES} />
+          {view.can_disconnect && <ActionButton action="disconnect">Disconnect</ActionButton>}
+        </div>
+      </div>
+      <ul
+        id={`${id}-list`}
+        ref={list}
+        class="pk-results pk-rows"
+        role="listbox"
+        tabIndex={0}
+        hidden={!view.rows.length}
+        aria-label="Prompts and resources"
+        aria-activedescendant={activeId}
+      >
+        {view.rows.map(({ target, label }, index) => (
+          <li
+            key={target}
+            id={`${id}-${index}`}
+            role="option"
+            aria-selected={index === active}
+            onClick={() => pick(target)}
+            {...html(label)}
+          />
+        ))}
+      </ul>
+    </div>
+  );
+}

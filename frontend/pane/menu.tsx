@@ -1,0 +1,58 @@
+// The suggestions under a field.
+
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useActiveInView } from "./options";
+import { html } from "./result";
+import type { Menu } from "./view";
+
+interface Props {
+  id: string;
+  menu: Menu;
+  field: RefObject<HTMLElement | null>;
+  active: number;
+  pick: (value: string) => void;
+}
+
+/** It is a popover, since an output area would clip anything else. */
+export function SuggestionMenu({ id, menu, field, active, pick }: Props) {
+  const popover = useRef<HTMLDivElement>(null);
+  const list = useRef<HTMLUListElement>(null);
+
+  useLayoutEffect(() => {
+    const box = popover.current!;
+    const place = () => {
+      const { left, top, bottom, width } = field.current!.getBoundingClientRect();
+      Object.assign(box.style, { left: `${left}px`, width: `${width}px` });
+      const isAbove = bottom + box.offsetHeight > innerHeight && top > box.offsetHeight;
+      box.style.top = `${isAbove ? top - box.offsetHeight - 4 : bottom + 4}px`;
+    };
+    box.togglePopover(true);
+    // Outputs above may grow at any moment, and no event tells of that.
+    let frame = requestAnimationFrame(function follow() {
+      place();
+      frame = requestAnimationFrame(follow);
+    });
+    place();
+    return () => cancelAnimationFrame(frame);
+  }, []);
+  useActiveInView(list, active, menu);
+
+  return (
+    <div class="pk-menu" popover="manual" ref={popover} onMouseDown={(event) => event.preventDefault()}>
+      <ul id={id} role="listbox" tabIndex={-1} aria-label="Suggestions" hidden={!menu.suggestions.length} ref={list}>
+        {menu.suggestions.map(({ value, label }, index) => (
+          <li
+            key={value}
+            id={`${id}-${index}`}
+            role="option"
+            aria-selected={index === active}
+            onClick={() => pick(value)}
+            {...html(label)}
+          />
+        ))}
+      </ul>
+      {menu.note && <div role="status">{menu.note}</div>}
+    </div>
+  );
+}

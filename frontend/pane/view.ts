@@ -1,0 +1,83 @@
+// What the kernel sends to be drawn, and what it is sent. The other side is prompt_kit/views/widgets/.
+
+export interface Suggestion {
+  value: string;
+  /** HTML, with the matched letters marked. */
+  label: string;
+}
+
+export interface Menu {
+  field: string;
+  suggestions: Suggestion[];
+  note: string;
+}
+
+export interface FieldView {
+  name: string;
+  value: string;
+  description: string;
+  hint: string;
+  error: string;
+  required: boolean;
+  multiline: boolean;
+  completes: boolean;
+}
+
+export interface FormView {
+  fields: FieldView[];
+  menu: Menu | null;
+}
+
+export interface WorkbenchView extends FormView {
+  kind: "workbench";
+  target: string;
+  examples: string[];
+  example: number | null;
+  example_line: string;
+  can_keep: boolean;
+  view: string;
+  clients: [name: string, title: string][];
+  client: string;
+  flatten: boolean;
+}
+
+export interface TesterView extends FormView {
+  kind: "tester";
+  target: string;
+  argument: string;
+  test: string;
+}
+
+export interface Finder {
+  title: string;
+  query: string;
+  /** The label is HTML. */
+  rows: { target: string; label: string }[];
+  picked: string | null;
+  count: string;
+  mode: string;
+  can_disconnect: boolean;
+}
+
+export interface Status {
+  /** The number of the last action that the kernel took in. */
+  heard: number;
+  busy: boolean;
+  suggesting: boolean;
+  stale: boolean;
+}
+
+/** The widget's traits. Only those that change are sent. */
+export interface Traits {
+  status: Status;
+  finder: Finder | null;
+  controls: WorkbenchView | TesterView | null;
+  /** HTML. */
+  head: string;
+  /** HTML. */
+  result: string;
+  /** Where style sheets cannot tell which saved preview is this pane's, its class. */
+  hides: string;
+}
+
+export type Action = { action: string } & Record<string, string | number | boolean>;

@@ -1,0 +1,60 @@
+// A prompt's form beside its conversation.
+
+import { CAN_KEEP, KEEP_EVENT, type KeepRequest } from "../keeping";
+import { ActionButton, CodeButtons, Select, Tabs } from "./controls";
+import { Field } from "./field";
+import { useKernel } from "./kernel";
+import { Result } from "./result";
+import type { WorkbenchView } from "./view";
+
+const VIEWS: [string, string][] = [
+  ["text", "Exact text"],
+  ["markdown", "Markdown"],
+  ["json", "JSON"],
+];
+
+function Form({ view }: { view: WorkbenchView }) {
+  const examples = view.examples.map((label, index): [string, string] => [String(index), label]);
+  if (view.example === null) examples.unshift(["", "Your own values"]);
+  const keepButton = (answer: KeepRequest["answer"]) => {
+    const detail: KeepRequest = { prompt: view.target, line: view.example_line, answer };
+    const keep = ({ target }: Event) => target?.dispatchEvent(new CustomEvent(KEEP_EVENT, { detail, bubbles: true }));
+    return view.can_keep && document.body.hasAttribute(CAN_KEEP) && <button onClick={keep}>Keep as example</button>;
+  };
+  return (
+    <div class="pk-inputs">
+      {view.examples.length > 0 && (
+        <Select label="Example" action="example" value={String(view.example ?? "")} options={examples} />
+      )}
+      {view.fields.map((field) => (
+        <Field key={field.name} field={field} menu={view.menu} />
+      ))}
+      {view.example_line && <CodeButtons code={view.example_line} copyLabel="Copy as example" more={keepButton} />}
+    </div>
+  );
+}
+
+export function Workbench({ view, result }: { view: WorkbenchView; result: string }) {
+  const { send } = useKernel();
+  return (
+    <div class="pk-sides">
+      {view.fields.length > 0 && <Form view={view} />}
+      <div class="pk-results">
+        <div class="pk-bar">
+          <Tabs label="View" action="view" value={view.view} options={VIEWS} />
+          {view.clients.length > 0 && (
+            <Select label="View as" action="client" value={view.client} options={[["", "Server"], ...view.clients]} />
+          )}
+          {view.client && view.clients.length > 0 && (
+            <button aria-pressed={view.flatten} onClick={() => send({ action: "flatten", value: !view.flatten })}>
+              --flatten
+            </button>
+          )}
+          <span class="pk-gap" />
+          <ActionButton action="refresh">Refresh</ActionButton>
+        </div>
+        <Result html={result} />
+      </div>
+    </div>
+  );
+}

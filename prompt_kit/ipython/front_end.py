@@ -1,0 +1,51 @@
+"""What the kernel learns from the front end, with the extension or without."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import fields
+from typing import Any
+
+from ..session.notebook import NotebookCells, NotebookReport
+from ..session.session import Session
+from .internals import deleted_cells, has_keyboard
+
+_UNREPORTED = (
+    "This front end does not say which cells the notebook holds, so a prompt whose cell was deleted, emptied or made "
+    "Raw may be counted. To be sure, restart the kernel and run all cells."
+)
+
+
+class FrontEnd:
+    def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
+        self._shell, self._session = shell, session
+        self._cells = NotebookCells(session)
+        self._saved_files = 0
+        self.on_cells_back: Callable[[dict[str, str]], None] = lambda back: None
+        self.on_file_saved: Callable[[], None] = lambda: None
+        # Of the two, only the first follows a silent run, which is how a report comes.
+        for event, callback in (("post_execute", self._take_report), ("pre_run_cell", self._before_cell)):
+            shell.events.register(event, callback)
+            undo.callback(shell.events.unregister, event, callback)
+        self._take_report()
+
+    def _take_report(self) -> None:
+        if not (sent := vars(self._shell).pop("prompt_kit_report", None)):
+            return
+        # The page may have a later extension than this kernel's kit.
+        report = NotebookReport(**{each.name: sent[each.name] for each in fields(NotebookReport)})
+        self.on_cells_back(self._cells.take(report))
+        if report.saved_files != self._saved_files:
+            self._saved_files = report.saved_files
+            self.on_file_saved()
+
+    def _before_cell(self, info: Any) -> None:
+        if self._session.current_run:
+            return
+        self._cells.forget(deleted_cells(self._shell) or ())
+        is_reported = self._cells.is_reported
+        is_attended = has_keyboard(self._shell) and getattr(info, "cell_id", None)
+        self._session.doubt = _UNREPORTED if is_attended and not is_reported else ""
+        why = "deleted, emptied or made Raw." if is_reported else "deleted or cut. If the cell is back, run it again."
+        for kind, name in self._session.take_dropped():
+            print(f"The {kind} {name!r} is gone, since its cell was {why}", file=sys.stderr)

@@ -1,0 +1,81 @@
+"""Keeps a session in step with the notebook as the author sees it: where it is, and which cells it holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+
+from .journal import CellRun, PythonRun
+from .session import Session
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotebookReport:
+    """What the JupyterLab extension sends, from `frontend/extension/reporter.ts`."""
+
+    notebook: str
+    """The same through a rename and a reload. Several notebooks can share a kernel."""
+    root: str
+    path: str
+    cells: dict[str, str]
+    """The text of each code cell that has any, by its id."""
+    saved_files: int
+
+
+class NotebookCells:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._held: dict[str, set[str]] = {}
+
+    @property
+    def is_reported(self) -> bool:
+        return bool(self._held)
+
+    def take(self, report: NotebookReport) -> dict[str, str]:
+        """Gives the cells that came back, each with its id now."""
+        session = self._session
+        path = Path(report.root, report.path).expanduser()
+        session.notebook_name = path.name
+        # A kernel on another machine does not have the server's folders.
+        session.notebook_path = path if path.is_file() else session.registry.folder.here(path.name)
+        before, self._held[report.notebook] = self._held.get(report.notebook, set()), set(report.cells)
+        self.forget(before)
+        has_run = session.cells_run
+        unrun = {cell_id: text for cell_id, text in report.cells.items() if cell_id not in has_run}
+        back = {}
+        for cell_id, typed in session.cells_gone.items():
+            heirs = (other for other, text in unrun.items() if _holds(text, typed))
+            if heir := cell_id if cell_id in report.cells else next(heirs, None):
+                session.recall_cell(cell_id, heir)
+                back[cell_id] = heir
+        return back
+
+    def forget(self, cell_ids: Iterable[str]) -> None:
+        """Spares those that a notebook is known to hold."""
+        for cell_id in sorted(set(cell_ids).difference(*self._held.values())):
+            self._session.forget_cell(cell_id)
+
+
+def _holds(text: str, typed: str) -> bool:
+    """A pasted copy has a new id, and so has a cell that Python cells were merged into."""
+    text, typed = text.strip(), typed.strip()
+    return text == typed or (not typed.startswith("%%") and f"\n{typed}\n" in f"\n{text}\n")
+
+
+def notebook_file(session: Session) -> Path | None:
+    """Without the extension, a kernel keeps its notebook's first name, which another notebook may have taken since."""
+    if session.notebook_path:
+        return session.notebook_path
+    guess = session.registry.folder.here(session.notebook_name or "")
+    if not guess.is_file():
+        return None
+    if not (cells_run := session.cells_run):
+        return guess
+    runs = [each for each in session.journal if isinstance(each, PythonRun)]
+    defining = {run.typed for run in runs if run.changes or any(isinstance(each, CellRun) for _, each in run.inner)}
+    try:
+        saved = nbformat.read(guess, 4).cells
+    except (OSError, ValueError, nbformat.ValidationError):  # Such as a Jupytext file.
+        return guess
+    return guess if any(cell.get("id") in cells_run or cell.source in defining for cell in saved) else None

@@ -1,0 +1,57 @@
+"""A pane on the page, as one widget."""
+
+from collections.abc import Callable
+from importlib import resources
+from typing import Any
+
+import anywidget
+import traitlets
+
+from ...runtime.text import Json, encodable
+from ..markup import styles
+from .pane import Pane
+
+
+def _synced(default: Any = None) -> Any:
+    return traitlets.Any(default).tag(sync=True)
+
+
+class PaneWidget(anywidget.AnyWidget):
+    """The traits go only to the page. What the person does comes back as numbered messages."""
+
+    _esm = resources.files(__package__).joinpath("pane.js").read_text("utf-8")
+    _css = styles("style.css", "widgets/pane.css")
+    status, finder, controls, head, result, hides = (_synced() for _ in range(6))
+    layout = _synced()  # Its default is a second widget, which nothing here uses.
+
+    def __init__(self, pane: Pane, hides: str, on_use: Callable[[], None]) -> None:
+        """`hides` is the class of an output to hide while this lives."""
+        self._pane, self._on_use, self._heard = pane, on_use, 0
+        super().__init__(hides=hides, **self._drawn())
+        self.on_msg(self._hear)
+
+    def publish(self) -> None:
+        with self._pane.lock, self.hold_sync():
+            for name, value in self._drawn().items():
+                setattr(self, name, value)
+
+    def _hear(self, _widget: object, action: Json, _buffers: object) -> None:
+        pane = self._pane
+        self._on_use()
+        with pane.lock:
+            if pane.is_closed:
+                return
+            self._heard = max(self._heard, action["number"])
+            if action["action"] == "refresh":
+                pane.reload()
+            else:
+                pane.act(action)
+            view = pane.view()
+            if not (view.is_busy or view.is_suggesting):  # Otherwise the answer publishes, which saves a message.
+                self.publish()
+
+    def _drawn(self) -> Json:
+        view, is_stale = self._pane.view(), self._pane.is_stale
+        status = {"heard": self._heard, "busy": view.is_busy, "suggesting": view.is_suggesting, "stale": is_stale}
+        traits = {"finder": view.finder, "controls": view.controls, "head": view.head, "result": view.result}
+        return {"status": status, **encodable(traits)}

@@ -1,0 +1,105 @@
+"""The panes with no mouse, and as axe-core sees them."""
+
+import pytest
+from playwright.sync_api import expect
+from programs import axe_script, eventually
+from sample_cells import ECHO, REVIEW, result, suggestions
+
+AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).violations
+    .filter(each => ["serious", "critical"].includes(each.impact))
+    .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
+
+
+def tab_to(control):
+    for _ in range(60):
+        if control.evaluate("control => control === document.activeElement"):
+            return
+        control.page.keyboard.press("Tab")
+    pytest.fail(f"Tab never reached {control}")
+
+
+def test_a_form_the_tester_and_the_browser_by_keyboard_alone(start):
+    notebook = start(REVIEW, "%prompt complete review framework", ECHO + " {# x #}", "%prompt")
+    form, tester, browser, keys = notebook.live(1), notebook.live(2), notebook.live(4), notebook.page.keyboard
+    expect(result(browser)).to_contain_text("<hi>")
+    for _ in range(3):
+        keys.press("ArrowUp")
+    tab_to(form.get_by_label("Example", exact=True))
+    keys.press("ArrowDown")
+    expect(result(form)).to_contain_text("fn main() {}")
+    tab_to(form.get_by_label("framework"))
+    expect(suggestions(form)).to_have_text(["actix", "axum"])
+    keys.press("Escape")
+    expect(suggestions(form)).to_have_count(0)
+    keys.press("ArrowDown")
+    expect(suggestions(form)).to_have_count(2)
+    keys.press("ArrowDown")
+    expect(form.get_by_role("option", name="axum")).to_have_attribute("aria-selected", "true")
+    keys.press("Enter")
+    tab_to(form.get_by_role("button", name="Markdown"))
+    keys.press("Space")
+    expect(result(form)).to_contain_text("Review this rust code for axum")
+
+    tab_to(tester.get_by_label("Typed so far"))
+    keys.type("fl")
+    tab_to(tester.get_by_label("language"))
+    keys.type("py\n")
+    expect(tester.locator(".pk-values li")).to_have_text(["flask"])
+    tab_to(tester.get_by_text("Copy as test"))
+    keys.press("Enter")
+    assert 'values == ["flask"]' in eventually(notebook.clipboard)
+
+    tab_to(browser.get_by_label("Search"))
+    keys.press("ArrowDown")
+    expect(result(browser)).to_contain_text("print(1)")
+    keys.press("Enter")
+    keys.type("typed")
+    expect(result(browser)).to_contain_text("typed")
+
+
+def test_keys_in_a_pane_are_no_commands_but_saving_and_running_work(start):
+    notebook = start(REVIEW, ECHO, "%prompt")
+    form, browser, keys = notebook.live(1), notebook.live(3), notebook.page.keyboard
+    form.get_by_label("View as").focus()
+    keys.type("codex")
+    expect(form.get_by_label("View as")).to_have_value("codex")
+    form.get_by_role("button", name="JSON").click()
+    keys.type("ddxamb")
+    browser.get_by_label("Prompts and resources").focus()
+    keys.type("code")
+    expect(browser.get_by_label("Search")).to_have_value("code")
+    expect(browser.locator(".pk-rows li")).to_have_count(1)
+    expect(notebook.page.locator(".jp-CodeCell")).to_have_count(4)
+
+    notebook.live(2).get_by_label("word").fill("mine")
+    keys.press("Control+s")
+    eventually(lambda: "pk-still" in notebook.path.read_text("utf-8"))
+    keys.press("Control+Enter")
+    expect(notebook.cell(2).locator(".jp-InputPrompt")).to_have_text("[5]:")
+
+
+@pytest.mark.parametrize("theme", ["JupyterLab Light", "JupyterLab Dark"])
+def test_axe_finds_nothing_serious(start, theme):
+    script = axe_script()
+    code = "def f(n=1):  # Why\\n    return 'text'"
+    notebook = start(
+        REVIEW.replace("print(1)", code)
+        + "{# A remark #}{% user %}{% embed data='+a\\n-b\\n' * 15, mime='text/x-diff' %}",
+        "%%resource docs://style --mime text/markdown\n# Style",
+        f"%%prompt coloured\n```python\n{code}\n```".replace("\\n", "\n"),
+        "%prompt show review depth=deep",
+        "%prompt complete review language y",
+        "%prompt check --client gemini-cli",
+        "%prompt export server.py --force",
+        "%prompt config codex server.py",
+        "%prompt",
+        height=5000,
+    )
+    notebook.theme(theme)
+    expect(result(notebook.live(9))).to_contain_text("Why")
+    notebook.live(9).get_by_role("button", name="JSON").click()
+    notebook.live(1).get_by_label("framework").fill("a")
+    expect(suggestions(notebook.live(1))).to_have_count(3)
+    notebook.page.add_script_tag(path=script)
+    assert notebook.page.evaluate(AXE) == []
+    notebook.theme("JupyterLab Light")
