@@ -20,6 +20,7 @@ from ..hints import hint, nearest
 from ..templates.names import Needs, needs_of
 from ..templates.parser import RAW_FIX
 from ..templates.sandbox import missing_partial
+from ..templates.slips import TO_SUBTRACT, dash_fix, dashed_name
 from ..templates.template import Template
 from ..text import Json, as_arguments, without_none
 from .fast_path import is_plain_signature
@@ -226,12 +227,22 @@ class TemplatePrompt(Prompt):
         known = [*self.declarations, *self.globals]
         for name, place in self.needs().variables.items():
             if name not in known:
+                dashed = dashed_name(name, place.text)
+                if dashed and dashed.replace("-", "_") in known:
+                    raise DefinitionError(dash_fix(dashed, declare=False), place)
+                if dashed and not (fix_for(name) or any(map(self._may_be_a_number, dashed.split("-")))):
+                    raise DefinitionError(f"{dash_fix(dashed, declare=True)} {TO_SUBTRACT}", place)
                 match = nearest(name, known)
                 is_builtin = name in self.needs().called and hasattr(builtins, name)
                 as_builtin = f"To call Python's {name}(), add `global {name}` to the header." if is_builtin else None
                 fixes = [fix_for(name) or as_builtin, f"Did you mean {match!r}?" if match else None]
-                fix = " ".join(filter(None, fixes)) or f"Declare it as an argument, as in `{name}: str`. {RAW_FIX}"
+                declare = f"Declare it as an argument, as in `{name}: {'int' if dashed else 'str'}`. {RAW_FIX}"
+                fix = " ".join(filter(None, fixes)) or declare
                 raise DefinitionError(f"{name!r} is not declared. {fix}", place)
+
+    def _may_be_a_number(self, name: str) -> bool:
+        argument = self.signature().arguments.get(name)
+        return name in self.globals or bool(argument and argument.type.base is not str)
 
     def check_partials(self) -> None:
         for name, place in self.needs().missing_partials.items():

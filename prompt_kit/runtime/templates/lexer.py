@@ -45,6 +45,29 @@ def tokens(environment: Environment, source: str, first_line: int) -> Iterator[T
         yield Token(line + source.count("\n", counted, text_start), "data", source[text_start:])
 
 
+def tag_spans(source: str) -> Iterator[tuple[int, int]]:
+    """The tags that Jinja reads. One that is never closed runs to the end."""
+    position = 0
+    try:
+        for tag in _tags(source, 1):
+            position = tag.end
+            if not tag.silent:
+                yield tag.start, tag.end
+    except TemplateSyntaxError:
+        if opening := _OPENING.search(source, position):
+            yield opening.start(), len(source)
+
+
+def text_spans(source: str) -> Iterator[tuple[int, int]]:
+    """What lies outside tags, comments and raw blocks."""
+    position, is_raw = 0, False
+    for tag in _tags(source, 1):
+        if not is_raw:
+            yield position, tag.start
+        position, is_raw = tag.end, bool(_RAW.match(source, tag.start))
+    yield position, len(source)
+
+
 def _inside(environment: Environment, tag: str, line: int) -> Iterator[Token]:
     try:
         for token in environment.lexer.tokenize(tag):

@@ -110,7 +110,7 @@ class TemplateParser(Parser):
             raise ExplainedSyntaxError("MCP has no system role. Put that text in a user message: use {% user %}.", line)
         if opener in ROLES or opener in CONTENT_KINDS:
             raise ExplainedSyntaxError(f"{{% {opener} %}} has no end tag. Remove {tag}.", line)
-        if name in ("else", "elif") or (name != opener and opener in (*JINJA_TAGS, "raw")):
+        if name in ("else", "elif", "end") or (name != opener and opener in (*JINJA_TAGS, "raw")):
             if len(self._open) > 1:
                 inner, opened = self._open[-2]
                 raise ExplainedSyntaxError(
@@ -120,6 +120,8 @@ class TemplateParser(Parser):
         ends = [f"end{inner}" for inner, _ in self._open[:-1]]
         match = nearest(name, [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw", *ends])
         guess = f"Did you mean {{% {match} %}}? " if match else ""
+        if self.stream.look().type == "block_end" and not name.startswith("end"):
+            guess += f"To show a value, write {{{{ {name} }}}}. "
         raise ExplainedSyntaxError(f"There is no tag {tag}. {guess}{RAW_FIX}", line)
 
     def fail_eof(self, end_tokens: tuple[str, ...] | None = None, lineno: int | None = None) -> NoReturn:

@@ -21,6 +21,7 @@ from ..text import Json, without_blank_edges
 from .parser import RAW_FIX, ExplainedSyntaxError, Parsed, TemplateParser
 from .plain import is_plain_template
 from .sandbox import INSERTIONS, RENDERING, SANDBOX, Inserted, MissingPartial, Rendering, Tagged, parts_of
+from .slips import explain_slips
 
 
 @dataclass(eq=False)
@@ -80,9 +81,11 @@ class Template:
     def _explaining_syntax(self) -> Iterator[None]:
         try:
             yield
-        except ExplainedSyntaxError as error:
-            raise DefinitionError(str(error.message), self.place(error.lineno)) from None
         except jinja2.TemplateSyntaxError as error:
+            if slip := explain_slips(self.text, self.first_line, _parses):
+                raise DefinitionError(slip[0], self.place(slip[1])) from None
+            if isinstance(error, ExplainedSyntaxError):
+                raise DefinitionError(str(error.message), self.place(error.lineno)) from None
             reason = str(error.message).replace("end of print statement", "}}").replace("end of statement block", "%}")
             problem = f"This is not template syntax: {reason.rstrip('.')}. {RAW_FIX}"
             raise DefinitionError(problem, self.place(error.lineno)) from None
@@ -103,6 +106,14 @@ class Template:
             raise
         finally:
             RENDERING.reset(reset)
+
+
+def _parses(text: str) -> bool:
+    try:
+        TemplateParser(SANDBOX, text, 1).parse()
+    except (jinja2.TemplateSyntaxError, RecursionError):
+        return False
+    return True
 
 
 class _EndOfPartial(str):
