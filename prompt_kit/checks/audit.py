@@ -13,6 +13,7 @@ from ..runtime.arguments.value_types import InvalidValue
 from ..runtime.errors import ErrorKind, RequestError
 from ..runtime.hints import quoted, some_of
 from ..runtime.text import Json, as_typed
+from ..session.choices import is_a_number_among
 from ..session.session import Session
 from . import causes
 from .findings import Finding, error_detail, values_text
@@ -222,18 +223,13 @@ def _call_text(call: Completion) -> str:
     return f"with {given}{quoted(typed) if typed else 'nothing'} typed"
 
 
-def _is_a_number_among(default: object, choices: list[str]) -> bool:
-    """1 and 1.0 are spelt differently, and are one value."""
-    return isinstance(default, int | float) and bool({str(float(default)), f"{default:g}"} & set(choices))
-
-
 def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -> str:
     default, source = argument.default_value(), argument.type.completer
     is_closed = bool(source and source.closed)
     if (text := as_typed(default)) in ("", "[]"):
         return ""
     for context, choices in offers:
-        if is_closed and (not choices or _is_a_number_among(default, choices)):
+        if is_closed and (not choices or is_a_number_among(default, choices)):
             continue
         try:
             converted = argument.type.convert(text, choices.copy)

@@ -4,6 +4,7 @@ import re
 
 from ..runtime.text import encodable
 from ..syntax.literals import inline
+from ..syntax.single_braces import single_braces
 from .names import argument_name, unique
 from .records import CONTROLS, FoundPrompt, ImportedArgument, Piece, Use, one_line
 
@@ -67,6 +68,10 @@ def _template(found: FoundPrompt, names: dict[ImportedArgument, str]) -> str:
         name = names[argument]
         # The tags stand alone on their lines, so the text's own line ending is the first of the lead.
         template += f"\n{{% if {name} %}}{lead}{{{{ {name} }}}}\n{{% endif %}}"
+    # Or the cell would warn that these were meant as arguments.
+    for braces in reversed(list(single_braces(template, names.values()))):
+        end = braces.start + len(braces.typed)
+        template = f"{template[: braces.start]}{{% raw %}}{braces.typed}{{% endraw %}}{template[end:]}"
     return template
 
 

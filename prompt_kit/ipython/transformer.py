@@ -4,12 +4,19 @@ import io
 import re
 import tokenize
 
+from IPython.core.getipython import get_ipython
+
+from ..runtime.hints import nearest
 from ..session.journal import DIRECTIVE
+from ..syntax.one_percent import ONE_PERCENT
+from ..verbs.dispatch import offered
+from .prose import is_prose
 
 CELL_MAGIC = re.compile(
     r"(?P<above>(?:[ \t]*(?:#.*)?\r?\n)*)[ \t]*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?"
 )
 _MAGIC_BELOW = re.compile(r"^%%(prompt|resource|partial) ", re.MULTILINE)
+_ONE_PERCENT = re.compile(r"(?:\A\s*|^)%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?", re.MULTILINE)
 _VERB_LINE = re.compile(r"%prompt[ \t]+(\S.*\?)\s*")
 
 
@@ -24,11 +31,31 @@ def reach_the_magic(lines: list[str]) -> list[str]:
     below = _MAGIC_BELOW.search(text)
     if below and not text.lstrip().startswith("%%") and not _ends_inside_a_string(text[: below.start()]):
         return [f"get_ipython().run_line_magic('%{below[1]}', '')\n"]
+    for found in () if text.lstrip().startswith("%%") else _ONE_PERCENT.finditer(text):
+        if _lacks_a_percent(found) and not _ends_inside_a_string(text[: found.start()]):
+            return [f"get_ipython().run_cell_magic({found['kind']!r}, {ONE_PERCENT!r}, {text[: found.end()]!r})\n"]
     asks = (_VERB_LINE.fullmatch(line) for line in lines)
     return [
         f"get_ipython().run_line_magic('prompt', {ask[1]!r})\n" if ask else line
         for ask, line in zip(asks, lines, strict=True)
     ]
+
+
+def _lacks_a_percent(found: re.Match[str]) -> bool:
+    """Whether a line with one % was meant to start a definition."""
+    shell = get_ipython()
+    if found["kind"] != "prompt":
+        return not (shell and shell.find_line_magic(found["kind"]))  # Another extension may have one of that name.
+    above, body = found.string[: found.start()], found.string[found.end() :]
+    if not body.strip():
+        return False
+    name, *rest = found["line"].split() or ["list"]
+    verbs = offered(command=False)
+    if not (name.startswith("-") or name in offered(command=True) or nearest(name, verbs)):
+        return True
+    is_whole_verb = name in verbs and bool(rest) and not any("=" in word or word == "--title" for word in rest[:1])
+    names = {*re.findall(r"\w+", above), *(shell.user_ns if shell else ())}
+    return is_prose(body, names, needs_marks=is_whole_verb)
 
 
 def _ends_inside_a_string(code: str) -> bool:

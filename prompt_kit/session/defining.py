@@ -3,15 +3,17 @@
 import ast
 import builtins
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import ModuleType
 from typing import Any, get_origin
 
 import pydantic
 from pydantic.fields import FieldInfo
 
-from ..runtime.arguments.signature import Signature, later
+from ..runtime.arguments.signature import Argument, Later, Signature, declare, later
 from ..runtime.catalog.prompts import TemplatePrompt, check_variable
 from ..runtime.catalog.registry import Registry
 from ..runtime.catalog.resources import Resource
@@ -23,6 +25,9 @@ from ..runtime.text import as_arguments
 from ..syntax.cells import Cell, PartialCell, PromptCell, ResourceCell, blaming
 from ..syntax.expressions import HEADER_NAMES, Expression, evaluate, in_kernel
 from ..syntax.header import AS_TEXT, ArgumentLine
+from ..syntax.unquoted import bare_words, with_quotes
+from .choices import outside_choices
+from .template_slips import brace_slips, dash_slips, tag_slips
 
 _USUAL_IMPORTS = {
     "Decimal": "decimal",
@@ -56,6 +61,7 @@ class CellDefiner:
             elif isinstance(cell, PartialCell):
                 template = Template(f"partial {cell.name!r}", cell.template, first_line=2, is_partial=True)
                 self._registry.add_partial(cell.name, template)
+                return list(map(str, brace_slips(template)))
             else:
                 return self._define_prompt(cell)
         return []
@@ -64,8 +70,11 @@ class CellDefiner:
         header = cell.header
         for name, place in header.globals.items():
             self._require(name, place, "")
+        slips = list(self._bare_words(cell))
         examples = [(cell.example, cell.magic)] if cell.example else []
         examples += [(self._example(values, place), place) for values, place in header.examples]
+        declared = {name: self._declaration(line) for name, line in header.arguments.items()}
+        arguments = {name: argument for name, (_, argument) in declared.items()}
         prompt = TemplatePrompt(
             home=self._registry,
             name=cell.name,
@@ -74,11 +83,13 @@ class CellDefiner:
             icon=cell.icon,
             examples=[values for values, _ in examples],
             template=Template(cell.magic.owner, cell.template, cell.template_line, raw=cell.raw),
-            declarations={name: self._declaration(line) for name, line in header.arguments.items()} or None,
+            declarations={name: declaration for name, (declaration, _) in declared.items()} or None,
             globals={name: later(partial(self._look_up, name)) for name in header.globals},
         )
         try:
             prompt.check_variables(self._global_fix)
+            slips += [*dash_slips(prompt, arguments), *tag_slips(prompt)]
+            slips += self._brace_slips(prompt, arguments)
             for values, place in examples:
                 with blaming(place):
                     prompt.check_example(values, prompt.signature())
@@ -86,7 +97,61 @@ class CellDefiner:
         except DefinitionError as error:
             places = header.globals | {name: line.place for name, line in header.arguments.items()}
             raise DefinitionError(error.problem, error.place or places.get(error.argument or "")) from None
-        return list(self._warnings(cell, prompt))
+        slips += self._outside_choices(cell, arguments, examples)
+        return [*dict.fromkeys(map(str, slips)), *self._warnings(cell, prompt)]
+
+    def _bare_words(self, cell: PromptCell) -> Iterator[DefinitionError]:
+        """Raises for text without quotes. Where Python happens to know the word, the line works, so it only warns."""
+        header = cell.header
+        lines = [(line.place, [line.type, *filter(None, [line.default])]) for line in header.arguments.values()]
+        for place, expressions in [*lines, *((place, list(values.values())) for values, place in header.examples)]:
+            typed, names = header.statements[place], {name for each in expressions for name in each.names}
+            if not any(map(self._is_text, names)) or not (meant := with_quotes(typed, self._is_text)):
+                continue
+            fix = f"Text in a header needs quotes. Write `{meant}`."
+            quoted = [name for name in Counter(bare_words(typed)) - Counter(bare_words(meant)) if name in names]
+            for name in filter(self._lacks, quoted):
+                match = nearest(name, filter(self._has, self._namespace))
+                other = f"Did you mean {match!r}?" if match else "If it is a variable, run its cell first."
+                raise DefinitionError(f"{fix} The notebook has no {name!r}. {other}", place)
+            if quoted:
+                yield DefinitionError(f"{fix} Without them, {quoted[0]} is Python's object of that name.", place)
+
+    def _is_text(self, word: str) -> bool:
+        """Whether it is unknown, or is a module or a built-in, which nobody offers as a value."""
+        if not word.isidentifier():
+            return any(map(self._lacks, re.findall(r"(?<![\w.])[^\W\d]\w*", word)))
+        return not self._has(word) or isinstance(self._namespace[word], ModuleType)
+
+    def _lacks(self, name: str) -> bool:
+        return name not in self._namespace and not hasattr(builtins, name)
+
+    def _brace_slips(self, prompt: TemplatePrompt, declared: dict[str, Argument]) -> list[DefinitionError]:
+        used = prompt.needs().variables
+        exemplified = {name for example in prompt.examples for name in example if not declared}
+        unused = {*declared, *exemplified} - used.keys()
+        slips = list(brace_slips(prompt.template, {*unused, *used, *prompt.globals}, declared, unused))
+        # An example for what is no argument is an error anyway, and the braces are its cause.
+        for slip in () if prompt.needs().missing_partials else slips:
+            if any(f"`{{{{ {name} }}}}`" in slip.problem for name in exemplified & unused):
+                raise slip
+        return slips
+
+    def _outside_choices(
+        self, cell: PromptCell, arguments: dict[str, Argument], examples: list[tuple[dict[str, str], Place]]
+    ) -> Iterator[DefinitionError]:
+        fix = "Use one of the choices, or add it to them."
+        for name, argument in arguments.items():
+            line, default = cell.header.arguments[name], argument.default
+            if isinstance(default, Later):  # It belongs to a request, unless it only names a value.
+                is_named = line.default and isinstance(line.default.node, ast.Name | ast.List)
+                is_named = is_named and not line.default_is_field
+                default = default.function() if is_named and line.default and line.default.computes_nothing else None
+            if not argument.required and (reason := outside_choices(default, argument.type, is_default=True)):
+                yield DefinitionError(f"The default of {name!r} is outside its choices: {reason} {fix}", line.place)
+            for values, place in examples:
+                if reason := outside_choices(values.get(name), argument.type):
+                    yield DefinitionError(f"The example's {name!r} is outside its choices: {reason} {fix}", place)
 
     def _warnings(self, cell: PromptCell, prompt: TemplatePrompt) -> Iterator[str]:
         for name in () if cell.header.arguments else prompt.signature().arguments:
@@ -104,7 +169,8 @@ class CellDefiner:
     def _is_used_up(self, name: str) -> bool:
         return isinstance(self._namespace.get(name), Iterator)
 
-    def _declaration(self, line: ArgumentLine) -> Any:
+    def _declaration(self, line: ArgumentLine) -> tuple[Any, Argument]:
+        """As the prompt takes it, and as it stands now."""
         with blaming(line.place):
             check_variable(line.name)
         for name in sorted(line.type.names | (line.default.names if line.default else set())):
@@ -116,8 +182,11 @@ class CellDefiner:
             line.default_is_field = bool(line.default and self._is_field(line.default, line.place))
             source = line.source(in_kernel)
             declaration = evaluate(source, self._namespace, line.place)
+            argument = declare(line.name, declaration)
         line.is_settled = all(each.computes_nothing and not any(map(self._has, each.names)) for each in line.declaring)
-        return declaration if line.is_settled else later(evaluate(f"lambda: {source}", self._namespace, line.place))
+        if not line.is_settled:
+            declaration = later(evaluate(f"lambda: {source}", self._namespace, line.place))
+        return declaration, argument
 
     def _is_field(self, default: Expression, place: Place) -> bool:
         """Found out without running the default, which belongs to a request."""
@@ -151,13 +220,15 @@ class CellDefiner:
         return name in self._namespace and name not in self._hidden
 
     def _require(self, name: str, place: Place, last_word: str) -> None:
-        if name in self._namespace or hasattr(builtins, name):
+        if not self._lacks(name):
             return
         types = ["str", "int", "float", "bool", "list", *HEADER_NAMES]
         if name in _USUAL_IMPORTS:
             fix = f"Run `from {_USUAL_IMPORTS[name]} import {name}` first."
         elif name in ("true", "false", "none", "null"):
             fix = "A header is Python: write True, False or None."
+        elif name in ("Literal", "Annotated"):
+            fix = f"It takes square brackets: {name}[...]."
         elif match := nearest(name, [*types, *filter(self._has, self._namespace)]):
             fix = f"Did you mean {match!r}?"
         else:

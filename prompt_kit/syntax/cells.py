@@ -13,6 +13,7 @@ from ..runtime.errors import DefinitionError
 from ..runtime.kit_error import Place
 from .header import Header, split_cell
 from .magic_line import Parser, UsageError, read_pairs, split_words
+from .one_percent import ONE_PERCENT, one_percent_error
 
 
 @dataclass
@@ -29,6 +30,11 @@ class PromptCell:
     icon: str | None
     raw: bool
     quiet: bool
+
+    @property
+    def has_rule(self) -> bool:
+        """Whether a --- line ends a header, be it an empty one."""
+        return self.template_line > 2
 
 
 @dataclass
@@ -101,6 +107,8 @@ def blaming(place: Place) -> Iterator[None]:
 
 def read_cell(kind: Kind, line: str, body: str, is_type: Callable[[str], bool]) -> Cell:
     body = body.replace("\r\n", "\n")
+    if line == ONE_PERCENT:
+        raise one_percent_error(body)
     magic = Place("this cell", 1, f"%%{kind} {line}")
     with blaming(magic):
         options = PARSERS[kind]().read(split_words(line))

@@ -14,6 +14,7 @@ from ..runtime.errors import DefinitionError
 from ..runtime.kit_error import Place
 from .expressions import Expression, Qualify
 from .python_names import SourceText
+from .unquoted import with_quotes
 
 AS_TEXT = "If this is text and not a header, begin the cell with a --- line."
 _KEYWORD_MARK = "_is_a_keyword_"
@@ -57,6 +58,8 @@ class Header:
     arguments: dict[str, ArgumentLine] = field(default_factory=dict)
     examples: list[tuple[dict[str, Expression], Place]] = field(default_factory=list)
     globals: dict[str, Place] = field(default_factory=dict)
+    statements: dict[Place, str] = field(default_factory=dict)
+    """Each as it was typed, by its first line."""
 
     @property
     def is_empty(self) -> bool:
@@ -143,12 +146,16 @@ def _read_header(lines: list[Place]) -> Header:
 
 def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.TokenInfo]) -> None:
     place = lines[0]
-    source = _without_keywords("\n".join(line.text for line in lines).lstrip(), tokens)
+    header.statements[place] = typed = "\n".join(line.text for line in lines).lstrip()
+    source = _without_keywords(typed, tokens)
     text = SourceText(source)
     try:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError) as error:
         statements = []
+        if meant := with_quotes(typed):
+            kind = "straight quotes" if re.search("[\u201c\u2018]", typed) else "quotes"
+            raise DefinitionError(f"Text in a header needs {kind}. Write `{meant}`.", place) from None
         if _ARGUMENT_START.match(source) or source.startswith(("example(", "global ", '"', "'")):
             reason = str(getattr(error, "msg", error)).partition(" (detected")[0]
             raise DefinitionError(f"This header line is not valid Python: {reason}. {AS_TEXT}", place) from None
@@ -189,6 +196,8 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
 def _slip(source: str) -> str:
     if dashed := re.match(r"(\w+(?:-\w+)+) ?:", source):
         return f"An argument's name cannot hold a dash: write {dashed[1].replace('-', '_')}. "
+    if spaced := re.match(r"(\w+(?: \w+)+) ?: *(?:str|int|float|bool|list|Text|Literal|one_of|suggest)\b", source):
+        return f"An argument's name cannot hold a space: write {spaced[1].replace(' ', '_')}. "
     return (
         'A description is plain text in straight quotes: "...". ' if re.match("f[\"']|[\u201c\u2018]", source) else ""
     )

@@ -33,6 +33,13 @@ def split_words(line: str) -> list[str]:
     return words
 
 
+def as_word(value: str) -> str:
+    """As it must be typed to be read as one word."""
+    if not re.search(r"""\s|^["']""", value):
+        return value
+    return f"'{value}'" if re.search(r'"(?:\s|$)', value) else f'"{value}"'
+
+
 def read_pairs(words: list[str]) -> dict[str, str]:
     pairs = {}
     for word in words:

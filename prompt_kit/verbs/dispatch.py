@@ -1,6 +1,6 @@
 """Finds the verb that a line of words asks for, and reads its options."""
 
-from ..runtime.hints import hint, nearest
+from ..runtime.hints import hint
 from ..syntax.magic_line import HelpAsked, UsageError
 from .check import CHECK
 from .complete import COMPLETE
@@ -46,7 +46,7 @@ def read_verb(words: list[str], *, command: bool) -> tuple[SessionVerb | FileVer
         raise (HelpAsked if words else UsageError)("\n".join(usage))
     if words[0] not in verbs:
         fix = hint(words[0], verbs, "verbs")
-        if not command and not nearest(words[0], verbs):
+        if not command:
             fix += f" To define a prompt, start a cell with %%prompt {words[0]}."
         if words[0] in offered(command=not command):
             fix = f"Write `%prompt {words[0]}` in a cell." if command else f"Run `prompt-kit {words[0]}` in a terminal."

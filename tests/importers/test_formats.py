@@ -246,3 +246,9 @@ def test_a_prompt_with_no_description_gets_its_first_prose():
     text = "# IDENTITY\n<role>\nYou sum up\nbills.\n\nMore"
     result = import_files({"a/system.md": text, "b.prompt.md": text, "c.toml": f"prompt = '''{text}'''"})
     assert [each["description"] for each in result.prompts.values()] == ["You sum up bills."] * 3
+
+
+def test_single_braces_stay_text_with_no_warning():
+    imported = import_files({".claude/commands/a.md": "Greet {name} about $ARGUMENTS\n{topic}\nBye"})
+    (argument,) = [each.rstrip("?") for each in imported.arguments("a")]
+    assert imported.text("a", **{argument: "x"}) == "Greet {name} about x\n{topic}\nBye"

@@ -1,0 +1,84 @@
+"""Slips that leave a template valid, so that it sends or asks for what its author did not mean."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby, islice
+
+from jinja2 import nodes
+
+from ..runtime.arguments.signature import Argument
+from ..runtime.catalog.prompts import TemplatePrompt
+from ..runtime.errors import DefinitionError
+from ..runtime.templates.slips import TO_SUBTRACT, dash_fix, dashed_name
+from ..runtime.templates.template import Template
+from ..syntax.single_braces import single_braces
+
+MOST_LINES = 5
+
+
+def brace_slips(
+    template: Template, names: Collection[str] = (), declared: Collection[str] = (), unused: Collection[str] = ()
+) -> Iterator[DefinitionError]:
+    """One for each line that has `{name}` for `{{ name }}`."""
+    if template.raw:
+        return
+    known = {*names, *_assigned(template)}
+    by_line = groupby(
+        single_braces(template.text, known, unused), lambda each: template.text.count("\n", 0, each.start)
+    )
+    for index, group in islice(by_line, MOST_LINES):
+        slips = {each.typed: each for each in group}.values()
+        fix = ", ".join(f"`{each.meant}` for `{each.typed}`" for each in slips)
+        if declared and (new := [f"`{each.name}: str`" for each in slips if each.name not in known]):
+            fix += f", and declare {', '.join(new)} in the header"
+        yield DefinitionError(
+            f"Single braces are sent as they are. To fill in a value, write {fix}. "
+            "To keep them as text, put them between {% raw %} and {% endraw %}.",
+            template.place(template.first_line + index),
+        )
+
+
+def dash_slips(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> Iterator[DefinitionError]:
+    """Each `first-name` that subtracts from text. Raises for one that every request would reach."""
+    needed = prompt.needs().variables
+    # A validator may turn the text into a number.
+    texts = {name for name, each in declared.items() if each.type.base is str and not each.type.rules}
+    texts = texts if declared else set(needed)
+    owners = {place.owner for place in needed.values()}
+    templates = [prompt.template, *(each for each in prompt.home.partials.values() if each.owner in owners)]
+    texts -= {*prompt.globals, *(name for each in templates for name in _assigned(each))}
+    for template in templates:
+        for minus in template.parsed.tree.find_all(nodes.Sub):
+            if isinstance(minus.left, nodes.Name) and minus.left.name in texts:
+                place = template.place(minus.left.lineno)
+                word = dashed_name(minus.left.name, place.text)
+                if word and prompt.globals.keys().isdisjoint(word.split("-")):
+                    fix = dash_fix(word, declare=bool(declared) and word.replace("-", "_") not in declared)
+                    slip = DefinitionError(f"{fix} {TO_SUBTRACT}", place)
+                    # A default need not be text, whatever its type says.
+                    is_text = not declared or declared[minus.left.name].required
+                    if is_text and template is prompt.template and _is_always_reached(minus, template):
+                        raise slip
+                    yield slip
+
+
+def tag_slips(prompt: TemplatePrompt) -> Iterator[DefinitionError]:
+    """An `{{ else }}` is a variable, and so becomes an argument."""
+    if prompt.declarations is None and (place := prompt.needs().variables.get("else")):
+        yield DefinitionError(
+            "'else' is taken as an argument. For the tag, write `{% else %}` for `{{ else }}`.", place
+        )
+
+
+def _is_always_reached(minus: nodes.Sub, template: Template) -> bool:
+    tree = template.parsed.tree
+    outputs = [] if tree.find(nodes.Extends) else [each for each in tree.body if isinstance(each, nodes.Output)]
+    for node in (node for output in outputs for node in output.nodes):
+        while isinstance(node, nodes.Sub) and node is not minus:
+            node = node.left
+        if node is minus:
+            return True
+    return False
+
+
+def _assigned(template: Template) -> set[str]:
+    return {each.name for each in template.parsed.tree.find_all(nodes.Name) if each.ctx != "load"}
