@@ -6,14 +6,15 @@ from pathlib import Path
 
 from ..clients.delivery import NO_PROMPTS, Loss
 from ..clients.profiles import CLIENTS, Client
+from ..clients.stand_ins import stand_ins
 from ..progress import with_progress
 from ..runtime.catalog.prompts import TemplatePrompt
 from ..runtime.catalog.registry import Key
 from ..runtime.errors import RequestError
-from ..runtime.hints import hint
+from ..runtime.hints import hint, some_of
 from ..runtime.kit_error import KitError
 from ..session.session import Session
-from . import lint
+from . import fixes, lint
 from .audit import Audit
 from .findings import LEVELS, RULES, CheckReport, Finding, error_detail, loss_finding
 from .leftover_secrets import leftover_secrets
@@ -95,6 +96,10 @@ class Checker:
             yield Finding("broken-definition", name, "Its arguments fail.", fix, location.place, error_detail(error))
             if prompt:
                 self._pin(name, prompt.examples, location)
+                if self._options.update and not prompt.examples:
+                    yield Finding(
+                        "not-pinned", name, "It is not pinned, since its arguments fail.", fix, location.place
+                    )
             return
         definite = []
         if prompt:
@@ -102,6 +107,10 @@ class Checker:
             if isinstance(prompt, TemplatePrompt):
                 definite += lint.lint_template(name, prompt.template, prompt.home)
             self._pin(name, prompt.examples or ([] if signature.missing({}) else [{}]), location)
+            if self._options.update and not prompt.examples and (missing := signature.missing({})):
+                problem = f"It is not pinned, since it has no example to give {some_of(missing)} a value."
+                fix = fixes.add_example(prompt, stand_ins(self._session.handlers, name, {}), location)
+                yield Finding("not-pinned", name, problem, f"{fix} Then run check --update again.", location.place)
         yield from definite
         is_broken = any(each.level == "error" for each in definite)
         rules = ResultRules(

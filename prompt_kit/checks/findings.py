@@ -35,6 +35,7 @@ RULES: dict[str, Level] = {
     "lost-to-flatten": "warning",
     "unknown-rule": "warning",
     "result-varies": "note",
+    "not-pinned": "note",
     "cut-short": "note",
 }
 """A client's rules are in clients/profiles.toml, and take their level from their evidence."""

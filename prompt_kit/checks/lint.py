@@ -15,6 +15,7 @@ from ..runtime.hints import hint
 from ..runtime.templates.names import needs_of
 from ..runtime.templates.parser import RAW_FIX
 from ..runtime.templates.template import Template
+from . import fixes
 from .findings import Finding
 from .locations import Location
 
@@ -23,9 +24,9 @@ _USES_PARTIAL = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 
 
 def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Iterator[Finding]:
-    name, is_cell = prompt.name, bool(location.place and location.place.text.startswith("%%"))
+    name = prompt.name
     if not (prompt.description or "").strip():
-        fix = 'Put "What it does." and a --- line below the magic.' if is_cell else "Add a docstring or description=."
+        fix = fixes.describe_prompt(prompt, location)
         yield Finding("missing-description", name, "It has no description to show in a menu.", fix, location.place)
     if _REWRITTEN.search(name):
         problem = "Some clients rewrite a name with characters outside A-Z, a-z, 0-9, _ and -."
@@ -34,8 +35,7 @@ def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Ite
     for each, argument in signature.arguments.items():
         faults = []
         if not argument.type.description:
-            example = f"`{each}: TYPE  # What it is` in the header" if is_cell else 'Annotated[TYPE, "What it is"]'
-            faults += [("missing-description", "has no description", f"Write {example}.")]
+            faults += [("missing-description", "has no description", fixes.describe_argument(prompt, each, location))]
         if each not in used:
             faults += [("unused-argument", "is unused: its value never reaches the model", "Use it or remove it.")]
         if argument.required and optional:

@@ -49,6 +49,7 @@ class Location:
     line: int = 1
     arguments: dict[str, Place] = field(default_factory=dict)
     examples: list[Place] = field(default_factory=list)
+    prompt_cell: PromptCell | None = None
 
     @property
     def place(self) -> Place | None:
@@ -98,6 +99,7 @@ def _of_cell(cell: Cell) -> Location:
     body = cell.body if isinstance(cell, PromptCell) else cell.template if isinstance(cell, PartialCell) else cell.text
     location = Location(CellText(f"{cell.kind} {cell.name!r}", f"{cell.magic.text}\n{body}"))
     if isinstance(cell, PromptCell):
+        location.prompt_cell = cell
         location.arguments = {name: line.place for name, line in cell.header.arguments.items()}
         location.examples = [place for _, place in cell.header.examples]
         if cell.example:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from mcp.types import INVALID_PARAMS
+
 from ..clients.connection import Values, without_blanks
 from ..progress import with_progress
 from ..runtime.errors import RequestError
@@ -38,14 +40,23 @@ class _Case:
     location: Location
     index: int
     now: Snapshot | None = None
-    """None where it does not render, which the audit reports."""
+    """None where it does not render."""
+    error: RequestError | None = None
 
     def finding(self, rule: str, problem: str, fix: str, detail: str = "") -> Finding:
         place = self.location.of_example(self.index) if self.values else self.location.place
         return Finding(rule, self.prompt, f"The result with {values_text(self.values)} {problem}.", fix, place, detail)
 
     def varying(self) -> Finding:
-        return self.finding("result-varies", "varies by itself, so it is not pinned", "")
+        fix = f"To pin it, make what varies an argument, give that a value in the example, and {_UPDATE}."
+        return self.finding("result-varies", "varies by itself, so it is not pinned", fix)
+
+    def failing(self, *, has_older: bool) -> Finding:
+        assert self.error
+        outcome = "keeps its old snapshot" if has_older else "is not pinned"
+        fault = "the example's values" if self.error.code == INVALID_PARAMS and self.values else "what fails"
+        problem = f"{outcome}, since it does not render: {self.error.message.rstrip('.')}"
+        return self.finding("not-pinned", problem, f"Fix {fault}, and {_UPDATE} again.")
 
 
 class SnapshotChecker:
@@ -71,6 +82,8 @@ class SnapshotChecker:
             if case.now and self._varies(case):
                 case.now = Snapshot(arguments=case.now.arguments, varies=True)
                 yield case.varying()
+            if not case.now:
+                yield case.failing(has_older=self._saved_for(case) is not None)
             # An example that is broken for now keeps what it had.
             if kept := case.now or self._saved_for(case):
                 snapshots.setdefault(case.prompt, []).append(kept)
@@ -110,7 +123,8 @@ class SnapshotChecker:
     def _take(self, case: _Case) -> Snapshot | None:
         try:
             result = self._session.connection.request("prompts/get", {"name": case.prompt, "arguments": case.values})
-        except RequestError:
+        except RequestError as error:
+            case.error = error
             return None
         messages = [pinned_message(message, self._scrubbed) for message in result["messages"]]
         return Snapshot(arguments=self._arguments(case), messages=messages)

@@ -302,7 +302,15 @@ def test_a_sound_notebook_passes(notebook, sound):
 
 
 def test_every_rule_is_planted_here_or_has_tests_of_its_own():
-    elsewhere = {"slow-source", "cut-short", "lost-to-flatten", "snapshot-changed", "snapshot-missing", "result-varies"}
+    elsewhere = {
+        "slow-source",
+        "cut-short",
+        "lost-to-flatten",
+        "snapshot-changed",
+        "snapshot-missing",
+        "result-varies",
+        "not-pinned",
+    }
     assert {each[0] for each in PLANTED} | elsewhere == set(RULES)
 
 

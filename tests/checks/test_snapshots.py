@@ -78,7 +78,9 @@ def test_what_varies_by_itself_is_not_pinned(notebook, varying):
 
 def test_a_broken_example_keeps_its_snapshot(notebook, pins):
     before = pins.read_bytes()
-    assert found(notebook.check(add_session("{{ who.nope }}"), flags=UPDATE)) == [("error", "example-fails")]
+    report = notebook.check(add_session("{{ who.nope }}"), flags=UPDATE)
+    assert found(report) == [("error", "example-fails"), ("note", "not-pinned")]
+    assert "keeps its old snapshot" in report["findings"][1]["problem"]
     assert pins.read_bytes() == before
 
 
