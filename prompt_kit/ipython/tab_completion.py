@@ -13,14 +13,18 @@ from ..runtime.templates.sandbox import SANDBOX
 from ..session.session import Session
 from ..syntax.cells import PARSERS
 from ..syntax.expressions import HEADER_NAMES
-from ..syntax.magic_line import split_words
+from ..syntax.magic_line import as_word, split_words
 from ..verbs.dispatch import offered
+from .unfinished_cell import RULE, Suggest, arguments_as_defined, arguments_in_cell, reads_as_header
 
 Offer = tuple[str, Iterable[str]]
 """The text to replace, and what it could become."""
 
 _CELL = re.compile(r"\s*%%(prompt|resource|partial)\s")
 _VERB_LINE = re.compile(r"\s*%prompt\s")
+_LAST_WORD = re.compile(r"""(?<!\S)(?:[\w-]+=)?(?:"[^"]*|'[^']*|\S*)$""")
+_QUOTES = "\"'"
+_HEADER_STARTS = ("example(", "global ")
 _TAGS = [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw"]
 _END_TAGS = [f"end{tag}" for tag in ("if", "for", "raw", "block", "macro", "call", "filter", "set", "with")]
 _TYPES = ["str", "int", "float", "bool", "list", *sorted(HEADER_NAMES)]
@@ -56,7 +60,7 @@ def completions(session: Session, cell: str, before: str) -> tuple[str, list[str
     offer: Offer | None = None
     with suppress(KitError):
         if magic and "\n" not in before.lstrip():
-            offer = line.rpartition(" ")[2], PARSERS[magic[1]]().flags  # type: ignore[index]
+            offer = _on_magic_line(session, magic[1], cell, line)
         elif magic and magic[1] != "resource":
             offer = _in_cell(session, cell, before)
         elif not magic and _VERB_LINE.match(line):
@@ -65,12 +69,40 @@ def completions(session: Session, cell: str, before: str) -> tuple[str, list[str
         return None
     fragment, words = offer
     known = list(dict.fromkeys(words))
-    return fragment, [word for word in known if word.startswith(fragment)] or ranked(known, fragment)
+    # A value with a space comes in quotes, whether or not they were typed.
+    typed = fragment.lstrip(_QUOTES)
+    return fragment, [word for word in known if word.lstrip(_QUOTES).startswith(typed)] or ranked(known, typed)
+
+
+def _words_and_fragment(line: str) -> tuple[list[str], str]:
+    """The finished words after the magic, and the one at the cursor, whose quote may still be open."""
+    fragment = _LAST_WORD.search(line)
+    assert fragment
+    return split_words(line[: fragment.start()])[1:], fragment[0]
+
+
+def _on_magic_line(session: Session, kind: Any, cell: str, line: str) -> Offer:
+    words, fragment = _words_and_fragment(line)
+    flags = PARSERS[kind]().flags
+    if words and words[-1] in flags and words[-1] not in ("--raw", "--quiet"):
+        return fragment, []
+    if kind != "prompt" or not words or fragment.startswith("-"):
+        return fragment, flags
+    names, suggest = arguments_in_cell(session, words[0], cell.lstrip().partition("\n")[2])
+    fragment, pairs = _pairs(names, suggest, words[1:], fragment)
+    return fragment, [*pairs, *([] if line[-1:].strip() else flags)]
+
+
+def _pairs(names: list[str], suggest: Suggest, given: list[str], fragment: str) -> Offer:
+    others = dict(word.split("=", 1) for word in given if "=" in word)
+    name, equals, typed = fragment.partition("=")
+    if not equals:
+        return fragment, [f"{each}=" for each in names if each not in others]
+    return typed, map(as_word, suggest(name, typed.lstrip(_QUOTES), others) if name in names else [])
 
 
 def _on_verb_line(session: Session, line: str) -> Offer | None:
-    start, _, fragment = line.rpartition(" ")
-    words, verbs = split_words(start)[1:], offered(command=False)
+    (words, fragment), verbs = _words_and_fragment(line), offered(command=False)
     if not words or words[0] not in verbs:
         return fragment, [] if words else verbs
     parser = verbs[words[0]].parser(command=False)
@@ -87,24 +119,31 @@ def _on_verb_line(session: Session, line: str) -> Offer | None:
     if not given:
         resources = [each.uri for each in registry.public_resources() if each.is_template or verb == "show"]
         return fragment, [*sorted(registry.prompts), *resources]
-    entry = session.connection.entry(given[0])
-    if verb == "complete" and len(given) == 1:
-        return fragment, [each.name for each in entry.fields]
-    others = dict(word.split("=", 1) for word in given if "=" in word)
-    name, equals, typed = fragment.partition("=")
-    if not equals:
-        return fragment, [f"{each.name}=" for each in entry.fields if each.name not in (*others, *given[1:2])]
-    values = session.connection.complete(entry, name, typed, others).values
-    return typed, [f'"{value}"' if re.search(r"\s", value) else value for value in values]
+    names, suggest = arguments_as_defined(session, given[0])
+    if verb == "show" or "=" in fragment:
+        return _pairs(names, suggest, given[1:], fragment)
+    if len(given) == 1:
+        return fragment, names
+    values = suggest(given[1], fragment.lstrip(_QUOTES), {}) if len(given) == 2 else []
+    _, pairs = _pairs([name for name in names if name != given[1]], suggest, given[2:], fragment)
+    return fragment, [*map(as_word, values), *(pairs if fragment or not values else [])]
 
 
 def _in_cell(session: Session, cell: str, before: str) -> Offer | None:
-    rule = re.search(r"^---[ \t]*$", cell, re.MULTILINE) if cell.lstrip().startswith("%%prompt") else None
-    header = cell[: rule.start()] if rule else ""
+    is_prompt = cell.lstrip().startswith("%%prompt")
+    rule = RULE.search(cell) if is_prompt else None
+    is_unfinished = is_prompt and not rule and reads_as_header(before.lstrip().partition("\n")[2])
+    header = cell[: rule.start()] if rule else cell if is_unfinished else ""
     arguments = re.findall(r"^(\w+) ?:", header, re.MULTILINE)
     line = before.rpartition("\n")[2]
     word = re.split(r"\W", line)[-1]
-    if len(before) < len(header):
+    if is_unfinished or len(before) < len(header):
+        if word == line and (starts := [each for each in _HEADER_STARTS if word and each.startswith(word)]):
+            return word, starts
+        if re.fullmatch(r"global [\w, ]*", line):
+            return word, sorted(name for name in session.namespace if name.startswith(word) and name[:1] != "_")
+        if word == line and is_unfinished:
+            return word, []  # It may as well be the first word of the text.
         if re.fullmatch(r"example\((.*[,(] *)?\w*", line):
             return word, [f"{name}=" for name in arguments]
         types = [name for name in _TYPES if name.startswith(word)]
@@ -126,6 +165,8 @@ def _in_tag(session: Session, tag: str, word: str, variables: list[str]) -> Offe
         name, is_file, typed = quoted.groups()
         if is_file:
             return None  # IPython completes paths.
+        if name == "link":
+            return typed, [each.uri for each in registry.public_resources()]
         return typed, sorted(registry.resources if name in CONTENT_KINDS else registry.partials)
     if re.search(r"\|\s*\w*$", tag):
         return word, sorted(SANDBOX.filters.keys() - {"in_order", "or_global"})

@@ -24,3 +24,61 @@ CELL = "%%prompt q\nlanguage: str\nglobal RULES\n---\n"
 def test_the_tab_key(notebook, typed, offered):
     notebook.run("%%resource docs://style\nA", "%%prompt review-code\nlanguage: Literal['go', 'rust']\n---\nA")
     assert set(notebook.completions(typed)) == offered
+
+
+HEADER = '%%prompt q\n"""About\nit."""\nlanguage: Literal[\n    "go",\n]  # Which\n'
+PICK = "lang: one_of(['go', 'rust', 'go lang'])\nkit: suggest(lambda lang: [lang + '-kit']) = ''\n---\n{{ lang }}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("%%prompt q\ntone: Lit", {"tone: Literal"}),
+        (HEADER + "code: Te", {"code: Text"}),
+        (HEADER + "exa", {"example("}),
+        (HEADER + "example(la", {"example(language="}),
+        (HEADER + "global RUL", {"global RULES"}),
+        (HEADER + "tone: one_of(RUL", {"tone: one_of(RULES"}),
+        ("%%prompt q\nDear all,\ntone: Lit", {"tone: Lit"}),
+        ("%%prompt q\nRole: pri", {"Role: pri"}),
+        ("%%prompt q\npri", {"pri"}),
+        ("%%prompt q\ntopic: {{ topic }} {{ to", {"topic: {{ topic }} {{ topic"}),
+        ('%%prompt q\n{% link "docs://', {'{% link "docs://style'}),
+        ('%%prompt q\n{% embed "docs://', {'{% embed "docs://style', '{% embed "docs://secret'}),
+    ],
+)
+def test_in_a_cell_with_no_rule_yet(notebook, typed, offered):
+    notebook.run(
+        "%%resource docs://style\nA",
+        "from prompt_kit import kit\nRULES = []\nkit.resource('docs://secret', public=False)(lambda: 'A')",
+    )
+    assert set(notebook.completions(typed)) == offered
+
+
+@pytest.mark.parametrize("start", ["%prompt show pick ", "%prompt complete pick kit ", "%%prompt pick "])
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("lang=", ["lang=go", "lang=rust", 'lang="go lang"']),
+        ("lang=g", ["lang=go", 'lang="go lang"']),
+        ('lang="go l', ['lang="go lang"']),
+        ("lang=go kit=", ["lang=go kit=go-kit"]),
+        ("la", ["lang="]),
+    ],
+)
+def test_an_arguments_values(notebook, start, typed, offered):
+    notebook.run(f"%%prompt pick\n{PICK}")
+    assert notebook.completions(start + typed) == [start + each for each in offered]
+
+
+def test_the_text_to_complete(notebook):
+    notebook.run(f"%%prompt pick\n{PICK}")
+    start = "%prompt complete pick lang "
+    assert notebook.completions(start) == [start + each for each in ("go", "rust", '"go lang"')]
+    assert notebook.completions(start + "r") == [start + "rust"]
+
+
+def test_values_come_from_a_cell_that_has_not_run(notebook):
+    line = "%%prompt new lang=rust kit="
+    reply = notebook._reply(notebook._client.complete(f"{line}\n{PICK}", len(line)))
+    assert (reply["matches"], reply["cursor_start"]) == (["rust-kit"], len(line))
