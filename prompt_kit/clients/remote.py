@@ -9,6 +9,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 import anyio
@@ -22,8 +23,12 @@ from ..runtime.errors import DefinitionError, InvalidArgument, RequestError
 from ..runtime.hints import quoted, shorten
 from ..runtime.text import Json, encodable
 from .connection import CatalogEntry, Connection, Field
+from .own_programs import search_path
+from .server_processes import ServerProcesses
 
 MOST_PAGES = 1000
+_WATCH_SECONDS = 0.25
+_CONNECT_AGAIN = "See that the server is running, and run the cell again."
 _ENVELOPE = {"_meta", "resultType", "ttlMs", "cacheScope"}
 
 # The SDK logs a traceback for each stray line that a server prints, and a kernel would show it.
@@ -49,19 +54,31 @@ class RemoteConnection(Connection):
         self._connected: Future[Client] = Future()
         self._ending: str | None = None
         self._log: Any = tempfile.TemporaryFile("a+b")  # noqa: SIM115
-        self._loop = asyncio.new_event_loop()
+        self._ending_lock = threading.Lock()
+        self._awaited: list[str] = []
+        self._processes = ServerProcesses()
+        self._loop = self._processes.new_loop()
         self._scope: anyio.CancelScope | None = None
         self._thread = threading.Thread(target=self._run, name="prompt-kit client", daemon=True)
-        self._thread.start()
         atexit.register(self.close)
+        self._thread.start()
 
     def close(self, reason: str = "The connection is closed. Run the cell again to connect.") -> None:
-        """Returns once the server's process has ended."""
-        atexit.unregister(self.close)
-        self._ending = self._ending or reason
+        """Returns once the server's process has ended, and those that it started."""
+        self._end(reason)
+        if threading.current_thread() is not self._thread:  # A watcher may close it.
+            self._thread.join(15)
+
+    def _end(self, reason: str) -> None:
+        """The first reason stands, and the watchers are told once."""
+        with self._ending_lock:
+            if self._ending:
+                return
+            self._ending = reason
+        self._processes.note_children()
         with suppress(RuntimeError):  # It has ended by itself.
             self._loop.call_soon_threadsafe(lambda: self._scope.cancel() if self._scope else None)
-        self._thread.join(10)
+        self._tell_watchers()
 
     @property
     def is_open(self) -> bool:
@@ -126,20 +143,26 @@ class RemoteConnection(Connection):
         try:
             client = self._connected.result(self._seconds)
         except TimeoutError:
-            self.close(self._silence("when it was greeted"))
+            self.close(self._silence("when it was greeted", "Check that it is an MCP server"))
         except CancelledError:
             pass
         if self._ending:
-            raise Disconnected(self._ending)
+            raise self._disconnected()
         return client
+
+    def _disconnected(self) -> Disconnected:
+        self.close()
+        return Disconnected(str(self._ending))
 
     def _exchange(self, method: str, params: Json) -> Json:
         client = self._client()
+        self._processes.note_children()  # This request may be the end of it.
+        self._awaited.append(method)
         try:
             asking = asyncio.run_coroutine_threadsafe(_send(client, method, encodable(params)), self._loop)
             return asking.result(self._seconds)
         except TimeoutError:
-            self.close(self._silence(f"to {method}"))
+            self.close(self._silence(f"to {method}", "Run the cell again to connect"))
         except ConnectionClosedError as error:
             self.close(self._failure(error))
         except MCPError as error:
@@ -149,31 +172,62 @@ class RemoteConnection(Connection):
                 raise RequestError(
                     types.INTERNAL_ERROR, f"The reply cannot be read: {shorten(str(error), 400)}"
                 ) from None
-        raise Disconnected(str(self._ending))
+        finally:
+            self._awaited.remove(method)
+        raise self._disconnected()
 
     def _run(self) -> None:
         try:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
                 runner.run(self._hold_connection())
         except BaseException as error:
-            self._ending = self._ending or self._failure(error)
+            self._end(self._failure(error))
         finally:
             self._connected.cancel()
+            self._processes.end_the_rest()
             self._log.close()
+            atexit.unregister(self.close)
 
     async def _hold_connection(self) -> None:
         with anyio.CancelScope() as self._scope:
             if self._ending:
                 return
-            async with self._new_client() as client:
-                if info := client.server_info:
-                    self.title = shorten(f"{info.title or info.name} {info.version}".strip(), 120)
-                self._connected.set_result(client)
-                with suppress(Exception):  # An older server sends its notices unasked.
-                    async with client.listen(prompts_list_changed=True, resources_list_changed=True) as notices:
-                        async for _ in notices:
-                            self._tell_watchers()
-                await anyio.sleep_forever()
+            async with anyio.create_task_group() as tasks:
+                if not isinstance(self._server, str):
+                    tasks.start_soon(self._watch_process)
+                async with self._new_client() as client:
+                    if info := client.server_info:
+                        self.title = shorten(f"{info.title or info.name} {info.version}".strip(), 120)
+                    self._connected.set_result(client)
+                    await self._follow_notices(client)
+                    await anyio.sleep_forever()
+
+    async def _watch_process(self) -> None:
+        """The SDK tells only a pending request of a death, and not even that while a child holds the pipe."""
+        for turn in count():
+            if self._processes.has_ended:
+                break
+            if turn % 8 == 0:  # It reads the whole table of processes.
+                self._processes.note_children()
+            await anyio.sleep(_WATCH_SECONDS)
+        await anyio.sleep(_WATCH_SECONDS)  # Its last words may be an answer.
+        self._end(self._death())
+
+    async def _follow_notices(self, client: Client) -> None:
+        was_listening = False
+        with suppress(Exception):  # An older server sends its notices unasked.
+            async with client.listen(prompts_list_changed=True, resources_list_changed=True) as notices:
+                was_listening = True
+                async for _ in notices:
+                    self._tell_watchers()
+        if was_listening:  # The end of that stream is the one sign that a server at a URL has gone.
+            try:
+                await anyio.sleep(_WATCH_SECONDS)  # One that is stopping may still answer.
+                await client.list_prompts()
+            except ConnectionClosedError as error:
+                self._end(self._failure(error))
+            except Exception:  # It is there, and the next request will say what is wrong.
+                return
 
     def _new_client(self) -> Client:
         async def on_message(message: Any) -> None:
@@ -183,12 +237,13 @@ class RemoteConnection(Connection):
         if isinstance(self._server, str):
             auth = BearerAuth(self._token) if self._token else None
             return Client(self._server, cache=None, message_handler=on_message, auth=auth)
-        command = StdioServerParameters(command=self._server[0], args=self._server[1:], env=dict(os.environ))
+        environment = {**os.environ, "PATH": search_path()}
+        command = StdioServerParameters(command=self._server[0], args=self._server[1:], env=environment)
         return Client(stdio_client(command, errlog=self._log), cache=None, message_handler=on_message)
 
-    def _silence(self, occasion: str) -> str:
+    def _silence(self, occasion: str, advice: str) -> str:
         outcome = "the connection was closed" if isinstance(self._server, str) else "it was stopped"
-        fix = "Check that it is an MCP server; for a slow one, give --timeout SECONDS."
+        fix = f"{advice}; for a slow server, give --timeout SECONDS."
         return (
             f"{self.title} gave no answer {occasion} in {self._seconds:g} s, so {outcome}. {fix}{self._stderr_tail()}"
         )
@@ -199,12 +254,20 @@ class RemoteConnection(Connection):
         if isinstance(self._server, str):
             fix = "Check the URL, which usually ends in /mcp. If it wants a token, give --token-from VARIABLE."
             reason = shorten(str(error), 300).rstrip(".") or type(error).__name__
+            if self._connected.done():
+                return f"The connection to {self.title} was lost{self._occasion()}: {reason}. {_CONNECT_AGAIN}"
             return f"{self.title} cannot be reached: {reason}. {fix}"
         if isinstance(error, OSError):
             return f"{self._server[0]} cannot be started: {error.strerror}. Give its full path."
         if isinstance(error, MCPError) and error.code != types.CONNECTION_CLOSED:
             return f"{self.title} refused the connection: {shorten(error.message, 300)}{self._stderr_tail()}"
-        return f"{self.title} has ended. Run the cell again to start it.{self._stderr_tail()}"
+        return self._death()
+
+    def _death(self) -> str:
+        return f"{self.title} has ended{self._occasion()}. Run the cell again to start it.{self._stderr_tail()}"
+
+    def _occasion(self) -> str:
+        return "".join(f" during {method}" for method in self._awaited[:1])
 
     def _stderr_tail(self) -> str:
         with suppress(ValueError):  # The log is closed.

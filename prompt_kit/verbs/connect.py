@@ -2,24 +2,47 @@
 
 import argparse
 import os
+import re
 import shutil
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..clients.own_programs import search_path
 from ..syntax.magic_line import Parser, UsageError, split_words
 from .verb import LiveOutput, Options, Output, SessionVerb, add_json
 
 if TYPE_CHECKING:
     from ..session.session import Session
 
+_MOST_SECONDS = min(threading.TIMEOUT_MAX, 1e9)
+_SCHEME = re.compile(r"[a-z][a-z+]*:?//|https?:/?", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"(?://)?(?P<host>\[[\da-f:]+\]|(?:[\w-]+\.)*[\w-]*)(?P<port>:\d+)?(?P<path>[/?].*)?", re.IGNORECASE
+)
+_LOCAL_HOST = re.compile(r"[^.]*|\d+(?:\.\d+){3}|.*\.(?:localhost|local|internal)")
+_WELL_KNOWN_HOST = re.compile(
+    r"localhost|\[.*|\d+(?:\.\d+){3}|www\..+|.+\.(?:com|org|net|io|dev|ai|app|local|internal)"
+)
+
 
 def _declare_connect(parser: Parser, command: bool) -> None:
-    parser.add_argument("--timeout", metavar="SECONDS", type=float, default=30, help="for each answer (default: 30)")
+    parser.add_argument("--timeout", metavar="SECONDS", type=_seconds, default=30, help="for each answer (default: 30)")
     parser.add_argument("--token-from", metavar="VARIABLE", help="the environment variable with a URL's bearer token")
     add_json(parser)
     about = "an http(s) URL, or a command with its own options; those above come before it"
     parser.add_argument("server", metavar="COMMAND_OR_URL", nargs=argparse.REMAINDER, help=about)
+
+
+def _seconds(word: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(word) <= _MOST_SECONDS:
+            return float(word)
+    raise argparse.ArgumentTypeError(
+        f"{word!r} is no time to wait. Give seconds above 0 and up to {_MOST_SECONDS:,.0f}, as in --timeout 120"
+    )
 
 
 def _connect(session: "Session", options: Options) -> Output | LiveOutput:
@@ -55,11 +78,28 @@ def _server_named(words: list[str]) -> str | list[str]:
         if words[1:]:
             raise UsageError(f"Nothing can follow a URL. Put {words[1]} before it.")
         return words[0]
-    if len(words) == 1 and not (Path(words[0]).exists() or shutil.which(words[0])):
-        words = split_words(words[0]) or words  # The whole command was in quotes.
+    if not (os.path.exists(words[0]) or shutil.which(words[0], path=search_path())):  # noqa: PTH110 (It never raises.)
+        if url := _url_meant(words[0]):
+            raise UsageError(f"A server's URL starts with http:// or https://. Write `{url}` for `{words[0]}`.")
+        if len(words) == 1:
+            words = split_words(words[0]) or words  # The whole command was in quotes.
     if words[0].endswith(".py") and not os.access(words[0], os.X_OK):
         return [sys.executable, *words]
+    if words[0] in ("python", "python3"):
+        return [sys.executable, *words[1:]]
     return words
+
+
+def _url_meant(word: str) -> str | None:
+    """For a word that names no program, if it reads as an address."""
+    scheme = _SCHEME.match(word)
+    if not (address := _ADDRESS.fullmatch(word[scheme.end() if scheme else 0 :])):
+        return None
+    host, port, path = address["host"].lower(), address["port"] or "", address["path"] or ""
+    is_below_a_domain = bool(path and re.fullmatch(r".+\.[a-z]{2,}", host) and not Path(host).exists())
+    if not (port or (host and scheme) or is_below_a_domain or _WELL_KNOWN_HOST.fullmatch(host)):
+        return None
+    return f"{'http' if _LOCAL_HOST.fullmatch(host) else 'https'}://{host or 'localhost'}{port}{path or '/mcp'}"
 
 
 CONNECT = SessionVerb(

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ..clients.own_programs import search_path
 from ..runtime.kit_error import KitError
 from ..syntax.magic_line import Parser
 from .verb import FileVerb, Options, Output
@@ -65,6 +66,7 @@ def _lab(options: Options) -> Output:
         )
     command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", *options.passed_on]
     os.chdir(folder)
+    os.environ["PATH"] = search_path()  # For `!prompt-kit` and `!python`, in an environment that is not activated.
     if os.name == "posix":
         os.execv(command[0], command)  # So that signals reach it.
     return Output("JupyterLab has stopped.", failed=bool(subprocess.call(command)))

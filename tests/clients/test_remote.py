@@ -1,12 +1,15 @@
 """`%prompt connect`, to servers that work and to those that do not."""
 
+import json
+import os
 import re
+import subprocess
 import sys
 import textwrap
 
 import psutil
 import pytest
-from programs import eventually, node_tool
+from programs import eventually, free_port, listening, node_tool
 
 from prompt_kit.clients.remote import Disconnected, RemoteConnection
 
@@ -30,7 +33,10 @@ async def get(context, params):
         os._exit(1)
     time.sleep(600)
 
-server = Server("other", on_list_prompts=page, on_get_prompt=get)
+async def complete(context, params):
+    await get(context, params.ref)
+
+server = Server("other", on_list_prompts=page, on_get_prompt=get, on_completion=complete)
 CHANGE
 
 async def main():
@@ -97,3 +103,128 @@ def test_a_server_with_no_prompts_and_a_command_that_is_not_there(notebook, fold
     assert "has no prompts" in notebook.run("%prompt connect other.py").text
     assert_it_has_ended(folder)
     assert "no-such-program cannot be started" in notebook.run("%prompt connect no-such-program --flag").text
+
+
+CHILDREN = """
+import subprocess
+child = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
+pids = [subprocess.Popen([sys.executable, "-c", child], start_new_session=own).pid for own in (False, True)]
+pathlib.Path(__file__).with_suffix(".children").write_text(repr(pids))
+"""
+
+
+def children(folder):
+    return [psutil.Process(pid) for pid in json.loads((folder / "other.children").read_text())]
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, processes))
+
+
+def watched(connection):
+    told = []
+    connection.catalog()
+    connection.watchers.append(lambda: told.append(connection.is_open))
+    return told
+
+
+def test_stop_ends_the_servers_children_and_no_others(notebook, folder):
+    other_server(folder, CHILDREN)
+    notebook.run("import subprocess", "%prompt connect other.py", "mine = subprocess.Popen(['sleep', '600'])")
+    started = children(folder)
+    notebook.run("%prompt stop")
+    assert notebook.value("[mine.poll(), mine.kill()]") == [None, None]
+    assert have_ended(started)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("p0", "no answer to completion/complete in 0.5 s"), ("p1", "ended during completion/complete.*\n.*\nout of mem")],
+)
+def test_a_server_that_hangs_or_dies_while_it_completes(folder, name, words):
+    connection = RemoteConnection(other_server(folder, CHILDREN), seconds=90)
+    told, started = watched(connection), children(folder)
+    connection._seconds = 0.5 if name == "p0" else 90
+    error = connection.complete(connection.entry(name), "a", "", {}).error
+    assert isinstance(error, Disconnected)
+    assert re.search(words, error.message)
+    assert (told, have_ended(started)) == ([False], True)
+
+
+@pytest.mark.parametrize("change", ["", CHILDREN], ids=["alone", "with children"])
+def test_a_server_that_dies_unasked_is_noticed(folder, change):
+    connection = RemoteConnection(other_server(folder, change), seconds=90)
+    told, started = watched(connection), children(folder) if change else []
+    psutil.Process(int((folder / "other.pid").read_text())).kill()
+    eventually(lambda: told and have_ended(started))
+    with pytest.raises(Disconnected, match=r"has ended\. Run the cell again"):
+        connection.catalog()
+    assert told == [False]
+
+
+def test_a_server_at_a_url_that_dies_unasked_is_noticed(notebook, folder):
+    notebook.run("%%prompt p\nHi", "%prompt export server.py")
+    port = free_port()
+    with listening([sys.executable, folder / "server.py", "--http", port], port):
+        connection = RemoteConnection(f"http://127.0.0.1:{port}/mcp", seconds=90)
+        told = watched(connection)
+    eventually(lambda: told)
+    with pytest.raises(Disconnected, match="was lost"):
+        connection.catalog()
+    assert told == [False]
+
+
+def test_closing_tells_the_watchers_once(folder):
+    connection = RemoteConnection(other_server(folder), seconds=90)
+    told = watched(connection)
+    connection.close()
+    connection.close()
+    assert told == [False]
+
+
+@pytest.mark.parametrize("command", ["python other.py", "python3 other.py", "/bin/sh -c 'python other.py'"])
+def test_python_is_the_kernels_own(fresh_kernel, folder, command):
+    other_server(folder)
+    output = fresh_kernel.run("%load_ext prompt_kit", "%env PATH=/usr/bin:/bin", f"%prompt connect --json {command}")
+    assert len(json.loads(output.stdout)["prompts"]) == 3
+
+
+def test_lab_puts_its_environment_first_on_the_path(tmp_path):
+    (tmp_path / "jupyterlab.py").write_text("import shutil; print(shutil.which('prompt-kit'), shutil.which('python'))")
+    paths = os.pathsep.join([str(tmp_path), *sys.path])
+    environment = os.environ | {"PATH": "/usr/bin:/bin", "PYTHONPATH": paths, "JUPYTER_DATA_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "prompt_kit", "lab", tmp_path / "course"]
+    found = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    folder = os.path.split(sys.executable)[0]
+    assert found.endswith(f"{folder}/prompt-kit {folder}/python\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "fix"),
+    [
+        ("localhost:8000/mcp", "`http://localhost:8000/mcp`"),
+        ("127.0.0.1:9000", "`http://127.0.0.1:9000/mcp`"),
+        ("[::1]:9000/x", "`http://[::1]:9000/x`"),
+        ("example.com/mcp", "`https://example.com/mcp`"),
+        ("example.com", "`https://example.com/mcp`"),
+        ("http:/localhost:8000/mcp", "`http://localhost:8000/mcp`"),
+        ("ws://localhost:8000/mcp", "`http://localhost:8000/mcp`"),
+        *[(f"--timeout={each} other.py", "--timeout 120") for each in ("inf", "nan", "0", "1e99", "soon")],
+        *[(f"--timeout {each} other.py", "--timeout 120") for each in ("-5", "inf")],
+    ],
+)
+def test_a_slip_on_the_line_starts_nothing(notebook, words, fix):
+    assert fix in notebook.fails(f"%prompt connect {words}")
+    assert notebook.value("len(get_ipython().prompt_kit_magics.session.remotes)") == 0
+
+
+def test_the_url_that_is_suggested_connects(notebook):
+    url = re.search(r"http://\S+/mcp", notebook.run("%%prompt hello\nHi", "%prompt serve").stdout)[0]
+    meant = re.search("Write `(.*?)`", notebook.fails(f"%prompt connect {url[7:-4]}"))[1]
+    assert "hello" in notebook.run(f"%prompt connect --timeout 120 --json {meant}").stdout
