@@ -1,6 +1,6 @@
 // Makes the magic's line, and a template's variables, tags and role changes, stand out.
 
-import type { Range, Text } from "@codemirror/state";
+import { Prec, type Range, type Text } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
 import { cellParts } from "./cell-parts";
 
@@ -64,4 +64,4 @@ const theme = EditorView.baseTheme({
   ".cm-pk-assistant": turn("#12a37f"),
 });
 
-export const highlighting = [marks, theme, EditorView.lineWrapping];
+export const highlighting = [Prec.lowest(marks), theme, EditorView.lineWrapping];

@@ -1,10 +1,11 @@
 // A pane, as an anywidget module.
 
-import type { AnyModel, Render } from "@anywidget/types";
+import type { AnyModel, Initialize, Render } from "@anywidget/types";
 import { render as draw } from "preact";
 import { ActionButton } from "./controls";
 import { Finder } from "./finder";
 import { KernelContext } from "./kernel";
+import { startsDisconnected, watchKernel } from "./lifetime";
 import { html } from "./result";
 import { Tester } from "./tester";
 import type { Action, Traits } from "./view";
@@ -15,8 +16,7 @@ const TRAITS = ["status", "finder", "controls", "head", "result"] as const;
 /** JupyterLab takes any key that reaches it for a command, so it gets only those that save or run. */
 function keepKeys(event: KeyboardEvent): void {
   const isHeld = event.ctrlKey || event.metaKey;
-  const breaksLine = event.target instanceof HTMLTextAreaElement;
-  const runs = event.key === "Enter" && (isHeld || (event.shiftKey && !breaksLine));
+  const runs = event.key === "Enter" && (isHeld || event.shiftKey);
   if (!runs && !(isHeld && event.key.toLowerCase() === "s")) event.stopPropagation();
 }
 
@@ -49,40 +49,54 @@ function Pane({ model, sent }: { model: AnyModel<Traits>; sent: number }) {
   );
 }
 
-const render: Render<Traits> = ({ model, el }) => {
+/** One model may have several views, as when its cell is pasted. */
+export default function widget(): { initialize: Initialize<Traits>; render: Render<Traits> } {
+  const views = new Set<() => void>();
   let sent = 0;
+  let isGone = false;
   let isDue = false;
-  const send = (action: Action) => {
-    sent = Math.max(sent, model.get("status").heard) + 1;
-    model.send({ ...action, number: sent });
-    drawSoon();
-    return sent;
-  };
-  // ipywidgets sets this class when the kernel has gone. The saved preview then takes the pane's place.
-  const isLive = () => !el.classList.contains("jupyter-widgets-disconnected");
-  const drawNow = () => {
-    isDue = false;
-    el.classList.toggle("pk-live", isLive());
-    const pane = (
-      <KernelContext.Provider value={{ status: model.get("status"), send }}>
-        <Pane model={model} sent={sent} />
-      </KernelContext.Provider>
-    );
-    draw(isLive() ? pane : null, el);
-  };
   // One message from the kernel changes several traits, which must be drawn together.
   const drawSoon = () => {
-    if (!isDue) queueMicrotask(drawNow);
+    if (isDue) return;
     isDue = true;
+    queueMicrotask(() => {
+      isDue = false;
+      views.forEach((drawView) => drawView());
+    });
   };
-  for (const trait of TRAITS) model.on(`change:${trait}`, drawSoon);
-  const classes = new MutationObserver(drawSoon);
-  classes.observe(el, { attributeFilter: ["class"] });
-  drawNow();
-  return () => {
-    classes.disconnect();
-    draw(null, el);
-  };
-};
 
-export default { render };
+  return {
+    initialize({ model }) {
+      for (const trait of TRAITS) model.on(`change:${trait}`, drawSoon);
+      return watchKernel(model, () => {
+        isGone = true;
+        drawSoon();
+      });
+    },
+
+    render({ model, el }) {
+      const send = (action: Action) => {
+        sent = Math.max(sent, model.get("status").heard) + 1;
+        model.send({ ...action, number: sent });
+        drawSoon();
+        return sent;
+      };
+      const drawView = () => {
+        const pane = (
+          <KernelContext.Provider value={{ status: model.get("status"), send }}>
+            <Pane model={model} sent={sent} />
+          </KernelContext.Provider>
+        );
+        el.classList.toggle("pk-live", !isGone); // Without it, the saved view takes the pane's place.
+        draw(isGone ? null : pane, el);
+      };
+      isGone ||= startsDisconnected(el);
+      views.add(drawView);
+      drawView();
+      return () => {
+        views.delete(drawView);
+        draw(null, el);
+      };
+    },
+  };
+}

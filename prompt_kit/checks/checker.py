@@ -13,6 +13,7 @@ from ..runtime.catalog.registry import Key
 from ..runtime.errors import RequestError
 from ..runtime.hints import hint, some_of
 from ..runtime.kit_error import KitError
+from ..session.notebook import notebook_file
 from ..session.session import Session
 from . import fixes, lint
 from .audit import Audit
@@ -21,6 +22,7 @@ from .leftover_secrets import leftover_secrets
 from .locations import Location, Locations
 from .result_rules import ResultRules
 from .secrets import SecretFinder
+from .snapshot_file import SUFFIX, files_pinning
 from .snapshots import SnapshotChecker
 
 RULE_NAMES = sorted({*RULES, *(rule.step for client in CLIENTS.values() for rule in client.rules if rule.effect)})
@@ -46,7 +48,9 @@ class Checker:
         self._report = CheckReport(options.strict, clients=[client.name for client in options.clients])
         comments = [each for _, cell in self._locations.cells() for each in cell.ignores]
         self._ignored = {*options.ignore, *(each.rule for each in comments if each.everywhere)}
-        path = options.snapshots or _snapshot_path(session)
+        path = options.snapshots
+        if not path and (notebook := notebook_file(session)):
+            path = notebook.with_suffix(SUFFIX)
         if options.update and not path:
             raise KitError("This kernel does not know its notebook's name. Add --snapshots NAME.snapshots.json.")
         self._snapshots = SnapshotChecker(session, path, self._secret_finder) if path else None
@@ -159,20 +163,27 @@ class Checker:
 
     def _check_snapshots(self) -> None:
         snapshots = self._snapshots
-        if not snapshots:
-            return
-        if snapshots.saved is None and not self._options.update:
-            if self._options.snapshots:
-                problem = f"There is no file {snapshots.path}, so nothing was compared."
-                self._keep([Finding("snapshot-missing", "", problem, "To make it, add --update.")], Location())
+        if not snapshots or (snapshots.saved is None and not self._options.update):
+            self._keep(self._nothing_compared(), Location())
             return
         for finding in snapshots.update() if self._options.update else snapshots.compare():
             self._keep([finding], self._locations.of(("prompt", finding.subject)))
         self._report.tried["snapshot"] = snapshots.pinned
         self._report.snapshot_file, self._report.updated = snapshots.path, self._options.update
 
-
-def _snapshot_path(session: Session) -> Path | None:
-    """A kernel keeps its notebook's first name through a rename, so see that the notebook is still there."""
-    notebook = session.registry.folder.here(session.notebook_name or "")
-    return notebook.with_suffix(".snapshots.json") if notebook.is_file() else None
+    def _nothing_compared(self) -> Iterator[Finding]:
+        """A check must not pass in silence where the author believes that snapshots guard it."""
+        if self._options.snapshots:
+            problem = f"There is no file {self._options.snapshots}, so nothing was compared."
+            yield Finding("snapshot-missing", "", problem, "To make it, add --update.")
+            return
+        own = self._snapshots.path if self._snapshots else None
+        for path in files_pinning(self._registry.prompts, own.parent if own else self._registry.folder.path):
+            if not own:
+                why, fix = "this kernel does not know its notebook's name", f"add `--snapshots {path.name}`"
+            elif not path.with_name(path.name.removesuffix(SUFFIX) + ".ipynb").exists():
+                why, fix = f"there is no {own.name}", f"rename it to {own.name}"
+            else:
+                continue
+            problem = f"No snapshots were compared, since {why}."
+            yield Finding("snapshot-missing", "", problem, f"If {path.name} holds this notebook's, {fix}.")

@@ -54,7 +54,7 @@ def _check(session: "Session", options: Options) -> Output:
     report = Checker(session, asked).run()
     # In a notebook, a report is something to read, unless it was asked to stand guard.
     failed = report.failed and (options.command or options.strict)
-    return Output(check_text(report), check_html(report), report.as_json(), failed)
+    return Output(check_text(report), check_html(report), report.as_json(), failed, note=session.doubt)
 
 
 CHECK = SessionVerb(

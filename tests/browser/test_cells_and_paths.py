@@ -1,7 +1,5 @@
 """The kernel knows which cells the notebook holds, and where it is."""
 
-import json
-
 from playwright.sync_api import expect
 from sample_cells import ECHO, result
 from servers import imported
@@ -65,4 +63,5 @@ def test_snapshots_go_by_the_notebooks_real_name(lab, opened):
     notebook.run(1, "%%prompt p\nNew")
     expect(notebook.run_last("%prompt check")).to_contain_text("snapshot-changed")
     assert [path.name for path in lab.root.glob("*.snapshots.json")] == ["named.snapshots.json"]
-    assert "Old" in json.dumps(json.loads((lab.root / "named.snapshots.json").read_text("utf-8")))
+    notebook.rename("renamed.ipynb")
+    expect(notebook.run_last("%prompt check")).to_contain_text("rename it to renamed.snapshots.json")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from sample_cells import ECHO, REVIEW, result
 
 PROSE = "Don't be unkind, for it is not true that 3 in 4 people like it. " * 8
+KEPT = """example(word='a "b" 🙂')"""
 COLOURS = """line => {
     const texts = document.createTreeWalker(line, NodeFilter.SHOW_TEXT), found = new Set();
     while (texts.nextNode()) found.add(getComputedStyle(texts.currentNode.parentElement).color);
@@ -72,8 +73,8 @@ def test_an_error_marks_its_line_until_the_line_is_mended(start):
 @pytest.mark.parametrize(
     ("cell", "written"),
     [
-        (ECHO, ECHO.replace("---", 'example(word="a \\"b\\" 🙂")\n---')),
-        ("%%prompt echo\n<{{ word }}>", '%%prompt echo\nexample(word="a \\"b\\" 🙂")\n---\n<{{ word }}>'),
+        (ECHO, ECHO.replace("---", f"{KEPT}\n---")),
+        ("%%prompt echo\n<{{ word }}>", f"%%prompt echo\n{KEPT}\n---\n<{{{{ word }}}}>"),
     ],
     ids=["header", "none"],
 )

@@ -74,7 +74,7 @@ def test_keys_in_a_pane_are_no_commands_but_saving_and_running_work(start):
     notebook.live(2).get_by_label("word").fill("mine")
     keys.press("Control+s")
     eventually(lambda: "pk-still" in notebook.path.read_text("utf-8"))
-    keys.press("Control+Enter")
+    notebook.live(2).get_by_role("button", name="JSON").press("Control+Enter")
     expect(notebook.cell(2).locator(".jp-InputPrompt")).to_have_text("[5]:")
 
 

@@ -39,11 +39,12 @@ def test_with_the_extension_off_all_works_and_what_is_unknown_is_said(tmp_path):
         for words in ("If the cell is back, run it again", "Exported", "does not say which cells"):
             expect(report).to_contain_text(words)
 
+        expect(notebook.run_last("%prompt check --update --snapshots named.snapshots.json")).to_contain_text("Saved")
         notebook.rename("named.ipynb")
         lab.write("Untitled.ipynb", "%%prompt other\nText")
         expect(notebook.run_last("%prompt check")).to_contain_text("No snapshots were compared")
         expect(notebook.run_last("%prompt check --update")).to_contain_text("Add --snapshots")
-        assert list(lab.root.glob("*.snapshots.json")) == []
+        assert [path.name for path in lab.root.glob("*.snapshots.json")] == ["named.snapshots.json"]
 
 
 @pytest.mark.parametrize("path", sorted(RELEASES.glob("*/previews.ipynb")), ids=lambda path: path.parent.name)

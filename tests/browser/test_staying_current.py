@@ -2,7 +2,7 @@
 
 import json
 
-from lab import PANEL
+from lab import KERNEL, PANEL
 from playwright.sync_api import expect
 from programs import eventually
 from sample_cells import ECHO, REVIEW, result
@@ -102,6 +102,12 @@ def test_with_no_kernel_there_is_the_preview_and_one_line(start):
     expect_saved_previews()
     notebook.reload()
     expect_saved_previews()
+    notebook.run_all()
+    expect(result(notebook.live(3))).to_contain_text("On it.")
+    notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'import os; os._exit(1)'}})")
+    notebook.page.locator(".jp-Dialog button").click()
+    expect_saved_previews()
+    notebook.restart()
     notebook.run_all()
     expect(result(notebook.live(3))).to_contain_text("On it.")
     notebook.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
