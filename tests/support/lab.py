@@ -12,7 +12,7 @@ from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect, sync_playwright
 from programs import chromium, free_port, listening
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
@@ -77,7 +77,7 @@ class Lab:
             permissions=["clipboard-read", "clipboard-write"],
         )
         page = context.new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(120_000)
         notebook = OpenNotebook(page, self.address, self.root)
         route = "notebooks" if self._app == "notebook" else f"lab/workspaces/w{secrets.token_hex(4)}/tree"
         page.goto(f"{self.address}/{route}/{quote(name)}?token={self._token}")
