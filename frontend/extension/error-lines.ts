@@ -64,7 +64,7 @@ const flagged = (hue: string) => ({ background: wash(hue), boxShadow: `inset 3px
 
 const theme = EditorView.baseTheme({
   ".cm-line.cm-pk-warning": flagged("#d98c00"),
-  ".cm-line.cm-pk-error": { ...flagged("#e5484d"), textDecoration: "underline wavy #e5484d 1px" },
+  ".cm-line.cm-pk-error": flagged("#e5484d"),
 });
 
 export function errorLines(cell: ICodeCellModel): Extension {

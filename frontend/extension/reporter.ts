@@ -48,6 +48,7 @@ export class Reporter {
       .map((cell) => [cell.id, cell.sharedModel.getSource()] as const)
       .filter(([, source]) => source.trim());
     this.usesKit ||= cells.some(([, source]) => USES_KIT.test(source));
+    this.panel.toggleClass("pk-notebook", this.usesKit);
     const facts = { notebook: session.id, path: context.localPath, saved_files: this.savedFiles };
     const outline = JSON.stringify([facts, cells.map(([id]) => id).sort()]);
     if (!this.usesKit || lastTold.get(kernel.id) === outline) return;

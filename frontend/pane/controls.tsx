@@ -78,7 +78,7 @@ export function CodeButtons({ code, copyLabel, more }: CodeButtonsProps) {
   return (
     <div class="pk-bar">
       {more?.(say)}
-      <button title={code.slice(0, 1000)} onClick={() => void copy(code).then(say)}>
+      <button disabled={!code} title={code.slice(0, 1000)} onClick={() => void copy(code).then(say)}>
         {copyLabel}
       </button>
       <div class="pk-outcome" role="status">

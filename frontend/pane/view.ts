@@ -33,7 +33,9 @@ export interface WorkbenchView extends FormView {
   target: string;
   examples: string[];
   example: number | null;
+  /** Empty until the required fields have values. */
   example_line: string;
+  can_copy: boolean;
   can_keep: boolean;
   view: string;
   clients: [name: string, title: string][];

@@ -19,7 +19,14 @@ function Form({ view }: { view: WorkbenchView }) {
   const keepButton = (answer: KeepRequest["answer"]) => {
     const detail: KeepRequest = { prompt: view.target, line: view.example_line, answer };
     const keep = ({ target }: Event) => target?.dispatchEvent(new CustomEvent(KEEP_EVENT, { detail, bubbles: true }));
-    return view.can_keep && document.body.hasAttribute(CAN_KEEP) && <button onClick={keep}>Keep as example</button>;
+    return (
+      view.can_keep &&
+      document.body.hasAttribute(CAN_KEEP) && (
+        <button disabled={!view.example_line} onClick={keep}>
+          Keep as example
+        </button>
+      )
+    );
   };
   return (
     <div class="pk-inputs">
@@ -29,7 +36,7 @@ function Form({ view }: { view: WorkbenchView }) {
       {view.fields.map((field) => (
         <Field key={field.name} field={field} menu={view.menu} />
       ))}
-      {view.example_line && <CodeButtons code={view.example_line} copyLabel="Copy as example" more={keepButton} />}
+      {view.can_copy && <CodeButtons code={view.example_line} copyLabel="Copy as example" more={keepButton} />}
     </div>
   );
 }

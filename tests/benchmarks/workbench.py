@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from lab import jupyterlab
 from playwright.sync_api import expect
 
-PROMPTS, KEYS, RERUNS = 200, 40, 20
+PROMPTS, KEYS, RERUNS = 200, 60, 40
 CELL = """%%prompt review-{number}
 "Review code."
 code: Text                      # The code
@@ -40,6 +40,16 @@ WATCH = """(pane, wanted) => { window.delay = new Promise(resolve => {
         requestAnimationFrame(() => resolve(performance.now() - pressed));
     }).observe(pane, {childList: true, subtree: true});
 }) }"""
+RERUN = """() => new Promise(resolve => {
+    const cell = jupyterapp.shell.currentWidget.content.activeCell.node, field = () => cell.querySelector(".pk-live input");
+    const old = field(), started = performance.now();
+    new MutationObserver((_, observer) => {
+        if (!field() || field() === old) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now() - started));
+    }).observe(cell, {childList: true, subtree: true});
+    jupyterapp.commands.execute("notebook:run-cell");
+})"""
 TIMING = "jupyterapp.shell.currentWidget.content.widgets[%d].model.getMetadata('execution')"
 
 
@@ -61,7 +71,7 @@ def key_delays(pane):
 
 
 def cell_times(notebook):
-    """From the kernel's taking the cell to its reply, as JupyterLab records them."""
+    """From the kernel's taking the cell to its reply, as JupyterLab records them. The form has been sent by then."""
     for _ in range(RERUNS):
         notebook.run(PROMPTS)
         stamps = notebook.page.evaluate(TIMING % PROMPTS)
@@ -70,9 +80,19 @@ def cell_times(notebook):
         notebook.page.wait_for_timeout(500)
 
 
-def report(what, times, target):
-    times = sorted(times)
-    print(f"{what}: median {statistics.median(times):.0f} ms, slowest {times[-1]:.0f} ms (target {target} ms)")
+def drawing_times(notebook):
+    """The same on the page, with JupyterLab's own work: from the command to the frame after the new form is there."""
+    for _ in range(RERUNS):
+        yield notebook.page.evaluate(RERUN)
+        notebook.page.wait_for_timeout(500)
+
+
+def report(what, times, target=None):
+    times = list(times)
+    figures = (
+        f"median {statistics.median(times):.0f} ms, 95th percentile {statistics.quantiles(times, n=20)[-1]:.0f} ms"
+    )
+    print(f"{what}: {figures}" + (f" (target {target} ms)" if target else ""))
 
 
 if __name__ == "__main__":
@@ -82,5 +102,6 @@ if __name__ == "__main__":
         last = notebook.page.locator(".pk-live", has_text=f"/review-{PROMPTS - 1}")
         expect(last.locator(".pk-turn").first).to_be_visible()
         wait_until_drawn(notebook.page)
-        report("Preview after a key", key_delays(last), 150)
+        report("Preview after a key", key_delays(last), 75)
         report("Prompt cell", cell_times(notebook), 50)
+        report("Prompt cell, until its form is drawn", drawing_times(notebook))

@@ -80,6 +80,9 @@ def test_an_error_marks_its_line_until_the_line_is_mended(start):
 )
 def test_keep_as_example_writes_the_header(start, cell, written):
     notebook = start(cell, "%prompt show echo")
+    notebook.live(1).get_by_label("word").fill(" ")
+    notebook.live(1).get_by_label("word").clear()
+    expect(notebook.live(1).get_by_text("Keep as example")).to_be_disabled()
     for index, outcome in ((2, "Written into the header"), (1, "has this example already")):
         notebook.live(index).get_by_label("word").fill('a "b" 🙂')
         expect(result(notebook.live(index))).to_contain_text('<a "b" 🙂>')

@@ -146,13 +146,15 @@ class Workbench(Pane):
         form, entry, state = self._form, self._form.entry, self._state
         if not entry.target:
             return LiveView(WORKING)
-        is_own_prompt = self.connection.is_local and entry.is_prompt
+        values = without_blanks(form.stand_ins | form.values)
+        is_example = bool(values) and all(each.name in values for each in entry.fields if each.required)
         controls = form.view(entry.fields) | {
             "kind": "workbench",
             "target": self.target,
             "examples": [snippets.example_label(each, number) for number, each in enumerate(self._examples, 1)],
             "example": _index_of(form.values, self._examples) if form.typed else state.example,
-            "example_line": snippets.example_line(entry, form.stand_ins | form.values) if is_own_prompt else "",
+            "example_line": snippets.example_line(entry, values) if is_example else "",
+            "can_copy": self.connection.is_local and entry.is_prompt,
             "can_keep": entry.is_template,
             "view": state.view,
             "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.is_prompt],
