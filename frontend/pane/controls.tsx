@@ -14,7 +14,7 @@ interface ChoiceProps {
 }
 
 export function Tabs({ label, action, value, options }: ChoiceProps) {
-  const [chosen, choose] = useShared(value, (value) => ({ action, value }));
+  const [chosen, choose] = useShared(value, { action });
   return (
     <div class="pk-segments" role="group" aria-label={label}>
       {options.map(([each, text]) => (
@@ -27,7 +27,7 @@ export function Tabs({ label, action, value, options }: ChoiceProps) {
 }
 
 export function Select({ label, action, value, options }: ChoiceProps) {
-  const [chosen, choose] = useShared(value, (value) => ({ action, value }));
+  const [chosen, choose] = useShared(value, { action });
   return (
     <label class="pk-select">
       <span>{label}</span>

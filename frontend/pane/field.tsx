@@ -15,7 +15,7 @@ interface Props {
 export function Field({ field, menu: offered, label }: Props) {
   const { name, completes } = field;
   const { status, send } = useKernel();
-  const [value, setValue] = useShared(field.value, (text) => ({ action: "type", name, text }));
+  const [value, setValue] = useShared(field.value, { action: "type", name, suggest: false });
   /** The number of the action that asked for the menu, while it is wanted. */
   const [asked, setAsked] = useState<number | null>(null);
   const [moved, setMoved] = useState<number | null>(null);
@@ -28,12 +28,12 @@ export function Field({ field, menu: offered, label }: Props) {
   const values = menu?.suggestions.map((each) => each.value) ?? [];
   const active = Math.min(moved ?? (isTyping ? 0 : Math.max(values.indexOf(value), 0)), values.length - 1);
 
-  const open = (typing: boolean) => {
-    if (!completes) return;
-    setAsked(send({ action: "suggest", name, typing }));
+  const expectMenu = (number: number, typing: boolean) => {
+    setAsked(number);
     setIsTyping(typing);
     setMoved(null);
   };
+  const open = () => completes && expectMenu(send({ action: "suggest", name }), false);
   const close = () => {
     if (asked !== null) send({ action: "dismiss", name });
     setAsked(null);
@@ -46,7 +46,7 @@ export function Field({ field, menu: offered, label }: Props) {
   const onKeyDown = (event: KeyboardEvent) => {
     if (!completes || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey) return;
     if (asked === null) {
-      if (event.key === "ArrowDown" && (event.altKey || !field.multiline)) open(false);
+      if (event.key === "ArrowDown" && (event.altKey || !field.multiline)) open();
     } else if (event.key === "Escape") {
       close();
     } else if (event.key === "Enter" && (values.length || !field.multiline)) {
@@ -73,12 +73,12 @@ export function Field({ field, menu: offered, label }: Props) {
     "aria-controls": menu ? `${id}-menu` : undefined,
     "aria-activedescendant": values.length ? `${id}-menu-${active}` : undefined,
     onKeyDown,
-    onFocus: () => open(false),
-    onClick: () => asked === null && open(false),
+    onFocus: () => open(),
+    onClick: () => asked === null && open(),
     onBlur: close,
     onInput: () => {
-      setValue(box.current!.value);
-      open(true);
+      const number = setValue(box.current!.value, { suggest: completes });
+      if (completes) expectMenu(number, true);
     },
   };
   return (

@@ -13,8 +13,8 @@ const MODES: [string, string][] = [
 ];
 
 export function Finder({ view }: { view: FinderView }) {
-  const [query, search] = useShared(view.query, (value) => ({ action: "search", value }));
-  const [picked, pick] = useShared(view.picked ?? "", (value) => ({ action: "open", value }));
+  const [query, search] = useShared(view.query, { action: "search" });
+  const [picked, pick] = useShared(view.picked ?? "", { action: "open" });
   const box = useRef<HTMLInputElement>(null);
   const list = useRef<HTMLUListElement>(null);
   const id = useUniqueId();

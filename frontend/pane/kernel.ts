@@ -2,7 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
-import type { Action, Status } from "./view";
+import type { Action, Details, Status } from "./view";
 
 export interface Kernel {
   status: Status;
@@ -14,8 +14,13 @@ export const KernelContext = createContext<Kernel>(null!);
 export const useKernel = () => useContext(KernelContext);
 
 /** A value of the kernel's that the person can change. Theirs shows until the kernel has heard, so no key is lost. */
-export function useShared<T>(kernels: T, action: (value: T) => Action): [T, (value: T) => void] {
+export function useShared<T>(kernels: T, action: Action): [T, (value: T, details?: Details) => number] {
   const { status, send } = useKernel();
   const [own, setOwn] = useState({ value: kernels, number: 0 });
-  return [own.number > status.heard ? own.value : kernels, (value) => setOwn({ value, number: send(action(value)) })];
+  const change = (value: T, details?: Details) => {
+    const number = send({ ...action, ...details, value });
+    setOwn({ value, number });
+    return number;
+  };
+  return [own.number > status.heard ? own.value : kernels, change];
 }

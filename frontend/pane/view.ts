@@ -82,4 +82,5 @@ export interface Traits {
   hides: string;
 }
 
-export type Action = { action: string } & Record<string, string | number | boolean>;
+export type Details = Record<string, unknown>;
+export type Action = { action: string } & Details;

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,7 @@ class Verb:
     is_command: bool = True
     is_magic: bool = True
 
+    @cache  # noqa: B019 (verbs are constants, and each prompt cell reads a `show`)
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
         parser.set_defaults(command=command, json=False, live=False, attended=False)

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 from lab import jupyterlab
 from playwright.sync_api import expect
 
-PROMPTS, KEYS, RERUNS = 200, 60, 40
+PROMPTS, KEYS, RERUNS = 200, 100, 60
 CELL = """%%prompt review-{number}
 "Review code."
 code: Text                      # The code
@@ -63,11 +63,12 @@ def wait_until_drawn(page):
 def key_delays(pane):
     box = pane.get_by_label("focus")
     box.focus()
+    page, pane = pane.page, pane.element_handle()  # Finding it again for each key would fill the page with garbage.
     for count in range(1, KEYS + 1):
         pane.evaluate(WATCH, f"[{'e' * count}]")
-        pane.page.keyboard.press("e")
-        yield pane.page.evaluate("window.delay")
-        pane.page.wait_for_timeout(100)
+        page.keyboard.press("e")
+        yield page.evaluate("window.delay")
+        page.wait_for_timeout(100)
 
 
 def cell_times(notebook):

@@ -46,16 +46,15 @@ class Form:
 
     def act(self, action: Json) -> None:
         match action:
-            case {"action": "type", "name": name, "text": text}:
+            case {"action": "type", "name": name, "value": text, "suggest": wants_menu}:
                 self._type(name, text)
-            case {"action": "suggest", "name": name, "typing": is_typing}:
-                self._wanted = name, is_typing
-                self.suggest()
+                self._open((name, True) if wants_menu else None)
+            case {"action": "suggest", "name": name}:
+                self._open((name, False))
             case {"action": "pick_first", "name": name}:
                 self._picking.submit(self._question(name, is_typing=True), partial(self._pick, name, self.values))
             case {"action": "dismiss", "name": name} if self._wanted and self._wanted[0] == name:
-                self._wanted = self._menu = None
-                self._suggesting.cancel()
+                self._open(None)
 
     def suggest(self) -> None:
         """Renews the menu, if one is open."""
@@ -92,6 +91,14 @@ class Form:
             return named
         words = self.error.message[:2000]
         return [each.name for each in self.entry.fields if re.search(rf"(?<!\w){re.escape(each.name)}(?!\w)", words)]
+
+    def _open(self, wanted: tuple[str, bool] | None) -> None:
+        self._wanted = wanted
+        if wanted:
+            self.suggest()
+        else:
+            self._menu = None
+            self._suggesting.cancel()
 
     def _type(self, name: str, text: str) -> None:
         self.typed[name] = text

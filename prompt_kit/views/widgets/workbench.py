@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 from ...clients.connection import CatalogEntry, Connection, Preview, Values, without_blanks
 from ...clients.delivery import deliver
@@ -108,13 +108,14 @@ class Workbench(Pane):
         entry, first, preview = fetched
         self._state = self.state.fitted(self._examples_of(entry), {each.name for each in entry.fields})
         self._form.entry, self._form.given, self._form.typed = entry, self._state.example_values, self._state.typed
+        draw = cache(partial(conversation, preview))
         if self._form.values == first and not self._state.client:
             self._rendering.cancel()
-            self._show((preview, partial(conversation, preview)))
+            self._show((preview, draw))
         else:
             self._render()
         self._form.suggest()
-        return SavedView(preview_text(preview), heading(entry.listing) + conversation(preview), bool(preview.error))
+        return SavedView(preview_text(preview), heading(entry.listing) + draw("text"), bool(preview.error))
 
     def _render(self) -> None:
         self.is_stale = False
