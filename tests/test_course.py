@@ -108,6 +108,8 @@ def test_the_wheel_opens_the_course_and_keeps_files_that_exist(tmp_path, folder)
     subprocess.run([find_uv_bin(), "build", "--quiet", "--wheel", "-o", tmp_path, ROOT], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
+    (extension,) = (tmp_path / "site").glob("*.data/data/share/jupyter/labextensions/prompt-kit")
+    assert (extension / json.loads((extension / "package.json").read_text())["jupyterlab"]["_build"]["load"]).is_file()
     (folder / "STYLE.md").write_text("Mine")
     port = free_port()
     words = ["lab", folder, "--no-browser", "--allow-root", f"--port={port}", "--IdentityProvider.token=t"]

@@ -1,11 +1,13 @@
 """Notebook 7, JupyterLab with the extension off, and notebooks that a release saved."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 from lab import jupyterlab
 from playwright.sync_api import expect
+from programs import chromium
 from sample_cells import REVIEW, SETUP, pick, result
 
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -45,6 +47,15 @@ def test_with_the_extension_off_all_works_and_what_is_unknown_is_said(tmp_path):
         expect(notebook.run_last("%prompt check")).to_contain_text("No snapshots were compared")
         expect(notebook.run_last("%prompt check --update")).to_contain_text("Add --snapshots")
         assert [path.name for path in lab.root.glob("*.snapshots.json")] == ["named.snapshots.json"]
+
+
+def test_the_lab_that_the_kit_starts_finds_its_programs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(chromium()).parent) + os.pathsep + os.defpath)
+    with jupyterlab(tmp_path, app="prompt_kit lab .") as lab:
+        cells = ["%load_ext prompt_kit", "%%prompt p\nServed.", "%prompt export server.py", "!prompt-kit --help"]
+        notebook = lab.open(lab.write("a.ipynb", *cells, "%prompt connect python server.py")).run_all()
+        expect(notebook.output(3)).to_contain_text("usage: prompt-kit VERB")
+        expect(result(notebook.live(4))).to_contain_text("Served.")
 
 
 @pytest.mark.parametrize("path", sorted(RELEASES.glob("*/previews.ipynb")), ids=lambda path: path.parent.name)

@@ -27,7 +27,7 @@ KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
 @contextmanager
 def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
-    """A server with private settings, on the folder `home/work`, and a browser for it. `app` may be "notebook"."""
+    """A server with private settings, on the folder `home/work`, and a browser for it. `app` follows `python -m`."""
     program, root, port, token = chromium(), home / "work", free_port(), secrets.token_hex(8)
     root.mkdir(exist_ok=True)
     for plugin, values in SETTINGS.items():
@@ -45,7 +45,7 @@ def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
         "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
     }
     command = [
-        *(sys.executable, "-m", app, "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
+        *(sys.executable, "-m", *app.split(), "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
         *(f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None"),
         *("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"),
         *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),

@@ -1,6 +1,5 @@
 """Runs the shipped notebooks in a scratch copy, and saves their static previews into notebooks/."""
 
-import itertools
 import json
 import re
 import shutil
@@ -12,6 +11,7 @@ import nbformat
 from nbclient import NotebookClient
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+MARK = r"pk-[0-9a-f]{8}\b"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -30,8 +30,8 @@ def anonymous(text, folder):
     """With no path of this machine, and the same on every run."""
     for own, usual in ((sys.executable, "/home/me/.venv/bin/python"), (str(folder), "/home/me/prompt-kit-course")):
         text = text.replace(json.dumps(own)[1:-1], usual)
-    numbers = itertools.count(1)
-    return re.sub(r"pk-still pk-[0-9a-f]{8}", lambda _: f"pk-still pk-{next(numbers)}", text)
+    marks = list(dict.fromkeys(re.findall(MARK, text)))
+    return re.sub(MARK, lambda mark: f"pk-{marks.index(mark[0]) + 1}", text)
 
 
 if __name__ == "__main__":

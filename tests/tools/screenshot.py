@@ -46,4 +46,3 @@ if __name__ == "__main__":
             box = notebook.cell(1).bounding_box()
             notebook.page.screenshot(path=DOCS / name, clip=box, animations="disabled")
             pane.get_by_label("framework").blur()
-            print(notebook.script_errors)

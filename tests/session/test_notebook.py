@@ -1,0 +1,74 @@
+"""What a collection holds as the extension reports the notebook's cells."""
+
+import json
+
+import pytest
+from servers import imported
+
+FUNCTION = "from prompt_kit import kit\n@kit.prompt\ndef coded():\n    return 'x'"
+REFRESHED = """from prompt_kit import Collection, kit
+@kit.refresh(every=60)
+def load():
+    made = Collection()
+    made.add_template("loaded", "x")
+    return made"""
+
+
+@pytest.fixture
+def holds(notebook):
+    """Reports these cells, and gives the prompts that there are then."""
+
+    def holds(of="first", **cells):
+        report = {"notebook": of, "root": str(notebook.folder), "path": "a.ipynb", "cells": cells, "saved_files": 0}
+        notebook.run(f"get_ipython().prompt_kit_report = {report!r}", silent=True)
+        return [each["name"] for each in json.loads(notebook.run("%prompt list --json").stdout)["prompts"]]
+
+    return holds
+
+
+@pytest.mark.parametrize("new_id", ["a", "pasted"])
+@pytest.mark.parametrize(("cell", "name"), [("%%prompt p\nx", "p"), (FUNCTION, "coded"), (REFRESHED, "loaded")])
+def test_a_cell_that_comes_back_is_exported_as_if_it_had_never_gone(notebook, holds, cell, name, new_id):
+    holds(a=cell)
+    notebook.run(cell, cell_id="a")
+    _, before = notebook.export()
+    assert (holds(), holds(**{new_id: cell})) == ([], [name])
+    report, after = notebook.export()
+    assert (after, "Warning" in report) == (before, False)
+    assert imported(notebook.folder / "server.py").kit.get(name).text == "x"
+    assert holds() == []
+
+
+def test_a_newer_definition_outlives_the_return_of_an_older(notebook, holds):
+    old, new = "%%prompt p\nOld", "%%prompt p\nNew"
+    holds(a=old)
+    notebook.run(old, cell_id="a")
+    holds(b=new)
+    notebook.run(new, cell_id="b")
+    holds(a=old, b=new)
+    assert notebook.get("p") == "New"
+    holds(a=old)
+    assert notebook.get("p") == "Old"
+
+
+def test_merged_python_cells_keep_their_prompts_until_the_merged_cell_says_otherwise(notebook, holds):
+    other = FUNCTION.replace("coded", "other")
+    holds(a=FUNCTION, b=other)
+    notebook.run(FUNCTION, cell_id="a")
+    notebook.run(other, cell_id="b")
+    assert holds(c=f"{FUNCTION}\n\n{other}") == ["coded", "other"]
+    notebook.run(f"{other}\n# Only this one.", cell_id="c")
+    assert holds(c=other) == ["other"]
+
+
+def test_notebooks_that_share_a_kernel_leave_each_others_prompts(notebook, holds):
+    holds(a="%%prompt p\nx")
+    notebook.run("%%prompt p\nx", cell_id="a")
+    assert holds(of="second", b="1") == ["p"]
+
+
+def test_a_report_counts_for_more_than_jupyterlabs_word_that_a_cell_was_deleted(notebook, holds):
+    holds(a="%%prompt p\nx")
+    notebook.run("%%prompt p\nx", cell_id="a")
+    assert notebook.run("1", cell_id="b", deleted=["a"]).stderr == ""
+    assert notebook.get("p") == "x"
