@@ -41,7 +41,8 @@ WATCH = """(pane, wanted) => { window.delay = new Promise(resolve => {
     }).observe(pane, {childList: true, subtree: true});
 }) }"""
 RERUN = """() => new Promise(resolve => {
-    const cell = jupyterapp.shell.currentWidget.content.activeCell.node, field = () => cell.querySelector(".pk-live input");
+    const cell = jupyterapp.shell.currentWidget.content.activeCell.node;
+    const field = () => cell.querySelector(".pk-live input");
     const old = field(), started = performance.now();
     new MutationObserver((_, observer) => {
         if (!field() || field() === old) return;

@@ -44,5 +44,5 @@ if __name__ == "__main__":
             expect(pane.get_by_role("option", name="flask")).to_be_visible()
             expect(pane.locator(".pk-output")).to_contain_text("written for fa:")
             box = notebook.cell(1).bounding_box()
-            notebook.page.screenshot(path=DOCS / name, clip=box, animations="disabled")
+            notebook.page.screenshot(path=DOCS / name, clip=box | {"height": box["height"] + 14}, animations="disabled")
             pane.get_by_label("framework").blur()
