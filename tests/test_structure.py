@@ -20,7 +20,8 @@ TREES = {
 }
 ARCHITECTURE = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
 # The manual's map lists each folder below all that it may import.
-MAP = [path.strip("/").replace("/", ".") for path in re.findall(r"^\| `([\w/]+/)` \|", ARCHITECTURE, re.MULTILINE)]
+TABLE = ARCHITECTURE.split("\n## ")[1]
+MAP = [path.strip("/").replace("/", ".") for path in re.findall(r"^\| `([\w/]+/)` \|", TABLE, re.MULTILINE)]
 COMES_WITH_MCP = {"mcp", "pydantic", "pydantic_core", "anyio", "uvicorn", "starlette", "opentelemetry"}
 
 
