@@ -2,6 +2,7 @@
 
 import { PageConfig } from "@jupyterlab/coreutils";
 import type { NotebookPanel } from "@jupyterlab/notebook";
+import { Signal } from "@lumino/signaling";
 import { codeCells } from "./code-cells";
 
 // A silent run keeps its place among the cells, which a comm message does not, and needs no `%load_ext` before it.
@@ -19,12 +20,11 @@ export class Reporter {
 
   constructor(private panel: NotebookPanel) {
     const { context, sessionContext } = panel;
-    context.model.contentChanged.connect(() => this.reportSoon());
-    context.pathChanged.connect(() => this.reportSoon());
-    sessionContext.connectionStatusChanged.connect(() => this.reportAfresh());
-    sessionContext.statusChanged.connect((_, status) => {
-      if (status.endsWith("restarting")) this.reportAfresh();
-    });
+    context.model.contentChanged.connect(() => this.reportSoon(), this);
+    context.pathChanged.connect(() => this.reportSoon(), this);
+    sessionContext.connectionStatusChanged.connect(() => this.reportAfresh(), this);
+    sessionContext.statusChanged.connect((_, status) => status.endsWith("restarting") && this.reportAfresh(), this);
+    panel.disposed.connect(() => Signal.clearData(this));
   }
 
   /** For when the kernel may have lost the report, or had one from another tab. */
@@ -44,6 +44,7 @@ export class Reporter {
     const session = sessionContext.session;
     const kernel = session?.kernel;
     if (isDisposed || !context.isReady || !kernel || kernel.status === "dead") return;
+    if (!["", "python"].includes(context.model.defaultKernelLanguage)) return;
     const cells = codeCells(this.panel)
       .map((cell) => [cell.id, cell.sharedModel.getSource()] as const)
       .filter(([, source]) => source.trim());

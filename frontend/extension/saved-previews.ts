@@ -21,5 +21,5 @@ export function followSavedPreviews(panel: NotebookPanel): void {
         }
       }
     }
-  });
+  }, panel);
 }

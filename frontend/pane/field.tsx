@@ -1,6 +1,6 @@
 // One argument's box. With a source, it works as a client's slash-command menu does.
 
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useKernel, useShared } from "./kernel";
 import { SuggestionMenu } from "./menu";
 import { stepped, useUniqueId } from "./options";
@@ -23,6 +23,7 @@ export function Field({ field, menu: offered, label }: Props) {
   const box = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
   const id = useUniqueId();
 
+  const isTall = field.multiline || value.includes("\n");
   const menu = asked !== null && offered?.field === name ? offered : null;
   const isAwaited = asked !== null && (status.heard < asked || status.suggesting);
   const values = menu?.suggestions.map((each) => each.value) ?? [];
@@ -46,10 +47,10 @@ export function Field({ field, menu: offered, label }: Props) {
   const onKeyDown = (event: KeyboardEvent) => {
     if (!completes || event.isComposing || event.shiftKey || event.ctrlKey || event.metaKey) return;
     if (asked === null) {
-      if (event.key === "ArrowDown" && (event.altKey || !field.multiline)) open();
+      if (event.key === "ArrowDown" && (event.altKey || !isTall)) open();
     } else if (event.key === "Escape") {
       close();
-    } else if (event.key === "Enter" && (values.length || !field.multiline)) {
+    } else if (event.key === "Enter" && (values.length || !isTall)) {
       event.preventDefault();
       // Enter may come before the suggestions for the last key, and must not pick from the older ones.
       const isEarly = isAwaited && isTyping && moved === null;
@@ -59,6 +60,23 @@ export function Field({ field, menu: offered, label }: Props) {
       setMoved(stepped(event, active, values.length) ?? moved);
     }
   };
+
+  // A one-line box would drop the line breaks of a paste. With them in its value, it becomes a tall one.
+  const caret = useRef<number | null>(null);
+  const onPaste = (event: ClipboardEvent) => {
+    const pasted = event.clipboardData?.getData("text/plain").replace(/\r\n?/g, "\n") ?? "";
+    if (isTall || !pasted.trim().includes("\n")) return;
+    event.preventDefault();
+    const start = value.slice(0, box.current!.selectionStart) + pasted;
+    caret.current = start.length;
+    setValue(start + value.slice(box.current!.selectionEnd));
+  };
+  useLayoutEffect(() => {
+    if (caret.current === null) return;
+    box.current!.focus();
+    box.current!.setSelectionRange(caret.current, caret.current);
+    caret.current = null;
+  }, [isTall]);
 
   const attributes = {
     id,
@@ -73,6 +91,7 @@ export function Field({ field, menu: offered, label }: Props) {
     "aria-controls": menu ? `${id}-menu` : undefined,
     "aria-activedescendant": values.length ? `${id}-menu-${active}` : undefined,
     onKeyDown,
+    onPaste,
     onFocus: () => open(),
     onClick: () => asked === null && open(),
     onBlur: close,
@@ -84,7 +103,7 @@ export function Field({ field, menu: offered, label }: Props) {
   return (
     <div class="pk-argument">
       <label for={id}>{label ?? (field.required ? `${name} *` : name)}</label>
-      {field.multiline ? (
+      {isTall ? (
         <textarea rows={5} {...attributes} />
       ) : completes ? (
         <input type="text" role="combobox" aria-autocomplete="list" aria-expanded={values.length > 0} {...attributes} />

@@ -1,6 +1,6 @@
 // The top of the browser: a search box over a server's prompts and resources.
 
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ActionButton, Tabs } from "./controls";
 import { useShared } from "./kernel";
 import { stepped, useActiveInView, useUniqueId } from "./options";
@@ -12,7 +12,7 @@ const MODES: [string, string][] = [
   ["completion", "Completion"],
 ];
 
-export function Finder({ view }: { view: FinderView }) {
+export function Finder({ view, isBusy }: { view: FinderView; isBusy: boolean }) {
   const [query, search] = useShared(view.query, { action: "search" });
   const [picked, pick] = useShared(view.picked ?? "", { action: "open" });
   const box = useRef<HTMLInputElement>(null);
@@ -21,13 +21,21 @@ export function Finder({ view }: { view: FinderView }) {
   const active = view.rows.findIndex(({ target }) => target === picked);
   const activeId = active < 0 ? undefined : `${id}-${active}`;
   useActiveInView(list, active, view.rows);
+  // Until the kernel has caught up, the form below is that of an earlier pick.
+  const [wantsForm, setWantsForm] = useState(false);
+  useLayoutEffect(() => {
+    if (!wantsForm || isBusy) return;
+    setWantsForm(false);
+    const isStillHere = [box.current, list.current].some((each) => each?.matches(":focus"));
+    const field = box.current?.closest(".pk")?.querySelector<HTMLElement>(".pk-argument :is(input, textarea)");
+    if (isStillHere) field?.focus();
+  });
 
   const onKeyDown = (event: KeyboardEvent) => {
     const row = view.rows[stepped(event, active, view.rows.length) ?? -1];
+    setWantsForm(event.key === "Enter");
     if (row) {
       pick(row.target);
-    } else if (event.key === "Enter" && !(event.shiftKey || event.ctrlKey || event.metaKey)) {
-      box.current?.closest(".pk")?.querySelector<HTMLElement>(".pk-argument :is(input, textarea)")?.focus();
     } else if (event.key.length === 1 || event.key === "Backspace") {
       box.current?.focus(); // A letter typed in the list lands in the search box.
     }

@@ -16,7 +16,9 @@ const TRAITS = ["status", "finder", "controls", "head", "result"] as const;
 /** JupyterLab takes any key that reaches it for a command, so it gets only those that save or run. */
 function keepKeys(event: KeyboardEvent): void {
   const isHeld = event.ctrlKey || event.metaKey;
-  const runs = event.key === "Enter" && (isHeld || event.shiftKey);
+  // In a field, Shift+Enter is a chat's new line. JupyterLab would move on, and take the next keys for commands.
+  const isInField = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+  const runs = event.key === "Enter" && (isHeld || (event.shiftKey && !isInField));
   if (!runs && !(isHeld && event.key.toLowerCase() === "s")) event.stopPropagation();
 }
 
@@ -34,7 +36,7 @@ function Pane({ model, sent }: { model: AnyModel<Traits>; sent: number }) {
           <b>{finder.title}</b>
         </div>
       )}
-      {finder && <Finder view={finder} />}
+      {finder && <Finder view={finder} isBusy={isBusy} />}
       <div {...html(model.get("head"))} />
       {status.stale && (
         <div class="pk-notice pk-bar" role="status">

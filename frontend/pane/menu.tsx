@@ -34,7 +34,14 @@ export function SuggestionMenu({ id, menu, field, active, pick }: Props) {
       frame = requestAnimationFrame(follow);
     });
     place();
-    return () => cancelAnimationFrame(frame);
+    const sight = new IntersectionObserver((changes) => {
+      box.style.visibility = changes.at(-1)?.isIntersecting ? "" : "hidden";
+    });
+    sight.observe(field.current!);
+    return () => {
+      cancelAnimationFrame(frame);
+      sight.disconnect();
+    };
   }, []);
   useActiveInView(list, active, menu);
 

@@ -10,7 +10,7 @@ export function Tester({ view, result }: { view: TesterView; result: string }) {
   const tested = view.fields.find(({ name }) => name === view.argument)!;
   const others = view.fields.filter((field) => field !== tested);
   // Its suggestions are the result, so it has no menu.
-  const typed = { ...tested, completes: false, multiline: false, required: false, hint: "" };
+  const typed = { ...tested, completes: false, required: false, hint: "" };
   return (
     <div class="pk-sides">
       <div class="pk-inputs">

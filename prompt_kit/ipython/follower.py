@@ -38,6 +38,7 @@ class Follower:
     def add(self, panes: Iterable[Followed], *, is_redefined: bool = False) -> None:
         with self._lock:
             for each in panes:
+                each.pane.doubt()
                 self._due[each] = self._due.get(each, False) or is_redefined
             if not self._due:
                 return

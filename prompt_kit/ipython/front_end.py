@@ -47,5 +47,5 @@ class FrontEnd:
         is_attended = has_keyboard(self._shell) and getattr(info, "cell_id", None)
         self._session.doubt = _UNREPORTED if is_attended and not is_reported else ""
         why = "deleted, emptied or made Raw." if is_reported else "deleted or cut. If the cell is back, run it again."
-        for kind, name in self._session.take_dropped():
+        for kind, name in self._session.ownership.take_dropped():
             print(f"The {kind} {name!r} is gone, since its cell was {why}", file=sys.stderr)

@@ -90,7 +90,7 @@ class Panes:
 
     def _local(self) -> list[Followed]:
         """Those that show the notebook's own collection, under a cell that is still there."""
-        gone = self._session.cells_gone
+        gone = self._session.ownership.cells_gone
         shown = [each.followed for (cell_id, _), each in list(self._shown.items()) if cell_id not in gone]
         return [each for each in shown if each.pane.connection.is_local]
 
@@ -108,7 +108,7 @@ class Panes:
 
     def _before_cell(self, info: Any) -> None:
         """A cell's output goes when it is run again. A deleted cell can come back, but its server should not wait."""
-        cell_id, gone = getattr(info, "cell_id", None), self._session.cells_gone
+        cell_id, gone = getattr(info, "cell_id", None), self._session.ownership.cells_gone
         for key, shown in list(self._shown.items()):
             if key[0] and (key[0] == cell_id or (key[0] in gone and not shown.followed.pane.connection.is_local)):
                 self._close(key)

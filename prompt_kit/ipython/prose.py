@@ -11,7 +11,9 @@ from IPython.core.inputtransformer2 import TransformerManager
 from ..selection.magics import parse_quietly
 
 _TEMPLATE_MARK = re.compile(r"^---[ \t\r]*$|\{\{ *[^\W\d][\w |.]*\}\}|\{%-? *\w+.*%\}", re.MULTILINE)
-_STARTS_AS_CODE = re.compile(r"[%!@]|[\w.]+(?:[(\[]|(?:, *\w+)*(?: *: *[\w.\[\], |]+)? *[-+*/|]?=)")
+_STARTS_AS_CODE = re.compile(
+    r"""[%!@]|print ["']|\w+\.\w+$|[\w.]+(?:[(\[]|(?:, *\w+)*(?: *: *[\w.\[\], |]+)? *[-+*/|]?=)"""
+)
 _QUESTION = re.compile(r"\w[\w'\u2019,]* +\w.*\?$")
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -120,7 +121,8 @@ class CellDefiner:
     def _is_text(self, word: str) -> bool:
         """Whether it is unknown, or is a module or a built-in, which nobody offers as a value."""
         if not word.isidentifier():
-            return any(map(self._lacks, re.findall(r"(?<![\w.])[^\W\d]\w*", word)))
+            names = re.findall(r"(?<![\w.])[^\W\d]\w*", word)
+            return any(self._lacks(name) and not keyword.iskeyword(name) for name in names)
         return not self._has(word) or isinstance(self._namespace[word], ModuleType)
 
     def _lacks(self, name: str) -> bool:

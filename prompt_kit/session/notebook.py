@@ -40,21 +40,43 @@ class NotebookCells:
         # A kernel on another machine does not have the server's folders.
         session.notebook_path = path if path.is_file() else session.registry.folder.here(path.name)
         before, self._held[report.notebook] = self._held.get(report.notebook, set()), set(report.cells)
-        self.forget(before)
-        has_run = session.cells_run
+        has_run = session.ownership.cells_run
         unrun = {cell_id: text for cell_id, text in report.cells.items() if cell_id not in has_run}
+        self.forget(before)
+        back = self._recall(unrun)
+        self._follow_splits(report.cells, unrun)
+        return back
+
+    def _recall(self, unrun: dict[str, str]) -> dict[str, str]:
         back = {}
-        for cell_id, typed in session.cells_gone.items():
-            heirs = (other for other, text in unrun.items() if _holds(text, typed))
-            if heir := cell_id if cell_id in report.cells else next(heirs, None):
-                session.recall_cell(cell_id, heir)
+        for cell_id, typed in self._session.ownership.cells_gone.items():
+            # It may have been edited before it went. With no line left, it was emptied and used for something else.
+            is_back = not _lines(typed).isdisjoint(_lines(unrun.get(cell_id, "")))
+            if heir := cell_id if is_back else _holder(typed, unrun):
+                self._session.ownership.recall(cell_id, heir)
                 back[cell_id] = heir
         return back
+
+    def _follow_splits(self, cells: dict[str, str], unrun: dict[str, str]) -> None:
+        """Only one half of a split cell keeps the id."""
+        ownership = self._session.ownership
+        for cell_id in sorted(ownership.cells_run & cells.keys()) if unrun else ():
+            for key, statement in ownership.statements(cell_id).items():
+                if not _holds(cells[cell_id], statement) and (heir := _holder(statement, unrun)):
+                    ownership.hand_over(key, cell_id, heir)
 
     def forget(self, cell_ids: Iterable[str]) -> None:
         """Spares those that a notebook is known to hold."""
         for cell_id in sorted(set(cell_ids).difference(*self._held.values())):
-            self._session.forget_cell(cell_id)
+            self._session.ownership.forget(cell_id)
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines()} - {""}
+
+
+def _holder(typed: str, cells: dict[str, str]) -> str | None:
+    return next((cell_id for cell_id, text in cells.items() if _holds(text, typed)), None)
 
 
 def _holds(text: str, typed: str) -> bool:
@@ -70,7 +92,7 @@ def notebook_file(session: Session) -> Path | None:
     guess = session.registry.folder.here(session.notebook_name or "")
     if not guess.is_file():
         return None
-    if not (cells_run := session.cells_run):
+    if not (cells_run := session.ownership.cells_run):
         return guess
     runs = [each for each in session.journal if isinstance(each, PythonRun)]
     defining = {run.typed for run in runs if run.changes or any(isinstance(each, CellRun) for _, each in run.inner)}

@@ -1,4 +1,4 @@
-"""One author at work: a collection, the notebook's names, and which cell defined what."""
+"""One author at work: a collection, the notebook's names, and the journal of what ran."""
 
 import inspect
 import threading
@@ -22,24 +22,14 @@ from ..tracking.tracker import Tracker
 from .defining import CellDefiner
 from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
 from .live_server import LiveServer
+from .ownership import Made, Ownership
 from .request_log import RequestLog
 
 
 @dataclass
 class _Running:
     run: PythonRun
-    made: dict[Key, Any] = field(default_factory=dict)
-    """What the cell itself defined: a `Cell` for its magic, and the definition for Python."""
-
-
-@dataclass
-class _GoneCell:
-    runs: list[PythonRun]
-    flags: list[tuple[bool, bool]]
-    """Whether each run was stale, and superseded."""
-    made: dict[Key, Any]
-    successors: dict[Key, Any] = field(default_factory=dict)
-    """What took the place of each of its definitions, if anything."""
+    made: Made = field(default_factory=dict)
 
 
 class Session:
@@ -63,11 +53,7 @@ class Session:
         self._definer = CellDefiner(self.registry, namespace, hidden)
         self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
         self._thread: int | None = None
-        self._made_by_cell: dict[str, dict[Key, Any]] = {}
-        self._runs_by_cell: dict[str, list[PythonRun]] = {}
-        self._owners: dict[Key, str | None] = {}
-        self._gone: dict[str, _GoneCell] = {}
-        self._dropped: list[Key] = []
+        self.ownership = Ownership(self.registry, self._put_back, lambda key: self.remove(key[1], key[0]))
         self._acting = False
         self.registry.watchers.append(self._note_change)
 
@@ -97,96 +83,27 @@ class Session:
         run.running_line = None
         self.context_settings.capture()
         self.journal.append(run)
-        if run.cell_id is None:
-            return
-        self._gone.pop(run.cell_id, None)
-        earlier = self._runs_by_cell.setdefault(run.cell_id, [])
-        for each in earlier:
-            each.stale = each.typed != run.typed
-            each.superseded = each.superseded or run.failed_line is None
-        earlier.append(run)
-        made_before = self._made_by_cell.get(run.cell_id, {})
-        if running.made:
-            self._made_by_cell.pop(run.cell_id, None)  # Keeps the cells in the order in which they last defined.
-        if run.failed_line is None and any(each.stale for each in earlier):
-            self._made_by_cell[run.cell_id] = running.made
-            self._drop(run.cell_id, made_before.keys() - running.made.keys())
+        if run.cell_id is not None:
+            self.ownership.note_run(run.cell_id, run, running.made)
+
+    def _put_back(self, key: Key, made: Any, runs: list[PythonRun]) -> bool:
+        if isinstance(made, Cell):
+            try:
+                self._define(made, runs[-1].label)
+            except DefinitionError:
+                return False
         else:
-            self._made_by_cell[run.cell_id] = made_before | running.made
+            with self._acting_itself():
+                self.registry.put(*key, made)
+            self._make_last_to_define(key, runs)
+        return True
 
-    @property
-    def cells_run(self) -> set[str]:
-        return set(self._runs_by_cell)
-
-    @property
-    def cells_gone(self) -> dict[str, str]:
-        """The text that each last ran, by its id."""
-        return {cell_id: gone.runs[-1].typed for cell_id, gone in list(self._gone.items())}
-
-    def forget_cell(self, cell_id: str) -> None:
-        """For a cell that the notebook no longer holds. Its definitions go with it."""
-        if not (runs := self._runs_by_cell.pop(cell_id, [])):
-            return
-        made = self._made_by_cell.pop(cell_id, {})
-        owned = [key for key in made if self._owners.get(key) == cell_id and self._definition(key)]
-        gone = self._gone[cell_id] = _GoneCell(runs, [(run.stale, run.superseded) for run in runs], made)
-        for run in runs:
-            run.stale = run.superseded = True
-        self._dropped += self._drop(cell_id, made)
-        gone.successors = {key: self._definition(key) for key in owned}
-
-    def recall_cell(self, cell_id: str, new_id: str) -> None:
-        """Undoes `forget_cell`, but for the names that have been defined again since."""
-        gone = self._gone.pop(cell_id)
-        for run, (stale, superseded) in zip(gone.runs, gone.flags, strict=True):
-            run.cell_id, run.stale, run.superseded = new_id, stale, superseded
-        self._runs_by_cell.setdefault(new_id, []).extend(gone.runs)
-        self._made_by_cell[new_id] = self._made_by_cell.pop(new_id, {}) | gone.made
-        for key, successor in gone.successors.items():
-            if self._definition(key) is successor:
-                self._restore(key)
-
-    def take_dropped(self) -> list[Key]:
-        """The definitions that went with their cells since the last call, and have not come back."""
-        dropped, self._dropped = self._dropped, []
-        return [key for key in dict.fromkeys(dropped) if not self._definition(key)]
-
-    def _definition(self, key: Key) -> Any:
-        return self.registry.table(key[0]).get(key[1])
-
-    def _drop(self, cell_id: str, keys: Iterable[Key]) -> list[Key]:
-        dropped = []
-        for kind, name in sorted(keys):
-            owned = self._owners.get((kind, name)) == cell_id and name in self.registry.table(kind)
-            if owned and not self._restore((kind, name)):
-                self.remove(name, kind)
-                dropped.append((kind, name))
-        return dropped
-
-    def _restore(self, key: Key) -> bool:
-        """A copied cell that is run and then renamed must not take the original's definition away."""
-        for cell_id, made in reversed(self._made_by_cell.items()):
-            if (original := made.get(key)) is None:
-                continue
-            if isinstance(original, Cell):
-                try:
-                    self._define(original, self._runs_by_cell[cell_id][-1].label)
-                except DefinitionError:
-                    continue
-            else:
-                with self._acting_itself():
-                    self.registry.put(*key, original)
-                self._make_last_to_define(key, cell_id)
-            self._owners[key] = cell_id
-            return True
-        return False
-
-    def _make_last_to_define(self, key: Key, cell_id: str) -> None:
-        """Strikes from the journal what was done to a definition since that cell's Python made it."""
+    def _make_last_to_define(self, key: Key, runs: list[PythonRun]) -> None:
+        """Strikes from the journal what was done to a definition since one of these runs made it."""
         for index, entry in reversed(list(enumerate(self.journal))):
             if isinstance(entry, PythonRun):
                 others = [(line, each) for line, each in entry.changes if (each.kind, each.name) != key]
-                if entry.cell_id == cell_id and len(others) < len(entry.changes):
+                if entry in runs and len(others) < len(entry.changes):
                     return
                 entry.changes = others
             else:
@@ -250,7 +167,7 @@ class Session:
         return self.current_run.label if self.current_run else "a cell"
 
     def _own(self, key: Key, made: Any) -> None:
-        self._owners[key] = self._running[0].run.cell_id if self._running else None
+        self.ownership.owners[key] = self._running[0].run.cell_id if self._running else None
         if self._running:
             self._running[0].made[key] = made
 
@@ -265,7 +182,7 @@ class Session:
             return
         run.changes.append((self._top_line(), change))
         key = (change.kind, change.name)
-        self._owners[key] = None
+        self.ownership.owners[key] = None
         definition = self.registry.table(change.kind).get(change.name)
         self.tracker.hold(definition_key(*key), held_by(definition))
         # Running a cell again does not import a module again, so what an import defines is not the cell's.

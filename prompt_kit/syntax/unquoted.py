@@ -29,7 +29,10 @@ def with_quotes(statement: str, is_text: IsText | None = None) -> str | None:
     typed = marks.sub(lambda found: found[1] or "", statement).strip()
     typed = re.sub(r"\s*\n\s*", " ", typed)
     choices: list[str] = []
-    is_word = is_text or choices.__contains__  # All there is to go by, without the notebook's names.
+
+    def is_word(word: str) -> bool:
+        """Without the notebook's names, the line's own choices are all there is to go by."""
+        return is_text(word) if is_text else word in choices
 
     def quote_choices(found: re.Match[str]) -> str:
         items, is_call = _split(found["items"]), found["opening"].rstrip().endswith("(") and found[0].count("(") == 1

@@ -1,6 +1,7 @@
 """The panes with no mouse, and as axe-core sees them."""
 
 import pytest
+from lab import KERNEL
 from playwright.sync_api import expect
 from programs import axe_script, eventually
 from sample_cells import ECHO, REVIEW, result, suggestions
@@ -53,6 +54,7 @@ def test_a_form_the_tester_and_the_browser_by_keyboard_alone(start):
     keys.press("ArrowDown")
     expect(result(browser)).to_contain_text("print(1)")
     keys.press("Enter")
+    expect(browser.get_by_label("code *")).to_be_focused()
     keys.type("typed")
     expect(result(browser)).to_contain_text("typed")
 
@@ -103,3 +105,27 @@ def test_axe_finds_nothing_serious(start, theme):
     notebook.page.add_script_tag(path=script)
     assert notebook.page.evaluate(AXE) == []
     notebook.theme("JupyterLab Light")
+
+
+def test_line_breaks_by_paste_and_by_shift_enter(start):
+    notebook = start("%%prompt p\n[{{ code }}]", "1")
+    pane, keys = notebook.live(1), notebook.page.keyboard
+    pane.get_by_label("code").fill("<>")
+    keys.press("ArrowLeft")
+    notebook.page.evaluate("navigator.clipboard.writeText('def f():\\r\\n    return 1')")
+    keys.press("Control+v")
+    keys.press("Shift+Enter")
+    keys.type("add more")
+    expect(result(pane)).to_contain_text("add more>")
+    assert result(pane).locator("pre").inner_text() == "[<def f():\n    return 1\nadd more>]"
+
+
+def test_enter_in_the_browser_waits_for_the_form_that_was_picked(start):
+    notebook = start("%%prompt alpha\n{{ a }}", ECHO.replace("'hi'", "'slow'"), "%prompt")
+    browser = notebook.live(3)
+    expect(result(browser)).to_contain_text("‹a›")
+    browser.get_by_label("Search").press_sequentially("echo\n")
+    expect(browser).to_contain_text("Working…")
+    expect(browser.get_by_label("Search")).to_be_focused()
+    notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'RELEASED.set()', silent: true}})")
+    expect(browser.get_by_label("word")).to_be_focused()

@@ -72,6 +72,14 @@ def test_an_enter_that_comes_before_the_suggestions_picks_from_the_new_ones(star
     expect(result(pane)).to_contain_text("[pear]")
 
 
+def test_a_menu_hides_when_its_field_is_scrolled_out_of_sight(start):
+    notebook = start(REVIEW, "\n" * 100)
+    notebook.live(1).get_by_label("language").click()
+    expect(suggestions(notebook.live(1))).to_have_count(3)
+    notebook.page.mouse.wheel(0, 1500)
+    expect(notebook.live(1).locator(".pk-menu")).to_be_hidden()
+
+
 def test_examples_views_and_errors(start):
     pane = start(REVIEW).live(1)
     pane.get_by_label("Example", exact=True).select_option(index=1)

@@ -121,3 +121,13 @@ def test_a_pane_says_that_its_prompt_has_gone(start):
     expect(notebook.live(2)).to_contain_text("Unknown prompt 'echo'")
     notebook.run(1, ECHO)
     expect(result(notebook.live(2))).to_contain_text("<hi>")
+
+
+def test_an_answer_that_was_on_its_way_during_a_change_is_marked(start):
+    late = "TONE = 'calm'\ndef late():\n    tone = TONE\n    RELEASED.wait()\n    return tone"
+    notebook = start(late, "%%prompt p\nglobal late\n---\nBe {{ late() }}.", "TONE = 'wild'")
+    expect(notebook.live(2)).to_contain_text("may be out of date")
+    notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'RELEASED.set()', silent: true}})")
+    expect(result(notebook.live(2))).to_contain_text("Be calm.")
+    assert "may be out of date" in notebook.live(2).inner_text()
+    assert "may be out of date" in saved_text(notebook, 2)

@@ -72,3 +72,20 @@ def test_a_report_counts_for_more_than_jupyterlabs_word_that_a_cell_was_deleted(
     notebook.run("%%prompt p\nx", cell_id="a")
     assert notebook.run("1", cell_id="b", deleted=["a"]).stderr == ""
     assert notebook.get("p") == "x"
+
+
+def test_each_half_of_a_split_cell_keeps_its_own_definitions(notebook, holds):
+    lower = "@kit.prompt\ndef other():\n    return 'y'"
+    holds(a=f"{FUNCTION}\n\n{lower}")
+    notebook.run(f"{FUNCTION}\n\n{lower}", cell_id="a")
+    holds(upper=FUNCTION, a=lower)
+    assert (holds(a=lower), holds(upper=FUNCTION)) == (["other"], ["coded"])
+    assert holds(upper=FUNCTION, a=lower) == ["coded", "other"]
+    notebook.run(lower, cell_id="a")
+    assert "Prompts: coded, other" in notebook.export()[0]
+
+
+def test_an_emptied_cell_comes_back_with_its_text_and_with_no_other(notebook, holds):
+    holds(a="%%prompt p\nx")
+    notebook.run("%%prompt p\nx", cell_id="a")
+    assert (holds(), holds(a="y = 2"), holds(), holds(a="%%prompt p\nEdited")) == ([], [], [], ["p"])

@@ -78,6 +78,8 @@ def test_a_verb_above_python_runs_both(notebook, cell):
 
 def test_a_mistake_in_python_or_in_a_verb_stays_what_it_is(notebook):
     assert "SyntaxError" in notebook.fails("%prompt list\nx = (1")
+    assert "SyntaxError" in notebook.fails('%prompt list\nprint "a"')
+    assert "NameError" in notebook.fails("%prompt list\nResults.shape")
     assert "Did you mean 'check'?" in notebook.fails("%prompt chek\nx = 1")
 
 
@@ -246,3 +248,13 @@ def test_a_cell_with_one_percent_sign_is_no_obstacle_to_an_export(notebook):
     notebook.run("%%prompt greet\nHello")
     notebook.fails("%prompt other\nSay hello.")
     assert "greet" in notebook.export()[1]
+
+
+@pytest.mark.parametrize("value", ["A or B", "B and A", "A or None", "A or os.name", "B if not A else A"])
+def test_pythons_own_words_are_not_taken_for_text(notebook, value):
+    notebook.run("import os\nA, B = '', 'b'")
+    assert_it_is_sound(notebook, f"%%prompt p\nx: str = {value}\nexample(x={value})\n---\n[{{{{ x }}}}]")
+
+
+def test_a_space_before_a_filters_name_may_stand_for_a_bar(notebook):
+    assert "put a | before it" in notebook.fails("%%prompt p\n{{ x upper }}")

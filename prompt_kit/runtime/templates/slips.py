@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from jinja2.filters import FILTERS
+
 from .lexer import tag_spans
 
 MOST_LISTED = 8
@@ -137,6 +139,8 @@ def _rewritten(tag: str, inside_of: str | None) -> tuple[str, list[str]]:
         inside = f"end{inside_of}"
         reasons = reasons or [f"The open {inside_of} ends with {inside}."]
     elif not is_statement and _is_a_phrase(inside):
+        if (last := inside.split()[-1]) in FILTERS:
+            reasons.append(f"If {last} is meant as the filter, put a | before it.")
         inside = re.sub(r"[ -]+", "_", re.sub("['\u2019]", "", inside))
         reasons.append(_NO_SPACES)
     else:

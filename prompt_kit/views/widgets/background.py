@@ -59,7 +59,7 @@ class LatestResult:
 
 
 class Debounced:
-    """Calls a function once a burst of calls is over."""
+    """Calls a function after a delay, once for all the calls that came in that time."""
 
     def __init__(self, function: Callable[[], None], seconds: float = 0.2) -> None:
         self._function, self._seconds = function, seconds

@@ -58,6 +58,7 @@ class Pane(ABC):
         self.loaded = threading.Event()
         self.is_stale = self.is_closed = False
         self._is_costly = False
+        self._doubts = 0
         self._failure: RequestError | None = None
         self._loading = LatestResult(self.lock)
 
@@ -74,7 +75,7 @@ class Pane(ABC):
 
     @property
     def is_costly(self) -> bool:
-        """Its last load was slow or drew random numbers, so it should not be repeated unasked."""
+        """Since it was last renewed, an answer was slow or drew random numbers. That should not happen unasked."""
         return self._is_costly
 
     def view(self) -> LiveView:
@@ -84,6 +85,10 @@ class Pane(ABC):
 
     def changed(self) -> None:
         self.on_change()
+
+    def doubt(self) -> None:
+        """The notebook may have changed, so an answer that is on its way will be old when it comes."""
+        self._doubts += 1
 
     def mark_stale(self) -> None:
         with self.lock:
@@ -97,28 +102,36 @@ class Pane(ABC):
             self._loading.cancel()
             self.loaded.set()
 
+    def _measured(self, work: Callable[[], T]) -> T:
+        started, before = time.monotonic(), ProcessState()
+        try:
+            return work()
+        finally:
+            if time.monotonic() - started > SLOW_SECONDS or RANDOM_STATES & ProcessState().changes_since(before):
+                self._is_costly = True
+
     def _load(self, work: Callable[[], T], take: Callable[[T], SavedView]) -> None:
+        doubts = self._doubts
+
         def attempt() -> T | RequestError:
-            started, before = time.monotonic(), ProcessState()
             try:
-                return work()
+                return self._measured(work)
             except RequestError as error:
                 return error
-            finally:
-                drew = RANDOM_STATES & ProcessState().changes_since(before)
-                self._is_costly = bool(drew) or time.monotonic() - started > SLOW_SECONDS
 
         def finish(got: T | RequestError) -> None:
             if isinstance(got, RequestError):
-                self._failure, self.saved_view = got, SavedView(error_text(got), error_box(got), failed=True)
+                self._failure, saved = got, SavedView(error_text(got), error_box(got), failed=True)
             else:
-                self._failure, self.saved_view = None, take(got)
+                self._failure, saved = None, take(got)
+            self.is_stale = doubts != self._doubts
+            self.saved_view = replace(saved, is_stale=self.is_stale)
             if not self._loading.is_busy:
-                self.is_stale = False
                 self.loaded.set()
             self.changed()
 
         with self.lock:
             if not self.is_closed:
+                self._is_costly = False
                 self.loaded.clear()
                 self._loading.submit(attempt, finish)

@@ -75,9 +75,8 @@ class Tester(Pane):
 
     def _ask(self) -> None:
         self.is_stale = False
-        self._asking.submit(
-            partial(self._complete, self._form.entry, self._argument, self._form.values), self._show_now
-        )
+        asking = partial(self._complete, self._form.entry, self._argument, self._form.values)
+        self._asking.submit(partial(self._measured, asking), self._show_now)
 
     def _show(self, asked: Completion) -> None:
         self._result = completion_report(asked, self._form.entry, live=True)

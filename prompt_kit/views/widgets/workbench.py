@@ -119,7 +119,8 @@ class Workbench(Pane):
 
     def _render(self) -> None:
         self.is_stale = False
-        self._rendering.submit(partial(self._ask, self._form.entry, self._form.values, self.state), self._show_now)
+        asking = partial(self._ask, self._form.entry, self._form.values, self.state)
+        self._rendering.submit(partial(self._measured, asking), self._show_now)
 
     def _ask(self, entry: CatalogEntry, values: Values, state: FormState) -> _Answer:
         def ask(others: Values) -> Json:
