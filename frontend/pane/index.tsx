@@ -79,7 +79,7 @@ export default function widget(): { initialize: Initialize<Traits>; render: Rend
     render({ model, el }) {
       const send = (action: Action) => {
         sent = Math.max(sent, model.get("status").heard) + 1;
-        model.send({ ...action, number: sent });
+        if (!isGone) model.send({ ...action, number: sent });
         drawSoon();
         return sent;
       };
