@@ -63,10 +63,6 @@ class PythonRun:
         found = DIRECTIVE.match(self.typed)
         return found[1] if found else None
 
-    @property
-    def redefines(self) -> bool:
-        return any(each.redefines for each in self.observations.values())
-
 
 @dataclass(eq=False)
 class CellRun:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import nbformat
-
 from .journal import CellRun, PythonRun
 from .session import Session
 
@@ -94,6 +92,8 @@ def notebook_file(session: Session) -> Path | None:
         return None
     if not (cells_run := session.ownership.cells_run):
         return guess
+    import nbformat  # It is slow to load, and most kernels never need it.
+
     runs = [each for each in session.journal if isinstance(each, PythonRun)]
     defining = {run.typed for run in runs if run.changes or any(isinstance(each, CellRun) for _, each in run.inner)}
     try:

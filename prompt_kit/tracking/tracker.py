@@ -30,8 +30,6 @@ class Observation:
 
     bound: set[str] = field(default_factory=set)
     deleted: set[str] = field(default_factory=set)
-    redefines: bool = False
-    """One of the names that it bound had a value before."""
     changed: set[str] = field(default_factory=set)
     changed_inside: set[str] = field(default_factory=set)
     """Only inside a library's objects or a local module."""
@@ -96,7 +94,6 @@ class Tracker:
             deleted = _authors(ids.keys() - after.keys())
             observation.bound |= bound
             observation.deleted |= deleted
-            observation.redefines |= any(name in ids and not name.startswith("_") for name in bound)
             imported = list(sys.modules)[modules:] if len(sys.modules) > modules else []
             self._process = ProcessState()
             observation.changed |= _authors_changes(self._process.changes_since(process), imported, mentioned)
