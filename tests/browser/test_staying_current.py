@@ -36,7 +36,7 @@ def test_every_form_follows_a_change_in_place(start):
 
 def test_a_slow_or_random_prompt_is_marked_and_not_run_unasked(start):
     define = (
-        "import random, time\nCALLS, WORD = [], 'old'\n"
+        "import random, time\npane.SLOW_SECONDS = 1\nCALLS, WORD = [], 'old'\n"
         "@kit.prompt\ndef slow():\n    CALLS.append(1)\n    time.sleep(1.1)\n    return WORD\n"
         "@kit.prompt\ndef lucky():\n    CALLS.append(1)\n    return f'{WORD} {random.random()}'"
     )
