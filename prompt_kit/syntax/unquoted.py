@@ -8,7 +8,7 @@ from collections.abc import Callable
 from .literals import inline
 
 _STRING = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_ITEMS = rf"(?:{_STRING}|[^\[\](){{}}])*+"
+_ITEMS = rf"(?>(?:{_STRING}|[^\[\](){{}}])*)"  # Before Python 3.11.5, *+ can go wrong on such a group.
 _CHOICES = re.compile(
     rf"(?P<opening>\bLiteral\[|\b(?:one_of|suggest)\(\s*[\[({{]?)(?P<items>{_ITEMS})(?P<closing>[\])}}])"
 )

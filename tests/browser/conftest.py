@@ -2,6 +2,8 @@ import pytest
 from lab import jupyterlab
 from sample_cells import SETUP
 
+PANE = "prompt_kit.views.widgets.pane"
+
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
@@ -24,8 +26,10 @@ def opened():
 def start(lab, opened, request):
     """Opens and runs a notebook of these cells, after SETUP."""
 
-    def start(*cells, name=f"{request.node.name}.ipynb", **window):
-        opened.append(lab.open(lab.write(name, SETUP, *cells), **window).run_all())
-        return opened[-1]
+    def start(*cells, name=f"{request.node.name}.ipynb", slow_seconds=600, **window):
+        opened.append(notebook := lab.open(lab.write(name, SETUP, *cells), **window))
+        # A busy machine must not make a prompt count as slow.
+        notebook.run_unseen(f"__import__('importlib').import_module({PANE!r}).SLOW_SECONDS = {slow_seconds}")
+        return notebook.run_all()
 
     return start

@@ -1,7 +1,6 @@
 """The panes with no mouse, and as axe-core sees them."""
 
 import pytest
-from lab import KERNEL
 from playwright.sync_api import expect
 from programs import axe_script, eventually
 from sample_cells import ECHO, REVIEW, result, suggestions
@@ -127,5 +126,5 @@ def test_enter_in_the_browser_waits_for_the_form_that_was_picked(start):
     browser.get_by_label("Search").press_sequentially("echo\n")
     expect(browser).to_contain_text("Working…")
     expect(browser.get_by_label("Search")).to_be_focused()
-    notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'RELEASED.set()', silent: true}})")
+    notebook.run_unseen("RELEASED.set()")
     expect(browser.get_by_label("word")).to_be_focused()

@@ -36,11 +36,11 @@ def test_every_form_follows_a_change_in_place(start):
 
 def test_a_slow_or_random_prompt_is_marked_and_not_run_unasked(start):
     define = (
-        "import random, time\npane.SLOW_SECONDS = 1\nCALLS, WORD = [], 'old'\n"
+        "import random, time\nCALLS, WORD = [], 'old'\n"
         "@kit.prompt\ndef slow():\n    CALLS.append(1)\n    time.sleep(1.1)\n    return WORD\n"
         "@kit.prompt\ndef lucky():\n    CALLS.append(1)\n    return f'{WORD} {random.random()}'"
     )
-    notebook = start(define, "%prompt show slow", "", "")
+    notebook = start(define, "%prompt show slow", "", "", slow_seconds=1)
     expect(result(notebook.live(2))).to_contain_text("old")
     notebook.run(3, "%prompt show lucky")
     expect(result(notebook.live(3))).to_contain_text("old")
@@ -127,7 +127,7 @@ def test_an_answer_that_was_on_its_way_during_a_change_is_marked(start):
     late = "TONE = 'calm'\ndef late():\n    tone = TONE\n    RELEASED.wait()\n    return tone"
     notebook = start(late, "%%prompt p\nglobal late\n---\nBe {{ late() }}.", "TONE = 'wild'")
     expect(notebook.live(2)).to_contain_text("may be out of date")
-    notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'RELEASED.set()', silent: true}})")
+    notebook.run_unseen("RELEASED.set()")
     expect(result(notebook.live(2))).to_contain_text("Be calm.")
     assert "may be out of date" in notebook.live(2).inner_text()
     assert "may be out of date" in saved_text(notebook, 2)

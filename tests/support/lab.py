@@ -136,6 +136,10 @@ class OpenNotebook:
         self.run(count, source)
         return self.output(count)
 
+    def run_unseen(self, code):
+        """In no cell, so that the kit takes no note of it."""
+        self.page.evaluate(f"async code => {{ await {KERNEL}.requestExecute({{code, silent: true}}).done }}", code)
+
     def on_cell(self, index, *commands):
         self.select(index)
         for command in commands:

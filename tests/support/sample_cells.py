@@ -3,9 +3,7 @@
 SETUP = """%load_ext prompt_kit
 import threading
 from prompt_kit import kit
-from prompt_kit.views.widgets import pane
 
-pane.SLOW_SECONDS = 600  # A busy machine must not make a prompt count as slow.
 FRAMEWORKS = {"python": ["django", "fastapi", "flask"], "rust": ["actix", "axum"], "cobol": None}
 RELEASED = threading.Event()
 
