@@ -3,8 +3,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ActionButton, Tabs } from "./controls";
 import { useShared } from "./kernel";
-import { stepped, useActiveInView, useUniqueId } from "./options";
-import { html } from "./result";
+import { Options, stepped, useActiveInView, useUniqueId } from "./options";
 import type { Finder as FinderView } from "./view";
 
 const MODES: [string, string][] = [
@@ -18,7 +17,7 @@ export function Finder({ view, isBusy }: { view: FinderView; isBusy: boolean }) 
   const box = useRef<HTMLInputElement>(null);
   const list = useRef<HTMLUListElement>(null);
   const id = useUniqueId();
-  const active = view.rows.findIndex(({ target }) => target === picked);
+  const active = view.rows.findIndex(({ value }) => value === picked);
   const activeId = active < 0 ? undefined : `${id}-${active}`;
   useActiveInView(list, active, view.rows);
   // Until the kernel has caught up, the form below is that of an earlier pick.
@@ -35,7 +34,7 @@ export function Finder({ view, isBusy }: { view: FinderView; isBusy: boolean }) 
     const row = view.rows[stepped(event, active, view.rows.length) ?? -1];
     setWantsForm(event.key === "Enter");
     if (row) {
-      pick(row.target);
+      pick(row.value);
     } else if (event.key.length === 1 || event.key === "Backspace") {
       box.current?.focus(); // A letter typed in the list lands in the search box.
     }
@@ -82,16 +81,7 @@ export function Finder({ view, isBusy }: { view: FinderView; isBusy: boolean }) 
         aria-label="Prompts and resources"
         aria-activedescendant={activeId}
       >
-        {view.rows.map(({ target, label }, index) => (
-          <li
-            key={target}
-            id={`${id}-${index}`}
-            role="option"
-            aria-selected={index === active}
-            onClick={() => pick(target)}
-            {...html(label)}
-          />
-        ))}
+        <Options id={id} options={view.rows} active={active} pick={pick} />
       </ul>
     </div>
   );

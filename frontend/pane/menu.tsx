@@ -2,8 +2,7 @@
 
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { useActiveInView } from "./options";
-import { html } from "./result";
+import { Options, useActiveInView } from "./options";
 import type { Menu } from "./view";
 
 interface Props {
@@ -48,16 +47,7 @@ export function SuggestionMenu({ id, menu, field, active, pick }: Props) {
   return (
     <div class="pk-menu" popover="manual" ref={popover} onMouseDown={(event) => event.preventDefault()}>
       <ul id={id} role="listbox" tabIndex={-1} aria-label="Suggestions" hidden={!menu.suggestions.length} ref={list}>
-        {menu.suggestions.map(({ value, label }, index) => (
-          <li
-            key={value}
-            id={`${id}-${index}`}
-            role="option"
-            aria-selected={index === active}
-            onClick={() => pick(value)}
-            {...html(label)}
-          />
-        ))}
+        <Options id={id} options={menu.suggestions} active={active} pick={pick} />
       </ul>
       {menu.note && <div role="status">{menu.note}</div>}
     </div>

@@ -1,6 +1,6 @@
 // What the kernel sends to be drawn, and what it is sent. The other side is prompt_kit/views/widgets/.
 
-export interface Suggestion {
+export interface Option {
   value: string;
   /** HTML, with the matched letters marked. */
   label: string;
@@ -8,7 +8,7 @@ export interface Suggestion {
 
 export interface Menu {
   field: string;
-  suggestions: Suggestion[];
+  suggestions: Option[];
   note: string;
 }
 
@@ -53,8 +53,7 @@ export interface TesterView extends FormView {
 export interface Finder {
   title: string;
   query: string;
-  /** The label is HTML. */
-  rows: { target: string; label: string }[];
+  rows: Option[];
   picked: string | null;
   count: string;
   mode: string;

@@ -20,6 +20,10 @@ def without_blanks(values: dict[str, str]) -> dict[str, str]:
     return {name: text for name, text in values.items() if text}
 
 
+def lists_a_prompt(listing: Json) -> bool:
+    return not listing.keys() & {"uri", "uriTemplate"}
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
@@ -45,7 +49,7 @@ class CatalogEntry:
 
     @property
     def is_prompt(self) -> bool:
-        return not self.listing.keys() & {"uri", "uriTemplate"}
+        return lists_a_prompt(self.listing)
 
     def request_for(self, values: dict[str, str]) -> tuple[str, Json]:
         if self.is_prompt:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..session.notebook import NotebookCells, NotebookReport
 from ..session.session import Session
+from .events import listen
 from .internals import deleted_cells, has_keyboard
 
 _UNREPORTED = (
@@ -24,9 +25,7 @@ class FrontEnd:
         self.on_cells_back: Callable[[dict[str, str]], None] = lambda back: None
         self.on_file_saved: Callable[[], None] = lambda: None
         # Of the two, only the first follows a silent run, which is how a report comes.
-        for event, callback in (("post_execute", self._take_report), ("pre_run_cell", self._before_cell)):
-            shell.events.register(event, callback)
-            undo.callback(shell.events.unregister, event, callback)
+        listen(shell, undo, post_execute=self._take_report, pre_run_cell=self._before_cell)
         self._take_report()
 
     def _take_report(self) -> None:

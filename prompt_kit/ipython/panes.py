@@ -16,6 +16,7 @@ from ..views.markup import page
 from ..views.widgets.pane import Pane, SavedView
 from ..views.widgets.widget import PaneWidget
 from ..views.widgets.workbench import FormState, Workbench
+from .events import listen
 from .follower import Followed, Follower
 from .internals import deleted_cells, has_keyboard
 
@@ -40,9 +41,7 @@ class Panes:
         self._states: dict[_Key, FormState] = {}
         self._follower = Follower(lambda: session.current_run is not None)
         session.registry.watchers.append(self._note_change)
-        for event, callback in (("pre_run_cell", self._before_cell), ("post_run_cell", self._after_cell)):
-            shell.events.register(event, callback)
-            undo.callback(shell.events.unregister, event, callback)
+        listen(shell, undo, pre_run_cell=self._before_cell, post_run_cell=self._after_cell)
         undo.callback(self._close_all)
 
     def close_for(self, subject: Hashable) -> FormState | None:

@@ -11,6 +11,7 @@ from ..session.journal import PythonRun
 from ..session.session import Session
 from ..syntax.tracebacks import failed_line
 from ..tracking.tracker import Observation
+from .events import listen
 from .inner_code import add_inner_code, inner_run
 from .internals import past_errors, wrap_method
 
@@ -21,9 +22,7 @@ class Recorder:
     def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
         self._shell, self._session = shell, session
         self._catch_up()
-        for event, callback in (("pre_run_cell", self._before), ("post_run_cell", self._after)):
-            shell.events.register(event, callback)
-            undo.callback(shell.events.unregister, event, callback)
+        listen(shell, undo, pre_run_cell=self._before, post_run_cell=self._after)
         wrap_method(shell, "run_code", self._run_statement, undo)
         wrap_method(shell, "run_cell", self._run_any_cell, undo)
 

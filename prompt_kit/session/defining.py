@@ -14,7 +14,7 @@ from typing import Any, get_origin
 import pydantic
 from pydantic.fields import FieldInfo
 
-from ..runtime.arguments.signature import Argument, Later, Signature, declare, later
+from ..runtime.arguments.signature import Argument, Signature, declare, later
 from ..runtime.catalog.prompts import TemplatePrompt, check_variable
 from ..runtime.catalog.registry import Registry
 from ..runtime.catalog.resources import Resource
@@ -27,8 +27,8 @@ from ..syntax.cells import Cell, PartialCell, PromptCell, ResourceCell, blaming
 from ..syntax.expressions import HEADER_NAMES, Expression, evaluate, in_kernel
 from ..syntax.header import AS_TEXT, ArgumentLine
 from ..syntax.unquoted import bare_words, with_quotes
-from .choices import outside_choices
-from .template_slips import brace_slips, dash_slips, tag_slips
+from .choices import choice_slips
+from .template_slips import brace_slips, dash_slips, prompt_brace_slips, tag_slips
 
 _USUAL_IMPORTS = {
     "Decimal": "decimal",
@@ -90,7 +90,7 @@ class CellDefiner:
         try:
             prompt.check_variables(self._global_fix)
             slips += [*dash_slips(prompt, arguments), *tag_slips(prompt)]
-            slips += self._brace_slips(prompt, arguments)
+            slips += prompt_brace_slips(prompt, arguments)
             for values, place in examples:
                 with blaming(place):
                     prompt.check_example(values, prompt.signature())
@@ -98,7 +98,7 @@ class CellDefiner:
         except DefinitionError as error:
             places = header.globals | {name: line.place for name, line in header.arguments.items()}
             raise DefinitionError(error.problem, error.place or places.get(error.argument or "")) from None
-        slips += self._outside_choices(cell, arguments, examples)
+        slips += choice_slips(cell, arguments, examples)
         return [*dict.fromkeys(map(str, slips)), *self._warnings(cell, prompt)]
 
     def _bare_words(self, cell: PromptCell) -> Iterator[DefinitionError]:
@@ -127,33 +127,6 @@ class CellDefiner:
 
     def _lacks(self, name: str) -> bool:
         return name not in self._namespace and not hasattr(builtins, name)
-
-    def _brace_slips(self, prompt: TemplatePrompt, declared: dict[str, Argument]) -> list[DefinitionError]:
-        used = prompt.needs().variables
-        exemplified = {name for example in prompt.examples for name in example if not declared}
-        unused = {*declared, *exemplified} - used.keys()
-        slips = list(brace_slips(prompt.template, {*unused, *used, *prompt.globals}, declared, unused))
-        # An example for what is no argument is an error anyway, and the braces are its cause.
-        for slip in () if prompt.needs().missing_partials else slips:
-            if any(f"`{{{{ {name} }}}}`" in slip.problem for name in exemplified & unused):
-                raise slip
-        return slips
-
-    def _outside_choices(
-        self, cell: PromptCell, arguments: dict[str, Argument], examples: list[tuple[dict[str, str], Place]]
-    ) -> Iterator[DefinitionError]:
-        fix = "Use one of the choices, or add it to them."
-        for name, argument in arguments.items():
-            line, default = cell.header.arguments[name], argument.default
-            if isinstance(default, Later):  # It belongs to a request, unless it only names a value.
-                is_named = line.default and isinstance(line.default.node, ast.Name | ast.List)
-                is_named = is_named and not line.default_is_field
-                default = default.function() if is_named and line.default and line.default.computes_nothing else None
-            if not argument.required and (reason := outside_choices(default, argument.type, is_default=True)):
-                yield DefinitionError(f"The default of {name!r} is outside its choices: {reason} {fix}", line.place)
-            for values, place in examples:
-                if reason := outside_choices(values.get(name), argument.type):
-                    yield DefinitionError(f"The example's {name!r} is outside its choices: {reason} {fix}", place)
 
     def _warnings(self, cell: PromptCell, prompt: TemplatePrompt) -> Iterator[str]:
         for name in () if cell.header.arguments else prompt.signature().arguments:

@@ -37,6 +37,18 @@ def brace_slips(
         )
 
 
+def prompt_brace_slips(prompt: TemplatePrompt, declared: dict[str, Argument]) -> list[DefinitionError]:
+    used = prompt.needs().variables
+    exemplified = {name for example in prompt.examples for name in example if not declared}
+    unused = {*declared, *exemplified} - used.keys()
+    slips = list(brace_slips(prompt.template, {*unused, *used, *prompt.globals}, declared, unused))
+    # An example for what is no argument is an error anyway, and the braces are its cause.
+    for slip in () if prompt.needs().missing_partials else slips:
+        if any(f"`{{{{ {name} }}}}`" in slip.problem for name in exemplified & unused):
+            raise slip
+    return slips
+
+
 def dash_slips(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> Iterator[DefinitionError]:
     """Each `first-name` that subtracts from text. Raises for one that every request would reach."""
     needed = prompt.needs().variables

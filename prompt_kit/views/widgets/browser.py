@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from html import escape
 
-from ...clients.connection import Connection
+from ...clients.connection import Connection, lists_a_prompt
 from ...runtime.arguments.ranking import ranked
 from ...runtime.catalog.handlers import target_of
 from ...runtime.hints import shorten
@@ -89,8 +89,8 @@ class Browser(Pane):
         query = self._query.strip()
         found = search(self._listings, query)
         shown = found[:MOST_ROWS]
-        self._rows = [{"target": each, "label": _row(each, self._listings[each], query)} for each in shown]
-        prompts = sum(map(_is_prompt, self._listings.values()))
+        self._rows = [{"value": each, "label": _row(each, self._listings[each], query)} for each in shown]
+        prompts = sum(map(lists_a_prompt, self._listings.values()))
         self._count = (
             (f"{len(found):,} of " if query else "")
             + f"{counted(prompts, 'prompt')}, {counted(len(self._listings) - prompts, 'resource')}"
@@ -143,14 +143,10 @@ def search(listings: dict[str, Json], query: str) -> list[str]:
     return list(dict.fromkeys([*named, *described, *by_name]))
 
 
-def _is_prompt(listing: Json) -> bool:
-    return not listing.keys() & {"uri", "uriTemplate"}
-
-
 def _about(listing: Json) -> str:
     return " ".join(": ".join(filter(None, [listing.get("title"), listing.get("description")])).split())
 
 
 def _row(target: str, listing: Json, query: str) -> str:
-    name = with_matches(shorten(f"/{target}" if _is_prompt(listing) else target, 140), query)
+    name = with_matches(shorten(f"/{target}" if lists_a_prompt(listing) else target, 140), query)
     return f'<b>{name}</b> <span class="pk-soft">{escape(shorten(_about(listing), 140))}</span>'

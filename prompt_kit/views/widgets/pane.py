@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from ...clients.connection import Connection
@@ -60,7 +61,7 @@ class Pane(ABC):
         self._is_costly = False
         self._doubts = 0
         self._failure: RequestError | None = None
-        self._loading = LatestResult(self.lock)
+        self._loading, self._answering = LatestResult(self.lock), LatestResult(self.lock)
 
     @abstractmethod
     def reload(self) -> None:
@@ -80,7 +81,7 @@ class Pane(ABC):
 
     def view(self) -> LiveView:
         view = LiveView(error_box(self._failure)) if self._failure else self._view()
-        view.is_busy |= self._loading.is_busy
+        view.is_busy |= self._loading.is_busy or self._answering.is_busy
         return view
 
     def changed(self) -> None:
@@ -100,6 +101,7 @@ class Pane(ABC):
         with self.lock:
             self.is_closed = True
             self._loading.cancel()
+            self._answering.cancel()
             self.loaded.set()
 
     def _measured(self, work: Callable[[], T]) -> T:
@@ -109,6 +111,16 @@ class Pane(ABC):
         finally:
             if time.monotonic() - started > SLOW_SECONDS or RANDOM_STATES & ProcessState().changes_since(before):
                 self._is_costly = True
+
+    def _answer(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
+        """For what the person did, which leaves the saved view as it is."""
+
+        def finish(got: T) -> None:
+            show(got)
+            self.changed()
+
+        self.is_stale = False
+        self._answering.submit(partial(self._measured, work), finish)
 
     def _load(self, work: Callable[[], T], take: Callable[[T], SavedView]) -> None:
         doubts = self._doubts

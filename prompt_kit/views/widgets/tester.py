@@ -9,7 +9,6 @@ from .. import snippets
 from ..conversation import heading
 from ..listings import completion_report
 from ..plain import completion_text
-from .background import LatestResult
 from .form import Form
 from .pane import WORKING, LiveView, Pane, SavedView
 
@@ -29,7 +28,6 @@ class Tester(Pane):
         self._first_argument = self._argument = argument
         self._form = Form(self, self._ask)
         self._form.given = values or {}
-        self._asking = LatestResult(self.lock)
         self._result, self._test = WORKING, ""
         self.reload()
 
@@ -38,7 +36,6 @@ class Tester(Pane):
 
     def close(self) -> None:
         with self.lock:
-            self._asking.cancel()
             self._form.close()
             super().close()
 
@@ -67,24 +64,18 @@ class Tester(Pane):
         if self._form.typed or self._argument != self._first_argument:
             self._ask()
         else:
-            self._asking.cancel()
+            self._answering.cancel()
             self._show(asked)
         self._form.suggest()
         html = heading(entry.listing) + completion_report(asked, entry)
         return SavedView(completion_text(asked), html, bool(asked.error))
 
     def _ask(self) -> None:
-        self.is_stale = False
-        asking = partial(self._complete, self._form.entry, self._argument, self._form.values)
-        self._asking.submit(partial(self._measured, asking), self._show_now)
+        self._answer(partial(self._complete, self._form.entry, self._argument, self._form.values), self._show)
 
     def _show(self, asked: Completion) -> None:
         self._result = completion_report(asked, self._form.entry, live=True)
         self._test = snippets.completion_test(asked) if self.connection.is_local and asked.result else ""
-
-    def _show_now(self, asked: Completion) -> None:
-        self._show(asked)
-        self.changed()
 
     def _view(self) -> LiveView:
         form, entry = self._form, self._form.entry
@@ -93,10 +84,13 @@ class Tester(Pane):
         argument = _tested(entry, self._argument)
         follows = next(each.follows for each in entry.fields if each.name == argument)
         fields = sorted(entry.fields, key=lambda each: each.name not in follows)
-        controls = form.view(fields) | {"kind": "tester", "target": self.target, "argument": argument}
-        head, is_busy = heading(entry.listing), self._asking.is_busy
-        controls["test"] = self._test
-        return LiveView(head, controls, self._result, is_busy=is_busy, is_suggesting=form.is_suggesting)
+        controls = form.view(fields) | {
+            "kind": "tester",
+            "target": self.target,
+            "argument": argument,
+            "test": self._test,
+        }
+        return LiveView(heading(entry.listing), controls, self._result, is_suggesting=form.is_suggesting)
 
 
 def _tested(entry: CatalogEntry, wanted: str | None) -> str:

@@ -12,8 +12,8 @@ from ..markup import styles
 from .pane import Pane
 
 
-def _synced(default: Any = None) -> Any:
-    return traitlets.Any(default).tag(sync=True)
+def _synced() -> Any:
+    return traitlets.Any(None).tag(sync=True)
 
 
 class PaneWidget(anywidget.AnyWidget):

@@ -13,7 +13,6 @@ from .. import snippets
 from ..client_view import as_client
 from ..conversation import View, conversation, heading
 from ..plain import preview_text
-from .background import LatestResult
 from .form import Form
 from .pane import WORKING, LiveView, Pane, SavedView
 
@@ -60,7 +59,6 @@ class Workbench(Pane):
         self._state = state or FormState()
         self._form = Form(self, self._render)
         self._form.given, self._form.typed = self._state.example_values, dict(self._state.typed)
-        self._rendering = LatestResult(self.lock)
         self._draw: Callable[[View], str] = lambda view: WORKING
         self._result = WORKING
         self.reload()
@@ -74,7 +72,6 @@ class Workbench(Pane):
 
     def close(self) -> None:
         with self.lock:
-            self._rendering.cancel()
             self._form.close()
             super().close()
 
@@ -110,7 +107,7 @@ class Workbench(Pane):
         self._form.entry, self._form.given, self._form.typed = entry, self._state.example_values, self._state.typed
         draw = cache(partial(conversation, preview))
         if self._form.values == first and not self._state.client:
-            self._rendering.cancel()
+            self._answering.cancel()
             self._show((preview, draw))
         else:
             self._render()
@@ -118,9 +115,7 @@ class Workbench(Pane):
         return SavedView(preview_text(preview), heading(entry.listing) + draw("text"), bool(preview.error))
 
     def _render(self) -> None:
-        self.is_stale = False
-        asking = partial(self._ask, self._form.entry, self._form.values, self.state)
-        self._rendering.submit(partial(self._measured, asking), self._show_now)
+        self._answer(partial(self._ask, self._form.entry, self._form.values, self.state), self._show)
 
     def _ask(self, entry: CatalogEntry, values: Values, state: FormState) -> _Answer:
         def ask(others: Values) -> Json:
@@ -139,10 +134,6 @@ class Workbench(Pane):
         self._form.stand_ins = {name: text for name, text in made_up.items() if text != placeholder(name)}
         self._form.error = preview.error
         self._result = self._draw(self._state.view)
-
-    def _show_now(self, answer: _Answer) -> None:
-        self._show(answer)
-        self.changed()
 
     def _view(self) -> LiveView:
         form, entry, state = self._form, self._form.entry, self._state
@@ -163,8 +154,7 @@ class Workbench(Pane):
             "client": state.client,
             "flatten": state.flatten,
         }
-        head, is_busy = heading(entry.listing), self._rendering.is_busy
-        return LiveView(head, controls, self._result, is_busy=is_busy, is_suggesting=form.is_suggesting)
+        return LiveView(heading(entry.listing), controls, self._result, is_suggesting=form.is_suggesting)
 
 
 def _index_of(values: Values, examples: list[Values]) -> int | None:

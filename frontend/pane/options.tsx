@@ -2,6 +2,8 @@
 
 import type { RefObject } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { html } from "./result";
+import type { Option } from "./view";
 
 /** Unique on the page, where each pane has a copy of this module. */
 export const useUniqueId = () => useState(() => `pk-${Math.random().toString(36).slice(2)}`)[0];
@@ -22,4 +24,25 @@ export function useActiveInView(list: RefObject<HTMLElement | null>, index: numb
     const least = row.offsetTop + row.offsetHeight - box.clientHeight;
     box.scrollTop = Math.min(Math.max(box.scrollTop, least), row.offsetTop);
   }, [index, rows]);
+}
+
+interface OptionsProps {
+  /** Each option's id is this, a dash and its index. */
+  id: string;
+  options: Option[];
+  active: number;
+  pick: (value: string) => void;
+}
+
+export function Options({ id, options, active, pick }: OptionsProps) {
+  return options.map(({ value, label }, index) => (
+    <li
+      key={value}
+      id={`${id}-${index}`}
+      role="option"
+      aria-selected={index === active}
+      onClick={() => pick(value)}
+      {...html(label)}
+    />
+  ));
 }
