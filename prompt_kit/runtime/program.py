@@ -1,6 +1,5 @@
-"""An exported file's own `prompt_kit`: the public names, tied to that file, and its command line."""
+"""An exported file's own `prompt_kit`: the public names, tied to that file."""
 
-import argparse
 import base64
 import os
 import sys
@@ -15,6 +14,7 @@ from .collection import Collection, handlers_of, server_for
 from .content.files import Folder
 from .content.media import mime_for
 from .kit_error import KitError
+from .options import read_options
 from .serving.server import KitServer
 from .serving.shutdown import exit_soon, on_stop_signals
 from .serving.stdio import claim_wire, serve_stdio
@@ -25,7 +25,7 @@ class Program:
         """`notebook_folder` is that folder as seen from the file."""
         path = Path(file).resolve()
         is_main = module == "__main__"
-        self._options = _read_options(None if is_main else [])
+        self._options = read_options(None if is_main else [])
         self._wire = claim_wire() if is_main and not self._options.http else None
         self._folder = folder = Folder(_root(self._options.root, path.parent, notebook_folder))
         self._is_main, self._started_in, self._importers_path = is_main, Path.cwd(), list(sys.path)
@@ -106,33 +106,6 @@ class Program:
         on_stop_signals(http.stop)  # Uvicorn raises the signal again once it has stopped.
         print(f"Serving {server.name} at {http.url}", file=sys.stderr, flush=True)
         http.serve_until_stopped()
-
-
-def _read_options(words: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description="An MCP prompt server. With no options it serves on stdio.",
-        epilog="PROMPT_KIT_TOKEN sets a bearer token for HTTP.",
-        allow_abbrev=False,
-    )
-    add = parser.add_argument
-    add("--root", metavar="DIR", help="the folder that it works in, and paths start from (or set PROMPT_KIT_ROOT)")
-    add("--project", metavar="DIR", help="the folder that project() means; by default, the one that it is started in")
-    add("--flatten", action="store_true", help="give each result as one user text message")
-    add("--tools", metavar="NAME", nargs="*", action="extend", help="offer these prompts, or all, as tools too")
-    add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
-    add("--allow-host", metavar="NAME", action="append", default=[], help="a name that HTTP clients use; may repeat")
-    add("--no-auth", action="store_true", help="serve beyond loopback with no token")
-    options = parser.parse_args(words)
-    if (options.allow_host or options.no_auth) and not options.http:
-        parser.error("--allow-host and --no-auth go with --http")
-    return options
-
-
-def _address(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not (port.isdecimal() and int(port) < 2**16):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a port or HOST:PORT, such as 8000 or 127.0.0.1:8000")
-    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _project(option: str | None) -> Path:

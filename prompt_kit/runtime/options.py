@@ -1,0 +1,30 @@
+"""The command line of an exported server."""
+
+import argparse
+
+
+def read_options(words: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="An MCP prompt server. With no options it serves on stdio.",
+        epilog="PROMPT_KIT_TOKEN sets a bearer token for HTTP.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--root", metavar="DIR", help="the folder that it works in, and paths start from (or set PROMPT_KIT_ROOT)")
+    add("--project", metavar="DIR", help="the folder that project() means; by default, the one that it is started in")
+    add("--flatten", action="store_true", help="give each result as one user text message")
+    add("--tools", metavar="NAME", nargs="*", action="extend", help="offer these prompts, or all, as tools too")
+    add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
+    add("--allow-host", metavar="NAME", action="append", default=[], help="a name that HTTP clients use; may repeat")
+    add("--no-auth", action="store_true", help="serve beyond loopback with no token")
+    options = parser.parse_args(words)
+    if (options.allow_host or options.no_auth) and not options.http:
+        parser.error("--allow-host and --no-auth go with --http")
+    return options
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and int(port) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port or HOST:PORT, such as 8000 or 127.0.0.1:8000")
+    return host.strip("[]") or "127.0.0.1", int(port)
