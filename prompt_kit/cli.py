@@ -9,13 +9,13 @@ from typing import Any
 from .runtime.kit_error import KitError
 from .syntax.magic_line import HelpAsked, UsageError
 from .verbs.dispatch import read_verb
-from .verbs.verb import FileVerb, error_json
+from .verbs.verb import FileVerb, Options, Output, error_json
 
 
 def main(words: list[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows would refuse most of Unicode.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # A pipe on Windows would refuse most of Unicode.
     try:
         return _run(words)
     except HelpAsked as asked:
@@ -43,15 +43,14 @@ def _run(words: list[str]) -> int:
         return 0
     verb, options = read_verb(words, command=True)
     if isinstance(verb, FileVerb):
-        answer = verb.run(options)
-        print(answer.printed(options), flush=True)
-        if answer.note:
-            print(answer.note, file=sys.stderr)
-        return int(answer.failed)
-    if not options.notebook.is_file():
-        raise UsageError(f"There is no notebook {str(options.notebook)!r}.")
+        return _print(verb.run(options), options)
+    for notebook in options.notebooks:
+        if not notebook.is_file():
+            raise UsageError(f"There is no notebook {str(notebook)!r}.")
     try:
-        reply = _run_in_kernel(options.notebook, words)
+        if verb.several and len(options.notebooks) > 1:
+            return _print(verb.several.join(_shares(options.notebooks, words), options), options)
+        reply = _run_in_kernel(options.notebooks[0], words)
     except KitError as error:
         if options.json:
             print(error_json(error))
@@ -60,6 +59,24 @@ def _run(words: list[str]) -> int:
         if name in reply:
             print(reply[name], file=stream)
     return int(reply["status"])
+
+
+def _print(answer: Output, options: Options) -> int:
+    print(answer.printed(options), flush=True)
+    if answer.note:
+        print(answer.note, file=sys.stderr)
+    return int(answer.failed)
+
+
+def _shares(notebooks: list[Path], words: list[str]) -> dict[str, Any]:
+    """A pattern of the shell may name the first notebook a second time."""
+    shares = {}
+    for notebook in {each.resolve(): each for each in notebooks}.values():
+        reply = _run_in_kernel(notebook, words)
+        if reply["status"]:
+            raise KitError(f"In {notebook}: {reply['stderr']}")
+        shares[str(notebook)] = reply["share"]
+    return shares
 
 
 def _run_in_kernel(notebook: Path, words: list[str]) -> dict[str, Any]:

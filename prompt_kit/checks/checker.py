@@ -169,7 +169,7 @@ class Checker:
         for finding in snapshots.update() if self._options.update else snapshots.compare():
             self._keep([finding], self._locations.of(("prompt", finding.subject)))
         self._report.tried["snapshot"] = snapshots.pinned
-        self._report.snapshot_file, self._report.updated = snapshots.path, self._options.update
+        self._report.snapshot_files, self._report.updated = [snapshots.path], self._options.update
 
     def _nothing_compared(self) -> Iterator[Finding]:
         """A check must not pass in silence where the author believes that snapshots guard it."""

@@ -1,7 +1,8 @@
 """What a check can find, and the report that holds it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..clients.delivery import Loss
@@ -15,6 +16,7 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 
 RULES: dict[str, Level] = {
     "broken-definition": "error",
+    "defined-twice": "error",
     "example-fails": "error",
     "source-fails": "error",
     "choice-fails": "error",
@@ -53,6 +55,8 @@ class Finding:
     """A traceback or a diff."""
     client: str | None = None
     given_level: Level | None = None
+    notebook: str | None = None
+    """Named only where several are checked together."""
 
     @property
     def level(self) -> Level:
@@ -63,6 +67,7 @@ class Finding:
         return without_none(
             level=self.level,
             rule=self.rule,
+            notebook=self.notebook,
             subject=self.subject or None,
             client=self.client,
             problem=self.problem,
@@ -80,7 +85,7 @@ class CheckReport:
     tried: Counter[str] = field(default_factory=Counter)
     ignored: int = 0
     clients: list[str] = field(default_factory=list)
-    snapshot_file: Path | None = None
+    snapshot_files: list[Path] = field(default_factory=list)
     updated: bool = False
 
     def count(self, level: Level) -> int:
@@ -97,9 +102,22 @@ class CheckReport:
             "ignored": self.ignored,
             "tried": dict(self.tried),
             "clients": self.clients,
-            "snapshotFile": self.snapshot_file and str(self.snapshot_file),
+            "snapshotFile": next(map(str, self.snapshot_files), None),
             "findings": [finding.as_json() for finding in self.findings],
         }
+
+
+def joined_reports(reports: Mapping[str, CheckReport]) -> CheckReport:
+    """Takes each notebook's by its name."""
+    every = list(reports.values())
+    findings = [replace(finding, notebook=name) for name, each in reports.items() for finding in each.findings]
+    return replace(
+        every[0],
+        findings=sorted(findings, key=lambda finding: LEVELS.index(finding.level)),
+        tried=sum((each.tried for each in every), Counter()),
+        ignored=sum(each.ignored for each in every),
+        snapshot_files=[path for each in every for path in each.snapshot_files],
+    )
 
 
 def loss_finding(loss: Loss, client: Client, subject: str = "", place: Place | None = None) -> Finding:

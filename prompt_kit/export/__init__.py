@@ -1,1 +1,1 @@
-"""From the record of a notebook to one file that serves its collection."""
+"""From the record of a notebook to a server for its collection."""

@@ -1,108 +1,76 @@
-"""The export, from the record of a notebook to a file in place."""
+"""The export, from the record of each notebook to its form in place."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 
 from ..checks.secrets import SecretFinder
-from ..saving import write_atomically
-from ..selection.selection import Selection, Selector
-from ..selection.statements import Code
 from ..session.session import Session
-from . import target
-from .obstacles import refuse_incomplete, refuse_obstacles
+from .contents import ExportContents, NotebookContents
+from .definitions import refuse_clashes
+from .forms import FORMS
+from .forms.names import package_name
+from .gathering import Gatherer
+from .missing_files import MissingFiles
+from .options import ExportOptions
 from .refusal import ExportRefused
-from .report import ExportReport, report_on
-from .verification import explaining
-from .verification.comparing import Comparer, Comparison
-from .verification.fresh_process import GuardTripped, ProcessFailed
-from .warnings import warnings_for
-from .writing.layout import SERVING, Layout
-from .writing.packing import files_to_pack
-from .writing.requirements import requirements_of, seen_from
+from .rehearsal import Rehearsal
+from .report import ExportReport, joined
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExportOptions:
-    thin: bool = False
-    force: bool = False
-    check: bool = False
-    """Write nothing, and refuse unless the file is as it would be written."""
-    strict: bool = False
-
-
-def export(session: Session, path: Path, options: ExportOptions) -> ExportReport:
+def gather(session: Session, options: ExportOptions) -> NotebookContents:
+    """The part that needs the notebook's kernel."""
     secret_finder = SecretFinder()
+    with _refusing(options, secret_finder):
+        target = FORMS[options.form].target(options.path)
+        target.refuse_bad_path()
+        if options.stands_alone and not options.root:
+            package_name(session.kit.name, options.path)
+        if not (options.force or options.check):
+            target.refuse_foreign()
+    with _refusing(None, secret_finder):
+        return Gatherer(session, options, secret_finder).contents()
+
+
+def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportReport:
+    secret_finder = SecretFinder()
+    contents, form = ExportContents(notebooks, options.path, options.thin), FORMS[options.form]
+    if not any(each.report.prompts or each.report.resources for each in notebooks):
+        raise ExportRefused("These notebooks define no prompts or resources. Start a cell with %%prompt NAME.")
+    labelled = {contents.label(each): each for each in notebooks}
+    refuse_clashes({label: each.definitions for label, each in labelled.items()})
+    report = joined({label: each.report for label, each in labelled.items()})
+    with _refusing(None, secret_finder):
+        if options.is_one_script:
+            written = form.write(contents)
+        else:
+            missing = MissingFiles(contents, options.include)
+            rehearsal = Rehearsal(contents, form, missing)
+            written, report.start_seconds = rehearsal.verified(), rehearsal.start_seconds
+            missing.add_to(report)
+    with _refusing(options, secret_finder):
+        target = form.target(options.path)
+        if not options.force and (warning := target.displaced(written.files)):
+            report.warnings.append(warning)
+        if report.warnings and options.strict:
+            lines = "".join(f"\nWarning: {each}" for each in report.warnings)
+            raise ExportRefused(f"Nothing was written: --strict allows no warning.{lines}")
+        if options.check:
+            target.refuse_stale(written.files)
+        else:
+            if not options.force:  # Again, since someone may have saved a file there meanwhile.
+                target.refuse_foreign(written.files)
+            target.write(written.files)
+    report.written, report.next_step = not options.check, written.next_step
+    return report
+
+
+@contextmanager
+def _refusing(writing: ExportOptions | None, secret_finder: SecretFinder) -> Iterator[None]:
     try:
-        return _Export(session, path.resolve(), options, secret_finder).run()
+        yield
     except ExportRefused as refusal:
         raise ExportRefused(secret_finder.masked_in_report(str(refusal))) from None
-
-
-@dataclass
-class _Export:
-    session: Session
-    path: Path
-    options: ExportOptions
-    secret_finder: SecretFinder
-
-    def run(self) -> ExportReport:
-        target.refuse_bad_name(self.path)
-        layout, contents, comparison = self._verified()
-        warnings = list(warnings_for(layout, comparison, self.secret_finder))
-        with self._reaching():
-            if not self.options.force and (other := target.other_notebook(self.path, contents)):
-                warnings.append(f"{self.path.name} was the export of {other}. To keep both, give each its own file.")
-            warnings = [self.secret_finder.masked_in_report(each) for each in warnings]
-            if warnings and self.options.strict:
-                lines = "".join(f"\nWarning: {each}" for each in warnings)
-                raise ExportRefused(f"Nothing was written: --strict allows no warning.{lines}")
-            self._refuse_target(contents)  # Again, since someone may have saved a file there meanwhile.
-            if not self.options.check:
-                write_atomically(self.path, contents)
-        report = report_on(layout, self.path, comparison, warnings, written=not self.options.check)
-        report.slow = {self.secret_finder.masked_in_report(where): seconds for where, seconds in report.slow.items()}
-        return report
-
-    def _verified(self) -> tuple[Layout, bytes, Comparison]:
-        with Comparer(self.session, self.path) as comparer:
-            self.session.refresh()
-            refuse_incomplete(self.session)
-            selector = Selector(self.session)
-            barred: set[Code] = set()
-            while True:
-                layout = self._layout(selector.select(barred))
-                contents = target.stamped(layout.source + SERVING)
-                with self._reaching():
-                    self._refuse_target(contents)
-                try:
-                    comparison = comparer.compare(layout)
-                except GuardTripped as tripped:
-                    barred.add(tripped.code)
-                    continue
-                except ProcessFailed as failure:
-                    raise explaining.refusal_for_failure(failure, layout) from None
-                if comparison.differences:
-                    raise explaining.refusal_for(comparison, layout)
-                return layout, contents, comparison
-
-    def _layout(self, selection: Selection) -> Layout:
-        session, root, thin = self.session, self.session.registry.folder.path, self.options.thin
-        refuse_obstacles(session, selection, self.secret_finder)
-        files = files_to_pack(session.registry, selection, session.namespace)
-        requirements = requirements_of(selection, root, thin=thin)
-        return Layout(session, selection, requirements, files, seen_from(self.path.parent, root), thin)
-
-    def _refuse_target(self, contents: bytes) -> None:
-        if self.options.check:
-            target.refuse_stale(self.path, contents)
-        elif not self.options.force:
-            target.refuse_foreign(self.path)
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise ExportRefused(f"{self.path} cannot be written: {error.strerror}. Choose another place.") from None
+    except OSError as error:
+        if not writing:
+            raise
+        raise ExportRefused(f"{writing.path} cannot be written: {error.strerror}. Choose another place.") from None

@@ -19,13 +19,16 @@ from .writing.frozen_code import texts_in
 _OR_FREEZE = f"or {FREEZE} and run it again, to ship the values"
 
 
-def refuse_incomplete(session: Session) -> None:
+def refuse_empty(session: Session) -> None:
     registry = session.registry
     if not (registry.prompts or registry.resources):
         own = isinstance(session.namespace.get("kit"), Collection) and session.namespace["kit"] is not session.kit
         fix = "Use `from prompt_kit import kit`: that one is exported." if own else "Run a %%prompt cell first."
         raise ExportRefused(f"The collection has no prompts or resources. {fix}")
-    for prompt in registry.prompts.values():
+
+
+def refuse_incomplete(session: Session) -> None:
+    for prompt in session.registry.prompts.values():
         if isinstance(prompt, TemplatePrompt):
             try:
                 prompt.check_partials()

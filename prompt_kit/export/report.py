@@ -2,11 +2,11 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from .named_files import named_files
 from .verification.comparing import Comparison
 from .writing.frozen_code import size_of
 from .writing.layout import Layout
@@ -18,9 +18,9 @@ SLOW_SECONDS = 1
 @dataclass(kw_only=True)
 class ExportReport:
     path: Path
-    written: bool
+    written: bool = False
     prompts: list[str]
-    resources: int
+    resources: list[str]
     statements: int
     compared: Counter[str]
     start_seconds: float
@@ -33,12 +33,18 @@ class ExportReport:
     local_modules: list[str]
     variables: list[str]
     warnings: list[str]
+    carried: list[str] = field(default_factory=list)
+    only_named: list[str] = field(default_factory=list)
+    """Files that the code names and a package does not carry."""
+    settings_files: list[str] = field(default_factory=list)
+    next_step: str = ""
 
 
-def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str], *, written: bool) -> ExportReport:
+def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str]) -> ExportReport:
     selection, registry = layout.selection, layout.session.registry
     root, packed = registry.folder.path, [file.name for file in layout.files]
-    files = {seen_from(root, each) for each in [*map(Path, found.files_read), *_named_files(layout)]}
+    named = [each.path for each in named_files(selection, root)]
+    files = {seen_from(root, each) for each in [*map(Path, found.files.from_root), *named]}
     slow: dict[str, float] = {}
     for line, seconds in found.start.durations:
         statement = layout.statement_at(line)
@@ -47,9 +53,8 @@ def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str]
             slow[statement.where] = seconds
     return ExportReport(
         path=path,
-        written=written,
         prompts=sorted(registry.prompts),
-        resources=len(registry.resources),
+        resources=sorted(registry.resources),
         statements=len(selection.code),
         compared=found.compared,
         start_seconds=found.start.seconds,
@@ -63,11 +68,27 @@ def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str]
     )
 
 
-def _named_files(layout: Layout) -> Iterator[Path]:
-    """Verification sees no file that compiled code opens, nor one on a path that no request took."""
-    selection, root = layout.selection, layout.session.registry.folder.path
-    nodes = (node for code in selection.code for node in ast.walk(selection.node_of(code)))
-    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    for text in (each for each in texts if "." in each and "\n" not in each):
-        with suppress(OSError, ValueError):  # It is no path.
-            yield from filter(Path.is_file, {root / text, Path(text).absolute()})
+def joined(reports: Mapping[str, ExportReport]) -> ExportReport:
+    """Takes each notebook's by its name."""
+    every = list(reports.values())
+    if len(every) == 1:
+        return every[0]
+
+    def union(names: Callable[[ExportReport], Iterable[str]]) -> list[str]:
+        return sorted({name for each in every for name in names(each)})
+
+    return ExportReport(
+        path=every[0].path,
+        prompts=union(lambda each: each.prompts),
+        resources=union(lambda each: each.resources),
+        statements=sum(each.statements for each in every),
+        compared=sum((each.compared for each in every), Counter()),
+        start_seconds=max(each.start_seconds for each in every),
+        slow={f"{name}, {where}": seconds for name, each in reports.items() for where, seconds in each.slow.items()},
+        packed=union(lambda each: each.packed),
+        frozen={f"{one} of {name}": size for name, each in reports.items() for one, size in each.frozen.items()},
+        needed_files=union(lambda each: each.needed_files),
+        local_modules=union(lambda each: each.local_modules),
+        variables=union(lambda each: each.variables),
+        warnings=[f"In {name}: {warning}" for name, each in reports.items() for warning in each.warnings],
+    )

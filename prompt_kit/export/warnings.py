@@ -18,10 +18,12 @@ from ..tracking.modules import is_edited
 from .refusal import AFRESH, FREEZE, listed
 from .verification import explaining
 from .verification.comparing import Comparison
+from .writing.author_code import asks_if_main
 from .writing.layout import Layout
 
 
-def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder) -> Iterator[str]:
+def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder, *, as_script: bool) -> Iterator[str]:
+    """`as_script`: the notebook's code is the exported file's own, not a module within the export."""
     selection, session = layout.selection, layout.session
 
     def at(lines: list[int]) -> list[str]:
@@ -69,11 +71,11 @@ def warnings_for(layout: Layout, found: Comparison, secret_finder: SecretFinder)
         ),
         (
             "Your create_app takes the place of the kit's. Rename it to serve under uvicorn.",
-            [each.where for each in selection.code if "create_app" in each.binds],
+            [each.where for each in selection.code if as_script and "create_app" in each.binds],
         ),
         (
             "This code does not run when the file is imported, as by uvicorn. Take it out of its `if`.",
-            [each.where for each in selection.code if _runs_only_as_a_script(each)],
+            [each.where for each in selection.code if as_script and _runs_only_as_a_script(each)],
         ),
     ]
     return (heading + listed(entries) for heading, entries in headed if entries)
@@ -117,4 +119,4 @@ def _has_magic_for_later(code: Code, selection: Selection) -> bool:
 
 
 def _runs_only_as_a_script(code: Code) -> bool:
-    return isinstance(code.node, ast.If) and ast.unparse(code.node.test) == "__name__ == '__main__'"
+    return isinstance(code.node, ast.If) and asks_if_main(code.node.test)

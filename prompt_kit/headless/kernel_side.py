@@ -1,8 +1,9 @@
 """The kernel's side of `prompt-kit VERB NOTEBOOK`."""
 
 import gc
-import json
+import pickle
 from pathlib import Path
+from typing import Any
 
 from IPython.core.getipython import get_ipython
 
@@ -29,13 +30,19 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
     assert isinstance(verb, SessionVerb)
     if getattr(options, "file", None):
         options.file = Path(working_folder, options.file.expanduser())
+    options.notebooks = [Path(working_folder, each) for each in options.notebooks]
+    session = install(get_ipython()).session
+    reply: dict[str, Any]
     try:
-        found = verb.run(install(get_ipython()).session, options)
-        assert isinstance(found, Output)
-        reply = {"status": int(found.failed), "stdout": found.printed(options)}
+        if verb.several and len(options.notebooks) > 1:
+            reply = {"status": 0, "share": verb.several.gather(session, options)}
+        else:
+            found = verb.run(session, options)
+            assert isinstance(found, Output)
+            reply = {"status": int(found.failed), "stdout": encodable(found.printed(options))}
     except KitError as error:
-        reply = {"status": 1, "stderr": error.explain()}
+        reply = {"status": 1, "stderr": encodable(error.explain())}
         if options.json:
-            reply["stdout"] = error_json(error)
-    Path(reply_file).write_text(json.dumps(encodable(reply)), encoding="utf-8")
+            reply["stdout"] = encodable(error_json(error))
+    Path(reply_file).write_bytes(pickle.dumps(reply))
     hurry_exit()

@@ -1,6 +1,6 @@
 """Runs a notebook file in a kernel, then a verb in that kernel."""
 
-import json
+import pickle
 import sys
 import tempfile
 from contextlib import nullcontext, suppress
@@ -38,12 +38,12 @@ class _Client(NotebookClient):
 
 
 def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> dict[str, Any]:
-    """Gives the exit `status`, and any `stdout` and `stderr`."""
+    """Gives the exit `status`, and any `stdout` and `stderr`; among several notebooks, its `share`."""
     cells = _code_cells(path)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
     with tempfile.TemporaryDirectory(prefix="prompt-kit-") as scratch:
         client = _Client(notebook, km=kernel, timeout=None)
-        reply_file = Path(scratch, "reply.json")
+        reply_file = Path(scratch, "reply")
         with client.setup_kernel(cleanup_kc=True):
             _run_cell(client, f"{KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
             for position, cell in with_progress(cells, "Running cells"):
@@ -52,7 +52,7 @@ def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> dict[s
             client.relays_stderr = True
             verb = f"{KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
             _run_cell(client, verb, f"prompt-kit {words[0]}", is_authors=False)
-        reply: dict[str, Any] = json.loads(reply_file.read_text(encoding="utf-8"))
+        reply: dict[str, Any] = pickle.loads(reply_file.read_bytes())
         return reply
 
 

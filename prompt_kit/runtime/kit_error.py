@@ -10,16 +10,10 @@ from .hints import shorten
 TEMPLATE_FILE = "<template "
 """How the file name of a compiled template starts. Its owner follows, and then perhaps ` #` and a number."""
 
-_MACHINERY = {
-    __name__.partition(".")[0],
-    "prompt_kit",
-    "jinja2",
-    "asyncio",
-    "concurrent",
-    "contextlib",
-    "functools",
-    "IPython",
-}
+_MACHINERY = tuple(
+    f"{package}."
+    for package in (__package__, "prompt_kit", "jinja2", "asyncio", "concurrent", "contextlib", "functools", "IPython")
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ def author_lines(trace: TracebackType | None) -> list[str]:
         module = str(frame.f_globals.get("__name__"))
         if filename.startswith(TEMPLATE_FILE):
             owner = filename.removeprefix(TEMPLATE_FILE).removesuffix(">").partition(" #")[0]
-        elif module.partition(".")[0] in _MACHINERY:
+        elif f"{module}.".startswith(_MACHINERY):
             continue
         elif module == "__main__":
             owner = "this cell" if function == "<module>" else f"in {function}()"

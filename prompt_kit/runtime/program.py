@@ -1,80 +1,75 @@
-"""An exported file's own `prompt_kit`: the public names, tied to that file."""
+"""An export as a process: its root, its notebooks, and how it serves."""
 
-import base64
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from . import api
-from .arguments.sources import Files
-from .collection import Collection, handlers_of, server_for
+from .collection import server_for
 from .content.files import Folder
-from .content.media import mime_for
+from .joining import JoinedCollection
 from .kit_error import KitError
+from .local_modules import LocalModules
+from .notebook import ExportedNotebook
 from .options import read_options
 from .serving.server import KitServer
 from .serving.shutdown import exit_soon, on_stop_signals
 from .serving.stdio import claim_wire, serve_stdio
 
 
-class Program:
-    def __init__(self, module: str, file: str, notebook_folder: str) -> None:
+class Program(ExportedNotebook):
+    """It stands for its notebook too, if it has only one."""
+
+    def __init__(self, module: str, file: str, notebook_folder: str, name: str | None = None) -> None:
         """`notebook_folder` is that folder as seen from the file."""
         path = Path(file).resolve()
-        is_main = module == "__main__"
-        self._options = read_options(None if is_main else [])
-        self._wire = claim_wire() if is_main and not self._options.http else None
-        self._folder = folder = Folder(_root(self._options.root, path.parent, notebook_folder))
-        self._is_main, self._started_in, self._importers_path = is_main, Path.cwd(), list(sys.path)
+        self._is_main = module == "__main__"
+        self._name = name or path.stem
+        self._options = read_options(None if self._is_main else [])
+        self._wire = claim_wire() if self._is_main and not self._options.http else None
+        self._started_in, self._importers_path = Path.cwd(), list(sys.path)
+        self._project = Folder(_project(self._options.project))
         self._working_folder: Path | None = None
         """Where the author's code ended. An export of format 1 has none, and works wherever it is started."""
+        super().__init__(
+            self._name,
+            _root(self._options.root, path.parent, notebook_folder),
+            own_folder=path.parent / notebook_folder,
+            project=self._project,
+            modules=LocalModules(),
+            on_loaded=self._after_loading,
+        )
 
-        class RootedCollection(Collection):
-            _folder = folder
+    def notebook(self, folder: str) -> ExportedNotebook:
+        """The next of several. `folder` is its own, as seen from the root."""
+        root = self._folder.here(folder).resolve()
+        return ExportedNotebook(
+            self._name,
+            root if root.is_dir() else self._folder.path,
+            own_folder=self._own_folder / folder,
+            project=self._project,
+            modules=self._modules,
+            on_loaded=self._join,
+        )
 
-        vars(self).update({name: getattr(api, name) for name in api.__all__}, Annotated=Annotated, Literal=Literal)
-        self.Collection = RootedCollection
-        self.here = folder.here
-        self.project = Folder(_project(self._options.project)).here
-        self.files = partial(Files, folder=folder)
-        self.kit = RootedCollection(path.stem)
-        self._registry = handlers_of(self.kit).registry
-        self._registry.checks_at_once = False
+    def _join(self, notebook: ExportedNotebook) -> None:
+        if isinstance(self.kit, JoinedCollection):
+            self.kit.join(notebook.kit)
+        else:
+            self.kit = JoinedCollection(notebook.kit)
+        self._after_loading(notebook, moves=True)
 
-    def pack(self, name: str, text: str | None = None, *, encoded: str = "", mime: str | None = None) -> None:
-        """Takes in a file that the export carries, as text or as base64."""
-        self._folder.packed[name] = base64.b64decode(encoded) if text is None else text.encode()
-        self._registry.attached_files[name] = mime or mime_for(name)
-
-    def work_in_root(self) -> None:
-        """The author's code starts in the root, as the notebook did in its folder."""
-        os.chdir(self._folder.path)
-
-    def import_from_root(self, *parts: str) -> None:
-        """Lets the file import the modules that lay beside its notebook, or in that folder."""
-        sys.path.insert(0, str(self._folder.here(*parts)))
-
-    def thaw(self, encoded: str, namespace: dict[str, Any]) -> Any:
-        from .frozen import thaw
-
-        return thaw(encoded, namespace)
-
-    def share_sqlite_connections(self) -> None:
-        from .sqlite import share_new_connections
-
-        share_new_connections()
-
-    def finish_loading(self) -> None:
-        """Gives an importer its folder back."""
-        self._working_folder = Path.cwd()
+    def _after_loading(self, _notebook: ExportedNotebook, moves: bool = False) -> None:
+        """An importer gets its folder back. A server works where its first notebook ended."""
+        self._working_folder = self._working_folder or Path.cwd()
+        if moves or not self._is_main:
+            for index, entry in enumerate(sys.path):
+                if entry not in self._importers_path:
+                    sys.path[index] = str(Path(entry).resolve())
+            os.chdir(self._working_folder if self._is_main else self._started_in)
         if not self._is_main:
-            added = (index for index, entry in enumerate(sys.path) if entry not in self._importers_path)
-            for index in added:
-                sys.path[index] = str(Path(sys.path[index]).resolve())
-            os.chdir(self._started_in)
+            self._modules.give_back()
 
     def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
         """A stateless ASGI application, for any number of workers or replicas."""

@@ -1,6 +1,7 @@
 """Tells the author's own modules from installed ones, and names a module's state."""
 
 import inspect
+import re
 import sys
 import sysconfig
 from contextlib import suppress
@@ -11,15 +12,21 @@ from types import FunctionType
 from ..runtime.content.bytecode import nested_code
 
 _INSTALLED = {"site-packages", "dist-packages"}
+_THE_KITS = re.compile(r"(prompt_kit|prompt_kit_runtime(_\d+)?|\w+\._runtime)(\.|$)")
 
 
 def package_of(module: object) -> str:
     return str(module).partition(".")[0]
 
 
+def is_the_kits(module: str) -> bool:
+    """In an export, the runtime has another name."""
+    return bool(_THE_KITS.match(module))
+
+
 def is_local(module: object) -> bool:
     """Whether this names a loaded module whose file is the author's."""
-    if not isinstance(module, str) or module == "__main__" or module.startswith("prompt_kit"):
+    if not isinstance(module, str) or module == "__main__" or is_the_kits(module):
         return False
     file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
     return isinstance(file, str) and is_local_file(file)

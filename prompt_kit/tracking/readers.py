@@ -22,7 +22,7 @@ from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 from .arrays import library_readers
 from .contents import BYTES_FOR_AN_ITEM, SAMPLE, SCALARS, Contents, Reader, Visibility, is_over
 from .databases import is_database_class, is_in_memory, sqlite_state
-from .modules import is_authors, is_local, module_key, package_of
+from .modules import is_authors, is_local, is_the_kits, module_key, package_of
 
 _NETWORKING = {
     *("aiohttp", "botocore", "grpc", "httpcore", "httpcore2", "httpx", "httpx2", "psycopg", "psycopg2", "pymongo"),
@@ -51,7 +51,7 @@ def _reader_for(kind: type) -> Reader:
             return reader
     if is_authors(kind):
         return _instance
-    if package.startswith("prompt_kit"):
+    if is_the_kits(str(kind.__module__)):
         return lambda value, _: Contents([vars(value).get(name) for name in ("origin", "function")])
     if package == "typing":
         return lambda value, _: Contents([getattr(value, name, ()) for name in ("__args__", "__metadata__")])

@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..syntax.magic_line import Parser
-from .verb import Options, Output, SessionVerb, add_json, add_remedies
+from ..runtime.kit_error import KitError
+from ..syntax.magic_line import Parser, UsageError
+from .verb import Options, Output, SessionVerb, Several, add_json, add_remedies
 
 if TYPE_CHECKING:
+    from ..checks.findings import CheckReport
+    from ..export.definitions import Definitions
     from ..session.session import Session
 
 
@@ -37,10 +40,14 @@ def _declare(parser: Parser, command: bool) -> None:
     add_json(parser)
 
 
-def _check(session: "Session", options: Options) -> Output:
+def _validate(options: Options) -> None:
+    if options.file and len(options.notebooks) > 1:
+        raise UsageError("Each notebook keeps its own snapshots, so --snapshots takes one notebook. Leave it out.")
+
+
+def _report(session: "Session", options: Options) -> "CheckReport":
     from ..checks.checker import Checker, CheckOptions
     from ..clients.profiles import CLIENTS
-    from ..views.check_report import check_html, check_text
 
     asked = CheckOptions(
         clients=[client for name, client in CLIENTS.items() if {name, "all"} & set(options.client)],
@@ -51,12 +58,46 @@ def _check(session: "Session", options: Options) -> Output:
         update=options.update,
         snapshots=options.file and options.file.expanduser(),
     )
-    report = Checker(session, asked).run()
+    return Checker(session, asked).run()
+
+
+def _check(session: "Session", options: Options) -> Output:
+    from ..views.check_report import check_html, check_text
+
+    report = _report(session, options)
     # In a notebook, a report is something to read, unless it was asked to stand guard.
     failed = report.failed and (options.command or options.strict)
     return Output(check_text(report), check_html(report), report.as_json(), failed, note=session.doubt)
 
 
+def _gather(session: "Session", options: Options) -> "tuple[CheckReport | None, Definitions]":
+    """One notebook may hold only what the others share."""
+    from ..export.definitions import definitions_of
+
+    registry = session.registry
+    has_any = registry.prompts or registry.public_resources() or registry.refreshers
+    return _report(session, options) if has_any else None, definitions_of(registry)
+
+
+def _join(notebooks: "dict[str, tuple[CheckReport | None, Definitions]]", options: Options) -> Output:
+    from ..checks.findings import Finding, joined_reports
+    from ..export.definitions import CLASH_FIX, clashes
+    from ..views.check_report import check_text
+
+    reports = {name: report for name, (report, _) in notebooks.items() if report}
+    if not reports:
+        raise KitError("There is nothing to check: these notebooks define no prompt or resource.")
+    report = joined_reports(reports)
+    found = clashes({name: definitions for name, (_, definitions) in notebooks.items()})
+    report.findings[:0] = [Finding("defined-twice", "", words, CLASH_FIX) for words in found]
+    return Output(check_text(report), data=report.as_json(), failed=report.failed)
+
+
 CHECK = SessionVerb(
-    name="check", summary="Lint the prompts, and try their examples and completions.", declare=_declare, run=_check
+    name="check",
+    summary="Lint the prompts, and try their examples and completions.",
+    declare=_declare,
+    validate=_validate,
+    run=_check,
+    several=Several(_gather, _join),
 )

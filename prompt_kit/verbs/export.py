@@ -3,33 +3,72 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..syntax.magic_line import Parser
-from .verb import Options, Output, SessionVerb
+from ..syntax.magic_line import Parser, UsageError
+from .verb import Options, Output, SessionVerb, Several
 
 if TYPE_CHECKING:
+    from ..export.contents import NotebookContents
+    from ..export.options import ExportOptions
     from ..session.session import Session
+
+FORMS = ["file", "package", "plugin", "bundle"]
 
 
 def _declare_export(parser: Parser, command: bool) -> None:
+    add, where = parser.add_argument, "a .py file, a folder for a package or a plugin, or a .mcpb file"
     if command:
-        parser.add_argument("-o", "--output", dest="file", metavar="FILE", type=Path, required=True)
+        add("-o", "--output", dest="file", metavar="PATH", type=Path, required=True, help=where)
     else:
-        parser.add_argument("file", metavar="FILE", type=Path)
-    parser.add_argument("--thin", action="store_true", help="import the runtime from prompt_kit")
-    parser.add_argument("--force", action="store_true", help="replace a file that is foreign or was edited")
-    parser.add_argument("--check", action="store_true", help="write nothing, and fail if FILE is stale")
-    parser.add_argument("--strict", action="store_true", help="refuse the export if there is a warning")
+        add("file", metavar="PATH", type=Path, help=where)
+    add("--as", dest="form", metavar="FORM", choices=FORMS, help="file (the default), package, plugin or bundle")
+    add("--include", metavar="GLOB", action="append", default=[], help="more files for a package; may repeat")
+    add("--thin", action="store_true", help="have a file import the runtime from prompt_kit")
+    add("--force", action="store_true", help="replace files that are foreign or were edited")
+    add("--check", action="store_true", help="write nothing, and fail if PATH is stale")
+    add("--strict", action="store_true", help="refuse the export if there is a warning")
+
+
+def _validate(options: Options) -> None:
+    options.form = options.form or ("bundle" if options.file.suffix == ".mcpb" else "file")
+    if options.thin and options.form != "file":
+        raise UsageError(f"A {options.form} stands alone, so it cannot be --thin. Leave that out.")
+    if options.include and options.form == "file":
+        raise UsageError("A single file carries no data, so it has no --include. Add --as package.")
+
+
+def _asked(options: Options) -> "ExportOptions":
+    from ..export.options import ExportOptions
+
+    flags = {name: getattr(options, name) for name in ("form", "thin", "force", "check", "strict", "include")}
+    root = options.notebooks[0].resolve().parent if len(options.notebooks) > 1 else None
+    return ExportOptions(path=options.file.expanduser().resolve(), root=root, **flags)
+
+
+def _gather(session: "Session", options: Options) -> "NotebookContents":
+    from ..export.exporting import gather
+
+    return gather(session, _asked(options))
+
+
+def _write(notebooks: "dict[str, NotebookContents]", options: Options) -> Output:
+    from ..export.exporting import export
+    from ..views.export_report import export_html, export_text
+
+    report = export(list(notebooks.values()), _asked(options))
+    return Output(export_text(report), export_html(report) if options.attended else None)
 
 
 def _export(session: "Session", options: Options) -> Output:
-    from ..export.exporting import ExportOptions, export
-    from ..views.export_report import export_html, export_text
-
-    asked = ExportOptions(thin=options.thin, force=options.force, check=options.check, strict=options.strict)
-    report = export(session, options.file.expanduser(), asked)
-    return Output(export_text(report), export_html(report) if options.attended else None, note=session.doubt)
+    output = _write({"": _gather(session, options)}, options)
+    output.note = session.doubt
+    return output
 
 
 EXPORT = SessionVerb(
-    name="export", summary="Write the collection as a server, in one file.", declare=_declare_export, run=_export
+    name="export",
+    summary="Write the collection as a server: one file, a package, a plugin or a bundle.",
+    declare=_declare_export,
+    validate=_validate,
+    run=_export,
+    several=Several(_gather, _write),
 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..runtime.kit_error import KitError
 from ..syntax.magic_line import Parser
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..views.widgets.workbench import FormState
 
 Options = argparse.Namespace
+Share = TypeVar("Share")
 
 
 @dataclass
@@ -58,11 +59,24 @@ class Verb:
     @cache  # noqa: B019 (verbs are constants, and each prompt cell reads a `show`)
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
-        parser.set_defaults(command=command, json=False, live=False, attended=False)
+        parser.set_defaults(command=command, json=False, live=False, attended=False, notebooks=[])
         if command and isinstance(self, SessionVerb):
-            parser.add_argument("notebook", metavar="NOTEBOOK", type=Path, help="run first, in a fresh kernel")
+            about = "run first, in a fresh kernel" + ("; several make one collection" if self.several else "")
+            parser.add_argument(
+                "notebooks", metavar="NOTEBOOK", nargs="+" if self.several else 1, type=Path, help=about
+            )
         self.declare(parser, command)
         return parser
+
+
+@dataclass(frozen=True)
+class Several(Generic[Share]):
+    """How a command treats several notebooks as one collection."""
+
+    gather: "Callable[[Session, Options], Share]"
+    """Runs in each one's kernel. What it gives is pickled."""
+    join: Callable[[dict[str, Share], Options], Output]
+    """Takes those by the notebooks' names, in order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +84,7 @@ class SessionVerb(Verb):
     """Acts on a kernel: the live one, or one that has just run the command's notebook."""
 
     run: "Callable[[Session, Options], Output | LiveOutput]"
+    several: Several[Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,11 @@ def check_text(report: CheckReport) -> str:
 
 
 def _finding_text(finding: Finding) -> str:
-    title = " ".join(filter(None, [finding.level, f"[{finding.rule}]", finding.subject]))
+    title = " ".join(
+        filter(
+            None, [finding.level, f"[{finding.rule}]", finding.subject, finding.notebook and f"in {finding.notebook}"]
+        )
+    )
     parts = [finding.problem, finding.place, finding.detail, finding.fix and f"Fix: {finding.fix}"]
     return f"{title}\n" + textwrap.indent("\n".join(str(part) for part in parts if part), "  ")
 
@@ -39,10 +43,8 @@ def _tried(report: CheckReport) -> str:
         sentences.append(f"For {sampled:,} of them the values were many, and a sample was tried.")
     if report.clients:
         sentences.append(f"Viewed as {', '.join(report.clients)}.")
-    if report.snapshot_file:
-        sentences.append(
-            f"{'Saved' if report.updated else 'Compared'} {some('snapshot')} in {report.snapshot_file.name}."
-        )
+    if files := ", ".join(path.name for path in report.snapshot_files):
+        sentences.append(f"{'Saved' if report.updated else 'Compared'} {some('snapshot')} in {files}.")
     return " ".join(sentences)
 
 

@@ -5,7 +5,7 @@ from html import escape
 from ..export.refusal import FREEZE
 from ..export.report import ExportReport
 from ..runtime.limits import size_text
-from .markup import small, warning_box
+from .markup import small, warning_box, with_code
 from .plain import counted
 
 MOST_NAMED = 50
@@ -17,6 +17,7 @@ def export_text(report: ExportReport) -> str:
     if report.slow:
         lines[-1] += f" {_SLOW}"
         lines += [f"  {each}" for each in _slow_lines(report)]
+    lines += filter(None, [report.next_step])
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
 
 
@@ -29,11 +30,12 @@ def export_html(report: ExportReport) -> str:
         f'<div class="pk-head"><b class="{"pk-warned" if warnings else "pk-passed"}">{verdict}</b></div>'
         f'<div class="pk-head">{escape(_outcome(report))}</div>'
         f"{''.join(map(warning_box, warnings))}<table>{rows}</table>{small(' '.join(_proof(report)))}"
+        + (f"<div>{with_code(report.next_step)}</div>" if report.next_step else "")
     )
 
 
 def _outcome(report: ExportReport) -> str:
-    contents = [counted(len(report.prompts), "prompt"), counted(report.resources, "resource")]
+    contents = [counted(len(report.prompts), "prompt"), counted(len(report.resources), "resource")]
     outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
     return f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."
 
@@ -42,6 +44,9 @@ def _facts(report: ExportReport) -> dict[str, str]:
     facts = {
         "Prompts": report.prompts,
         "Packed files": report.packed,
+        "Files that it carries": report.carried,
+        "Named in the code but not carried, since no request read them (--include adds one)": report.only_named,
+        "Left behind, with its variables now among the settings": report.settings_files,
         "Frozen values": [f"{name} ({size_text(size)})" for name, size in report.frozen.items()],
         "Files that it needs from its root": report.needed_files,
         "Local modules that it needs from its root": report.local_modules,

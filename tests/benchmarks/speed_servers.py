@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kernels import write_notebook
 
-from prompt_kit.export.writing.layout import _runtime_section
+from prompt_kit.export.writing.script import _runtime_section
 
 OURS = "prompt_kit"
 ARGUMENTS = {"code": "def add(a, b):\n    return a + b", "language": "python", "focus": "naming"}

@@ -29,6 +29,10 @@ class AuditHook:
     def __init__(self, root: Path, namespace: dict[str, Any], guarded: set[int]) -> None:
         self._root, self._namespace, self._guarded = root, namespace, guarded
         self.files_read: set[str] = set()
+        """Data and folders, by a path that is relative or in the root."""
+        self.opened: set[str] = set()
+        """All that it read or listed, wherever it lies, but for Python's own and installed files."""
+        self._written: set[str] = set()
         self.lines: dict[str, set[int]] = {"reading": set(), "connecting": set(), "writing": set()}
         """The export's lines that did each as it started."""
         self.forbidden_line: int | None = None
@@ -59,14 +63,18 @@ class AuditHook:
                 self._databases.setdefault(file.absolute(), _modified(file))
                 self._note_read(str(file))
         elif event in _LISTING or (event == "open" and not details[2] & _WRITING):
-            if path and not path.endswith((".py", ".pyc")) and not (event in _LISTING and is_importing()):
+            if path and not ((event in _LISTING or path.endswith((".py", ".pyc"))) and is_importing()):
                 self._note_read(path)
         elif not is_importing() and not (event == "open" and path in (None, os.devnull)):
             self._forbid_if_guarded()
             if event in _CONNECTING:
                 self._note_line("connecting")
+            elif event == "subprocess.Popen":
+                self._note_words(*details[1:3])
             elif event == "open" or event in _CHANGING_FILES:
                 self._note_line("writing")
+                if path and event == "open":
+                    self._note_opened_to_write(path, details[2])
 
     def _running_line(self) -> int | None:
         """None once the export has started."""
@@ -88,12 +96,28 @@ class AuditHook:
             raise Forbidden
 
     def _note_read(self, name: str) -> None:
-        path = Path(name)
-        if (not path.is_absolute() or path.is_relative_to(self._root)) and is_local_file(str(path.absolute())):
-            with suppress(OSError, ValueError):
-                if path.exists():
-                    self.files_read.add(str(path.absolute()))
-                    self._note_line("reading")
+        with suppress(OSError, ValueError):
+            path = Path(name)
+            if not (is_local_file(whole := str(path.absolute())) and path.exists()):
+                return
+            if whole not in self._written:
+                self.opened.add(whole)
+            if (not path.is_absolute() or path.is_relative_to(self._root)) and not name.endswith(".py"):
+                self.files_read.add(whole)
+                self._note_line("reading")
+
+    def _note_opened_to_write(self, name: str, flags: int) -> None:
+        if flags & (os.O_TRUNC | os.O_EXCL):
+            self._written.add(str(Path(name).absolute()))
+        elif flags & os.O_RDWR:
+            self._note_read(name)
+
+    def _note_words(self, words: Any, folder: Any) -> None:
+        """What another program opens cannot be seen, but a file on its command line is likely."""
+        for word in words[1:] if isinstance(words, list | tuple) else ():
+            with suppress(OSError, TypeError, ValueError):
+                if (path := Path(folder or "", word)).is_file() and is_local_file(str(path.absolute())):
+                    self.opened.add(str(path.absolute()))
 
 
 def _modified(path: Path) -> int:

@@ -17,9 +17,10 @@ from ..writing.layout import Layout
 from . import questions
 from .data import PartDigests, Verdict, verdict_on
 from .fingerprints import OPAQUE
-from .fresh_process import FreshProcess, ProcessFailed, Start
+from .fresh_process import Draft, FilesUsed, FreshProcess, ProcessFailed, Start
 from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, Question, RecordingConnection, answer_in
 from .state import ABSENT, State
+from .transcript import Transcript
 
 MOST_TRIES = 8
 TRYING_SECONDS = 2
@@ -49,14 +50,15 @@ class Comparison:
     """On both sides. Each with the kernel's answer."""
     overran: list[Question] = field(default_factory=list)
     """In the kernel, so the export was not asked."""
-    files_read: list[str] = field(default_factory=list)
+    files: FilesUsed = field(default_factory=FilesUsed)
+    transcript: Transcript = field(default_factory=Transcript)
 
 
 class Comparer:
     """Make it early: the fresh process loads its libraries while the export is planned."""
 
-    def __init__(self, session: Session, path: Path) -> None:
-        self._session, self._path = session, path
+    def __init__(self, session: Session, path: Path, *, for_replay: bool) -> None:
+        self._session, self._path, self._for_replay = session, path, for_replay
         self._state, self._kernel = State(session.kit, session.namespace), RecordingConnection(session)
         self._open = ExitStack()
         # A client starts a server from any folder.
@@ -72,15 +74,31 @@ class Comparer:
     def _launch(self) -> FreshProcess:
         return self._open.enter_context(FreshProcess(self._elsewhere))
 
+    def _draft(self, layout: Layout) -> Draft:
+        root = str(self._session.registry.folder.path.resolve())
+        return Draft(
+            path=str(self._path),
+            source=layout.source,
+            root=root,
+            project=root,  # As in a notebook.
+            render_seconds=self._session.kit.limits.render_seconds,
+            thin=layout.thin,
+            guarded=list(layout.guarded_lines()),
+        )
+
     def compare(self, layout: Layout) -> Comparison:
         """Raises `ProcessFailed` if the export does not start or stops, and `GuardTripped` before it asks anything."""
         export = self._waiting.pop() if self._waiting else self._launch()
-        found = Comparison(export.start(layout, self._path))
+        found = Comparison(export.start(self._draft(layout)))
         state = self._state_questions(export, layout.selection)
         expected, actual = self._digests(state), self._digests(state, export)
         data = [each for each in state if each.sort in (VARIABLE, "held") and expected[each] != actual[each]]
         data = [each for each in data if ABSENT not in (expected[each].digest, actual[each].digest)]
         before = self._parts(data, export)
+        if self._for_replay:
+            settled = [each for each in state if expected[each] == actual[each]]
+            parts = export.state("parts", [each.asking for each in settled])
+            found.transcript.state = list(zip(settled, map(actual.__getitem__, settled), parts, strict=True))
 
         self._kernel.ask_everything()
         found.overran = [question for question, answer in self._kernel.answers.items() if answer.digest == OVERRAN]
@@ -95,10 +113,11 @@ class Comparer:
         alike = {each for each in actual if _agree(each, expected[each], actual[each])}
         _note_agreement(found, {each: expected[each] for each in actual if each in alike})
         _note_verdicts(found, verdicts, layout.selection)
+        found.transcript.requests = [(each, actual[each], each in alike) for each in requests]
         state = [each for each in state if each not in alike and each not in {*found.unproven, *found.differing_inside}]
         state = [each for each in state if verdicts.get(each) is not Verdict.SAME]
         requests = [each for each in requests if each not in alike and not (each.sort == "list" and state)]
-        found.files_read = export.state("files")
+        found.files = export.files_used()
         if differing := state + self._steady(_first_few(requests), expected, actual, export, found):
             starts = self._more_starts(layout, state, {each: actual[each] for each in differing})
             for question in differing:
@@ -159,7 +178,7 @@ class Comparer:
             with FreshProcess(self._elsewhere) as export:
                 if number == MORE_STARTS:
                     time.sleep(max(0, next_tick - time.monotonic()))  # Or all could read the same time of day.
-                export.start(layout, self._path)
+                export.start(self._draft(layout))
                 starts.append(first | self._digests(state, export) | self._replies(requests, export))
             if all(any(answers[each] != first[each] for answers in starts) for each in first):
                 break

@@ -82,7 +82,9 @@ def _unsettled_lines(unsettled: list[Question], selection: Selection) -> list[st
 
 
 def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
-    lines = [f"{question.label} {_how(question, kernel, export)}" for question, kernel, export in found.differences]
+    lines = [
+        f"{question.label} {how_it_differs(question, kernel, export)}" for question, kernel, export in found.differences
+    ]
     causes = [question for question, _, _ in found.differences if question.sort == VARIABLE]
     names = {question.about for question in causes or [each[0] for each in found.differences]}
     problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
@@ -117,7 +119,7 @@ def _places(doubts: Iterable[Doubt]) -> list[str]:
     return [each.where for each in reversed(list(doubts))]
 
 
-def _how(question: Question, kernel: Answer, export: Answer) -> str:
+def how_it_differs(question: Question, kernel: Answer, export: Answer) -> str:
     if ABSENT in (kernel.digest, export.digest):
         return "is missing from the export" if export.digest == ABSENT else "is only in the export"
     if export.digest == OVERRAN:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...tracking.contents import SCALARS, Contents, Visibility
@@ -25,15 +25,25 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _MOST_PARTS = 200_000
 _MOST_ITEMS_APART = 1000
 
+Moved = Sequence[Sequence[str]]
+"""Pairs of a folder's copy and its original, as a text spells them. A path in the one counts as in the other."""
+
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
+def moved_back(text: str, moved: Moved) -> str:
+    for copy, original in moved:
+        text = text.replace(copy, original)
+    return text
+
+
 class Fingerprints:
     """Make a new one whenever values may have changed: a table that many of them share is read once."""
 
-    def __init__(self) -> None:
+    def __init__(self, moved: Moved = ()) -> None:
+        self._moved = moved
         self._seen: dict[int, tuple[Any, str]] = {}  # It holds the values too, so that no id is used again.
 
     def of(self, value: Any) -> str:
@@ -63,6 +73,9 @@ class Fingerprints:
             pending += [(path + SEPARATOR + key, each) for key, each in parts.items()]
         return found
 
+    def _digest(self, text: str) -> str:
+        return digest(moved_back(text, self._moved))
+
     def _parts(self, contents: Contents) -> Iterator[tuple[str, Any]]:
         keys = [f"[{self.of(key)}{_TIME if type(key) is str and _TIME in key else ''}]" for key in contents.keys]
         keys = keys or list(map(str, range(len(contents.items))))
@@ -73,7 +86,7 @@ class Fingerprints:
         if type(value) is bytes:
             return hashlib.sha256(value).hexdigest()[:32]
         if type(value) in SCALARS:
-            return digest(repr(value))
+            return self._digest(repr(value))
         if known := self._seen.get(id(value)):
             return known[1]
         self._seen[id(value)] = value, _CYCLE
@@ -96,8 +109,8 @@ class Fingerprints:
     def _each(self, values: Any) -> list[str]:
         kinds = set(map(type, values))
         if kinds <= SCALARS and bytes not in kinds:
-            return [digest(_ADDRESS.sub("", repr(values)) if len(values) == 1 else repr(list(values)))]
-        return [digest(repr(each)) if type(each) is str else self._describe(each) for each in values]
+            return [self._digest(_ADDRESS.sub("", repr(values)) if len(values) == 1 else repr(list(values)))]
+        return [self._digest(repr(each)) if type(each) is str else self._describe(each) for each in values]
 
 
 def _type_name(value: Any) -> str:

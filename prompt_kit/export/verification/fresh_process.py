@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Self
@@ -14,8 +14,7 @@ from typing import IO, Any, Self
 import psutil
 
 from ...runtime.text import Json
-from ...selection.statements import Code
-from ..writing.layout import Layout
+from .fingerprints import Moved
 
 START_SECONDS = 600
 SPARE_SECONDS = 120
@@ -32,13 +31,34 @@ class ProcessFailed(Exception):
     """The export's own lines that were running, outermost first."""
     missing: str | None = None
     """The name that was not defined."""
+    notebook: int | None = None
+    """Of several modules, the one that those lines are in."""
 
 
 @dataclass
 class GuardTripped(Exception):
     """Code that was kept on trial was stopped as it reached outside the process."""
 
-    code: Code
+    line: int
+
+
+@dataclass(kw_only=True)
+class Draft:
+    """An export that is not in place yet."""
+
+    path: str
+    """The file, or the folder of a package's modules."""
+    source: str | None
+    """The file's text. None for a package."""
+    root: str
+    project: str
+    render_seconds: float
+    thin: bool = False
+    guarded: list[int] = field(default_factory=list)
+    """The lines that must do nothing outside the process."""
+    modules: list[str] = field(default_factory=list)
+    """The notebooks' full names, unless the file itself is the one notebook."""
+    moved: Moved = ()
 
 
 @dataclass
@@ -51,6 +71,18 @@ class Start:
     writing: list[int] = field(default_factory=list)
 
 
+@dataclass
+class FilesUsed:
+    """By absolute paths."""
+
+    from_root: list[str] = field(default_factory=list)
+    opened: list[str] = field(default_factory=list)
+    """Folders that were listed, too."""
+    offered: list[str] = field(default_factory=list)
+    """By a `files()` source."""
+    imported: list[str] = field(default_factory=list)
+
+
 def starting_environment() -> dict[str, str]:
     """What the notebook has set since is not there for a server."""
     return psutil.Process().environ()
@@ -59,11 +91,11 @@ def starting_environment() -> dict[str, str]:
 class FreshProcess:
     """It loads its libraries at once, but none of the author's code before `start`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, variables: dict[str, str] | None = None) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.probe"],
             cwd=folder,
-            env=starting_environment(),
+            env=starting_environment() | (variables or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -86,17 +118,15 @@ class FreshProcess:
         # Not waited for: its own clean-up, of temporary files say, need not hold up the export.
         threading.Thread(target=self._end, daemon=True).start()
 
-    def start(self, layout: Layout, path: Path) -> Start:
-        guarded = list(layout.guarded_lines())
-        root = str(layout.session.registry.folder.path.resolve())
-        self._seconds = layout.session.kit.limits.render_seconds + SPARE_SECONDS
-        self._send({"path": str(path), "source": layout.source, "thin": layout.thin, "root": root, "guarded": guarded})
+    def start(self, draft: Draft) -> Start:
+        self._seconds = draft.render_seconds + SPARE_SECONDS
+        self._send(asdict(draft))
         report = self._receive(START_SECONDS)
-        if "forbidden" in report and isinstance(code := layout.statement_at(report["forbidden"]), Code):
-            raise GuardTripped(code)
+        if "forbidden" in report:
+            raise GuardTripped(report["forbidden"])
         if failure := report.get("failure"):
             what = f"raised {failure['kind']}{failure['words']}"
-            raise ProcessFailed(what, failure["kind"], tuple(failure["lines"]), failure["missing"])
+            raise ProcessFailed(what, failure["kind"], tuple(failure["lines"]), failure["missing"], failure["notebook"])
         self.request("initialize", _GREETING)
         self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         return Start(**report)
@@ -109,9 +139,12 @@ class FreshProcess:
             pass  # A notification.
         return reply
 
-    def state(self, *call: Any) -> Any:
+    def state(self, *call: Any, notebook: int = 0) -> Any:
         """What that method of `State` gives there."""
-        return self.request("probe/state", {"call": call})["result"]["value"]
+        return self.request("probe/state", {"call": call, "notebook": notebook})["result"]["value"]
+
+    def files_used(self) -> FilesUsed:
+        return FilesUsed(**self.state("files"))
 
     def _send(self, message: Any) -> None:
         with suppress(OSError):  # It has ended, which the wait for a reply will show.

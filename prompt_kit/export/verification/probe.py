@@ -6,6 +6,7 @@ The server gets one more method, with which the kernel asks about its data.
 import __future__
 
 import ast
+import importlib
 import json
 import linecache
 import os
@@ -21,6 +22,7 @@ import psutil
 from mcp.types import RequestParams
 
 from ...runtime.serving import server  # noqa: F401 (it loads the SDK while the kernel is still planning)
+from ...tracking.modules import is_local
 from .audit_hook import AuditHook, Forbidden
 from .state import State
 
@@ -34,12 +36,17 @@ def main() -> None:
     draft = json.loads(sys.stdin.buffer.readline())
     module = _as_main(draft)
     hook = AuditHook(Path(draft["root"]), vars(module), set(draft["guarded"]))
+    offered: set[str] = set()
     start: dict[str, Any] = {"durations": []}
     began = time.perf_counter()
     try:
-        _run(draft, module, hook, start)
+        if draft["source"] is None:
+            program = importlib.import_module(Path(draft["path"]).name)._package.load(as_main=True)
+        else:
+            _run(draft, module, hook, start, offered)
+            program = module.prompt_kit
     except BaseException as error:
-        start["failure"] = _described(error, module)
+        start["failure"] = _described(error, draft["modules"] or ["__main__"])
     start |= {doing: sorted(lines) for doing, lines in hook.lines.items()}
     if hook.forbidden_line:
         start["forbidden"] = hook.forbidden_line
@@ -47,31 +54,35 @@ def main() -> None:
     output.close()
     if "failure" in start or "forbidden" in start:
         os._exit(0)
-    state = State(module.prompt_kit.kit, vars(module))
+    notebooks = [sys.modules[name] for name in draft["modules"]] or [module]
+    states = [State(each.prompt_kit.kit, vars(each), draft["moved"]) for each in notebooks]
 
     async def answer(context: Any, _checked: Any) -> dict[str, Any]:
         name, *arguments = context.params["call"]
-        return {"value": sorted(hook.files_read) if name == "files" else getattr(state, name)(*arguments)}
+        if name != "files":
+            return {"value": getattr(states[context.params["notebook"]], name)(*arguments)}
+        used = {"from_root": hook.files_read, "opened": hook.opened, "offered": offered, "imported": _imported()}
+        return {"value": {how: sorted(paths) for how, paths in used.items()}}
 
-    module.prompt_kit.main(lambda served: served.add_request_handler(METHOD, RequestParams, answer))
+    program.main(lambda served: served.add_request_handler(METHOD, RequestParams, answer))
 
 
 def _as_main(draft: dict[str, Any]) -> ModuleType:
     """The file is not in place yet."""
-    path, source = draft["path"], draft["source"]
+    path, source = draft["path"], draft["source"] or ""
     if not draft["thin"]:
         for name in [name for name in sys.modules if name.partition(".")[0] == "prompt_kit"]:
             del sys.modules[name]
         sys.modules["prompt_kit"] = None  # type: ignore[assignment]
-    # In a notebook, project() is the notebook's folder.
-    sys.argv, sys.path[:0] = [path, "--root", draft["root"], "--project", draft["root"]], [str(Path(path).parent)]
+    root = ["--root", draft["root"]] if source else []  # A package finds its own.
+    sys.argv, sys.path[:0] = [path, *root, "--project", draft["project"]], [str(Path(path).parent)]
     linecache.cache[path] = (len(source), None, [f"{line}\n" for line in source.split("\n")], path)
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = path
     return module
 
 
-def _run(draft: dict[str, Any], module: ModuleType, hook: AuditHook, start: dict[str, Any]) -> None:
+def _run(draft: dict[str, Any], module: ModuleType, hook: AuditHook, start: dict[str, Any], offered: set[str]) -> None:
     """One statement at a time, to know what each does."""
     flags = 0
     for node in ast.parse(draft["source"], draft["path"]).body:
@@ -82,18 +93,39 @@ def _run(draft: dict[str, Any], module: ModuleType, hook: AuditHook, start: dict
             exec(code, vars(module))
         if hook.forbidden_line:
             return
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "prompt_kit":
+            _note_offers(module.prompt_kit._folder, offered)
         if (seconds := time.perf_counter() - began) > _NOTABLE_SECONDS:
             start["durations"].append((node.lineno, seconds))
 
 
-def _described(error: BaseException, module: ModuleType) -> dict[str, Any]:
+def _note_offers(folder: Any, offered: set[str]) -> None:
+    glob = folder.glob
+
+    def noting(pattern: str) -> list[str]:
+        names: list[str] = glob(pattern)
+        offered.update(str(folder.here(name)) for name in names)
+        return names
+
+    folder.glob = noting
+
+
+def _imported() -> list[str]:
+    return [str(Path(vars(each)["__file__"]).absolute()) for name, each in list(sys.modules.items()) if is_local(name)]
+
+
+def _described(error: BaseException, modules: list[str]) -> dict[str, Any]:
     """Only these errors' words are sure to hold names, and no values."""
-    lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is vars(module)]
+    frames = [(frame.f_globals, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    own = [
+        (each["__name__"], line) for each, line in frames if each.get("__name__") in modules and each is not globals()
+    ]
     words = f": {error}" if isinstance(error, NameError | ImportError | SyntaxError | FileNotFoundError) else ""
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "prompt_kit":
-        words = ": a module that it imports needs prompt_kit, which an export runs without"
+        words = ": a module that it imports needs a part of prompt_kit that an export lacks"
     missing = error.name if isinstance(error, NameError) else None
-    return {"kind": type(error).__name__, "words": words, "lines": lines, "missing": missing}
+    where = {"lines": [line for _, line in own], "notebook": modules.index(own[0][0]) if own else None}
+    return {"kind": type(error).__name__, "words": words, "missing": missing} | where
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from ...selection.selection import Selection
 from ...selection.statements import CellDefinition
 from ...session.journal import definition_key
 from ...session.session import Session
-from .fingerprints import digest
+from .fingerprints import Moved, digest, moved_back
 
 EXAMPLE, VARIABLE, DEFINITION, COMPLETION = "example", "variable", "definition", "completion"
 OVERRAN = "overran"
@@ -53,10 +53,14 @@ class Answer(NamedTuple):
     """With `code`, an error reply."""
 
 
-def answer_in(reply: Json) -> Answer:
+def answer_in(reply: Json, moved: Moved = ()) -> Answer:
     if error := reply.get("error"):
-        return Answer(OVERRAN) if is_timeout(error) else Answer("error", error["code"], error["message"])
-    return Answer(digest(json.dumps(reply["result"], sort_keys=True)))
+        return (
+            Answer(OVERRAN)
+            if is_timeout(error)
+            else Answer("error", error["code"], moved_back(error["message"], moved))
+        )
+    return Answer(digest(moved_back(json.dumps(reply["result"], sort_keys=True, ensure_ascii=False), moved)))
 
 
 def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:

@@ -10,7 +10,7 @@ from ...runtime.catalog.registry import CELL_KINDS
 from ...runtime.collection import Collection, handlers_of
 from ...runtime.text import Json
 from ...tracking.definitions import held_by
-from .fingerprints import Fingerprints
+from .fingerprints import Fingerprints, Moved
 
 ABSENT = "absent"
 Subject = list[str]
@@ -20,8 +20,8 @@ Subject = list[str]
 class State:
     """An export has its own copy of the runtime's classes, so nothing here may test for one."""
 
-    def __init__(self, kit: Collection, namespace: dict[str, Any]) -> None:
-        self._kit, self._namespace = kit, namespace
+    def __init__(self, kit: Collection, namespace: dict[str, Any], moved: Moved = ()) -> None:
+        self._kit, self._namespace, self._moved = kit, namespace, moved
         self._handlers = handlers_of(kit)
         self._listed: dict[str, Json] | None = None
 
@@ -29,11 +29,11 @@ class State:
         return [(kind, name) for kind in CELL_KINDS for name in sorted(self._handlers.registry.table(kind))]
 
     def digests(self, subjects: Iterable[Subject]) -> list[str]:
-        self._listed, fingerprints = None, Fingerprints()
+        self._listed, fingerprints = None, Fingerprints(self._moved)
         return [fingerprints.of(found[0]) if found else ABSENT for found in map(self._find, subjects)]
 
     def parts(self, subjects: Iterable[Subject]) -> list[dict[str, str]]:
-        return [Fingerprints().of_parts(found[0]) if found else {} for found in map(self._find, subjects)]
+        return [Fingerprints(self._moved).of_parts(found[0]) if found else {} for found in map(self._find, subjects)]
 
     def _find(self, subject: Subject) -> list[Any]:
         """The value, or nothing."""

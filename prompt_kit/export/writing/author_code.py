@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from ...runtime import api
 from ...selection.slicing import Kept, dropped_nodes
@@ -100,3 +101,7 @@ def _script_edits(code: Code) -> Iterator[Edit]:
     for node in ast.walk(code.node) if code.run.script else ():
         if isinstance(node, ast.Name) and node.id == "__file__":
             yield *code.text.span(node), f"str({PACKAGE}.here({code.run.script!r}))"
+
+
+def asks_if_main(node: ast.AST) -> TypeGuard[ast.Compare]:
+    return isinstance(node, ast.Compare) and ast.unparse(node) == "__name__ == '__main__'"

@@ -34,12 +34,14 @@ class AuthorPart:
         self.first_lines: dict[Statement, int] = {}
         self.source = self._joined()
 
-    def bindings(self) -> list[str]:
-        """The kit's names that the file uses, in place of an import."""
-        lines = [f"{name} = {PACKAGE}.{name}" for name in sorted(self._provided - _FROM_TYPING)]
-        if typing := sorted(self._provided & _FROM_TYPING):
-            lines += ["", f"from typing import {', '.join(typing)}"]
-        return lines
+    @property
+    def kit_names(self) -> list[str]:
+        """Those that the code expects to find bound, in place of an import."""
+        return sorted(self._provided - _FROM_TYPING)
+
+    @property
+    def typing_names(self) -> list[str]:
+        return sorted(self._provided & _FROM_TYPING)
 
     def _joined(self) -> str:
         pieces: list[str] = []

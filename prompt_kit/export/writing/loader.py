@@ -1,4 +1,4 @@
-"""The function that an export uses to load the runtime. Its source is copied there, so it stands alone."""
+"""The functions with which a single file loads the code that it holds as text. Their source is copied there."""
 
 from typing import Any
 
@@ -46,3 +46,14 @@ def _load_runtime(sources: "dict[str, Any]") -> "Any":
     gc.freeze()
     gc.enable()
     return program
+
+
+def _load_notebook(name: str, prompt_kit: object, source: "Any") -> None:
+    """Runs a notebook's code as a module, so that its names are its own."""
+    import sys
+    import types
+
+    module = sys.modules[f"{__name__}.{name}"] = types.ModuleType(f"{__name__}.{name}")
+    vars(module).update(__file__=__file__, prompt_kit=prompt_kit)
+    in_place = "\n" * source.__code__.co_firstlineno + source()
+    exec(compile(in_place, source.__code__.co_filename, "exec", dont_inherit=True), vars(module))

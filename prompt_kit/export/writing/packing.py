@@ -32,8 +32,15 @@ class PackedFile:
             body = block(self.content)
         else:
             body = f'encoded="""\n{base64.encodebytes(self.content).decode()}"""'
-        mime = "" if self.mime == mime_for(self.name) else f"    mime={inline(self.mime)},\n"
-        return f"prompt_kit.pack(\n    {inline(self.name)},\n    {body},\n{mime})"
+        return f"prompt_kit.pack(\n    {inline(self.name)},\n    {body},\n{self._mime_line})"
+
+    def reference(self) -> str:
+        """For an export that has the file itself beside its code."""
+        return f"prompt_kit.pack_own(\n    {inline(self.name)},\n{self._mime_line})"
+
+    @property
+    def _mime_line(self) -> str:
+        return "" if self.mime == mime_for(self.name) else f"    mime={inline(self.mime)},\n"
 
 
 def files_to_pack(registry: Registry, selection: Selection, namespace: dict[str, Any]) -> list[PackedFile]:

@@ -1,0 +1,74 @@
+"""Tells whether two notebooks that define one prompt or URI define it alike."""
+
+from collections.abc import Iterator, Mapping
+from types import CodeType
+from typing import Any
+
+from ..runtime.catalog.prompts import Prompt, TemplatePrompt
+from ..runtime.catalog.registry import Registry
+from ..runtime.catalog.resources import Resource
+from ..runtime.content.bytecode import nested_code
+from ..runtime.content.files import file_uri
+from ..runtime.errors import Fault
+from ..runtime.kit_error import KitError
+from ..runtime.templates.names import needs_of
+from ..runtime.templates.template import Template
+from ..session.journal import definition_key
+from .refusal import listed
+from .verification.fingerprints import digest
+
+Definitions = dict[str, str]
+"""A digest of each, by its key."""
+CLASH_FIX = "Rename one, or keep one definition in a notebook that both load with %run."
+
+
+def definitions_of(registry: Registry) -> Definitions:
+    found = {definition_key("prompt", name): _described(each) for name, each in registry.prompts.items()}
+    found |= {definition_key("resource", uri): _described(each) for uri, each in registry.resources.items()}
+    for name, mime in registry.template_files().items():
+        try:
+            found[definition_key("resource", file_uri(name))] = [registry.read_file(name, mime).wire()]
+        except Fault:
+            continue  # Check and export each report a missing file in their own words.
+    return {key: digest(repr(parts)) for key, parts in found.items()}
+
+
+def clashes(notebooks: Mapping[str, Definitions]) -> Iterator[str]:
+    first: dict[str, tuple[str, str]] = {}
+    for notebook, definitions in notebooks.items():
+        for key, described in definitions.items():
+            other, known = first.setdefault(key, (notebook, described))
+            if known != described:
+                yield f"{other} and {notebook} define the {key} differently."
+
+
+def refuse_clashes(notebooks: Mapping[str, Definitions]) -> None:
+    if found := list(clashes(notebooks)):
+        raise KitError(f"These notebooks cannot be one collection. {CLASH_FIX}{listed(found)}")
+
+
+def _described(definition: Prompt | Resource) -> list[Any]:
+    """By its source. The data behind it is for verification to compare."""
+    source = definition.source()
+    parts = [definition.listing(), _code_of(source) if callable(source) else source]
+    if isinstance(definition, TemplatePrompt):
+
+        def noting(name: str) -> Template | None:
+            partial = definition.home.partials.get(name)
+            parts.append(partial and partial.text)
+            return partial
+
+        needs_of(definition.template, noting)
+    return parts
+
+
+def _code_of(function: Any) -> list[Any]:
+    code = getattr(function, "__code__", None)
+    return [
+        (each.co_code, each.co_names, [_constant(one) for one in each.co_consts if not isinstance(one, CodeType)])
+        for each in (nested_code(code) if code else ())
+    ]
+
+
+def _constant(value: object) -> object:
+    return sorted(map(repr, value)) if isinstance(value, frozenset) else value

@@ -1,0 +1,30 @@
+"""The forms that an export is written in. Each turns its contents into files, and names where they go."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..contents import ExportContents
+from ..targets.archive import ArchiveTarget
+from ..targets.file import FileTarget
+from ..targets.folder import FolderTarget
+from ..targets.target import Target
+from .bundle import write_bundle
+from .file import write_file
+from .package import write_package
+from .plugin import write_plugin
+from .written import Written
+
+
+@dataclass(frozen=True)
+class Form:
+    write: Callable[[ExportContents], Written]
+    target: Callable[[Path], Target]
+
+
+FORMS = {
+    "file": Form(write_file, FileTarget),
+    "package": Form(write_package, FolderTarget),
+    "plugin": Form(write_plugin, FolderTarget),
+    "bundle": Form(write_bundle, ArchiveTarget),
+}

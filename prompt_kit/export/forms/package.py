@@ -1,0 +1,167 @@
+"""A Python project that stands alone."""
+
+import shlex
+from pathlib import Path
+
+from ...syntax.literals import inline, toml_string
+from ..contents import ExportContents, NotebookContents, identifier
+from ..writing.author_code import PACKAGE
+from ..writing.requirements import seen_from
+from ..writing.script import docstring, runtime_files
+from .names import checked_name, checked_version
+from .readme import SEE_README, package_installing, readme, summary
+from .written import Written
+
+FORMAT = 1
+_INIT = """\
+{docstring}
+
+from typing import Any
+
+from ._runtime.package import Package
+
+_package = Package(
+    __name__,
+    __file__,
+    name={name},
+    notebooks={{{notebooks}}},
+    needs=[{needs}],
+)
+main = _package.main
+create_app = _package.create_app
+
+
+def __getattr__(name: str) -> Any:
+    \"""`kit` is the collection. The notebooks' code runs when it is first asked for.\"""
+    if name != "kit":
+        raise AttributeError(f"module {{__name__!r}} has no attribute {{name!r}}")
+    return _package.load().kit
+"""
+_MAIN = 'from . import main\n\nif __name__ == "__main__":\n    main()\n'
+_GITIGNORE = "# The server needs these, whatever else the repository ignores.\n!/files/\n!/files/**\n__pycache__/\n"
+_PYPROJECT = """\
+[build-system]
+requires = ["hatchling>=1.27,<2"]
+build-backend = "hatchling.build"
+
+[project]
+name = {name}
+version = {version}
+description = {description}
+readme = "README.md"
+requires-python = ">=3.11"
+dependencies = {dependencies}
+
+[project.scripts]
+{name} = "{module}:main"
+
+[tool.hatch.build]
+ignore-vcs = true
+packages = ["src/{module}"]
+
+[tool.hatch.build.targets.sdist]
+packages = []
+only-include = ["src/{module}"]
+
+[tool.uv]
+# Without this, uvx would keep running an earlier export of this folder.
+cache-keys = [{{ file = "pyproject.toml" }}, {{ file = ".prompt-kit/written.txt" }}]
+
+[tool.ruff]
+line-length = 120
+lint.ignore = ["E402"]
+
+[tool.prompt-kit]
+format = {format}
+notebooks = {notebooks}
+environment = {environment}
+required = {required}
+"""
+
+
+def write_package(contents: ExportContents, installing: str | None = None) -> Written:
+    """`installing` is that part of the README, for a form that is built on this one."""
+    name = checked_name(contents)
+    module = identifier(name)
+    code = {"__init__.py": _init(contents, name), "__main__.py": _MAIN, ".gitignore": _GITIGNORE}
+    lines_above = []
+    for stem, notebook in contents.modules.items():
+        opening = docstring(f"Exported from {notebook.name or 'a notebook'}. Edit that, and export again.") + "\n\n"
+        first_line = f"{PACKAGE} = _package.notebook(__name__)"
+        text, above = notebook.code.as_module(["from . import _package"], [first_line], in_package=True)
+        code[f"{stem}.py"] = opening + text
+        lines_above.append(opening.count("\n") + above)
+    code |= {f"_runtime/{file}": text for file, text in runtime_files().items()}
+    texts = {
+        "pyproject.toml": _pyproject(contents, name, module),
+        "README.md": readme(contents, name, installing or package_installing(contents, name)),
+        **{f"src/{module}/{file}": text for file, text in code.items()},
+    }
+    files = {file: text.encode(errors="replace") for file, text in texts.items()}
+    files |= {file: path.read_bytes() for file, path in carried_files(contents).items()}
+    root = f"src/{module}/files"
+    for folder in {_folder_in_root(contents, each) for each in contents.notebooks} - {"."}:
+        if not any(file.startswith(f"{root}/{folder}/") for file in files):
+            files[f"{root}/{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
+    outside = {
+        f"{root}/{_copy_of_root(contents, each)}".rstrip("/"): each.carried.root
+        for each in contents.notebooks
+        if each.carried
+    }
+    return Written(
+        files=files,
+        lines_above=lines_above,
+        module=module,
+        copies=dict(sorted(outside.items(), reverse=True)) | {f"src/{module}": contents.first.folder},
+        next_step=f"Run it with `uvx --from {shlex.quote(str(contents.path))} {name}`. {SEE_README}",
+    )
+
+
+def carried_files(contents: ExportContents) -> dict[str, Path]:
+    """The author's files, by their names in the project."""
+    root = f"src/{identifier(checked_name(contents))}/files"
+    return {
+        f"{root}/{_copy_of_root(contents, notebook)}{name}": path
+        for notebook in contents.notebooks
+        for name, path in (notebook.carried.taken.items() if notebook.carried else ())
+        if path not in contents.dropped
+    }
+
+
+def _copy_of_root(contents: ExportContents, notebook: NotebookContents) -> str:
+    """A notebook that is not under the first one's folder gets a folder of its own."""
+    if notebook.folder.is_relative_to(contents.first.folder):
+        return ""
+    return next(f"_{module}/" for module, each in contents.modules.items() if each.folder == notebook.folder)
+
+
+def _folder_in_root(contents: ExportContents, notebook: NotebookContents) -> str:
+    return _copy_of_root(contents, notebook).rstrip("/") or seen_from(contents.first.folder, notebook.folder)
+
+
+def _init(contents: ExportContents, name: str) -> str:
+    folders = (f"{inline(stem)}: {inline(_folder_in_root(contents, each))}" for stem, each in contents.modules.items())
+    return _INIT.format(
+        docstring=docstring(summary(contents)),
+        name=inline(name),
+        notebooks=", ".join(folders),
+        needs=", ".join(inline(each.name) for each in contents.variables if each.is_required),
+    )
+
+
+def _pyproject(contents: ExportContents, name: str, module: str) -> str:
+    return _PYPROJECT.format(
+        name=toml_string(name),
+        module=module,
+        version=toml_string(checked_version(contents)),
+        description=toml_string(summary(contents)),
+        dependencies=_array(contents.packages),
+        format=FORMAT,
+        notebooks=_array([each.name for each in contents.notebooks]),
+        environment=_array([each.name for each in contents.variables]),
+        required=_array([each.name for each in contents.variables if each.is_required]),
+    )
+
+
+def _array(texts: list[str]) -> str:
+    return "[\n" + "".join(f"  {toml_string(text)},\n" for text in texts) + "]" if texts else "[]"

@@ -1,0 +1,60 @@
+"""The package, with the manifests that let Agent Plugins clients, Claude Code and Gemini CLI install it."""
+
+import shlex
+from dataclasses import replace
+
+from ...runtime.text import Json
+from ..contents import ExportContents, Variable
+from .names import checked_name, plugin_name
+from .package import write_package
+from .readme import SEE_README, UV, summary
+from .user_config import about_variable, user_config, variables_from_user_config
+from .written import Written, json_file
+
+_SCHEMAS = "https://agent-plugins.org/schemas/1.0.0"
+_INSTALLING = """\
+{uv} `SOURCE` is this folder, or the address of a Git repository that has it at its top.
+
+| Client | Command |
+|---|---|
+| Claude Code | `claude plugin marketplace add SOURCE`, then `claude plugin install {plugin}@{plugin}` |
+| Gemini CLI | `gemini extensions install SOURCE` |
+| VS Code, Cursor, Codex and other clients of Agent Plugins | Add `SOURCE` as a plugin. |
+| Any other | Have it run `uvx --from SOURCE {name}`, with `git+` in front of a repository's address. |"""
+
+
+def write_plugin(contents: ExportContents) -> Written:
+    name = checked_name(contents)
+    plugin, variables = plugin_name(name), contents.variables
+    about = {"name": plugin, "version": contents.first.version, "description": summary(contents)}
+
+    def servers(root: str, **more: object) -> Json:
+        # uvx leaves the working folder as the client's, which is what project() means.
+        return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name], **more}}}
+
+    claude = (
+        about | {"author": {"name": plugin}} | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables))
+    )
+    manifests: dict[str, Json] = {
+        "plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},
+        "mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", **servers("PLUGIN_ROOT", type="stdio")},
+        ".claude-plugin/plugin.json": claude | ({"userConfig": user_config(variables)} if variables else {}),
+        ".claude-plugin/marketplace.json": {
+            "name": plugin,
+            "description": summary(contents),
+            "owner": {"name": plugin},
+            "plugins": [{"name": plugin, "source": "./"}],
+        },
+        "gemini-extension.json": about | servers("extensionPath") | {"settings": list(map(_gemini_setting, variables))},
+    }
+    written = write_package(contents, _INSTALLING.format(uv=UV, plugin=plugin, name=name))
+    return replace(
+        written,
+        files=written.files | {file: json_file(manifest) for file, manifest in manifests.items()},
+        next_step=f"Try it with `claude --plugin-dir {shlex.quote(str(contents.path))}`. {SEE_README}",
+    )
+
+
+def _gemini_setting(variable: Variable) -> Json:
+    name = variable.name
+    return {"name": name, "description": about_variable(variable), "envVar": name, "sensitive": variable.is_secret}

@@ -1,0 +1,74 @@
+"""A package's README. It counts nothing, so that branches which change different prompts change different lines."""
+
+import re
+
+from ...clients.profiles import CLIENTS
+from ...clients.settings import registration_commands
+from ...runtime.text import Json
+from ..contents import ExportContents
+
+SEE_README = "Its README says how each client installs it."
+UV = "It needs [uv](https://docs.astral.sh/uv/), which fetches Python and the libraries."
+
+
+def summary(contents: ExportContents) -> str:
+    names = ", ".join(" ".join(each.name.split()) for each in contents.notebooks if each.name)
+    return f"An MCP prompt server, exported from {names or 'a notebook'}."
+
+
+def readme(contents: ExportContents, name: str, installing: str) -> str:
+    sections = [
+        f"# {_text(name)}",
+        f"{_text(summary(contents))} prompt_kit wrote these files, so change the notebook and export it again.",
+        f"## Installing\n\n{installing}",
+        *_settings(contents),
+        "## Prompts",
+        *(
+            ["It also offers prompts that change while it runs."]
+            if any(each.refreshes for each in contents.notebooks)
+            else []
+        ),
+        *map(_prompt, contents.prompts),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def package_installing(contents: ExportContents, name: str) -> str:
+    required = [each.name for each in contents.variables if each.is_required]
+    commands = registration_commands(name, ["uvx", "--from", "SOURCE", name], required)
+    return "\n\n".join(
+        [
+            f"{UV} `SOURCE` is the full path of this folder, or `git+` and the address of its repository.",
+            *(f"For {CLIENTS[client].title}:\n\n```sh\n{command}\n```" for client, command in commands.items()),
+            f"Have any other client run `uvx --from SOURCE {name}`. `prompt-kit config` prints the settings for that.",
+            f"Without uv, `pip install SOURCE` installs the command `{name}`. Its `--help` says how it serves.",
+        ]
+    )
+
+
+def _settings(contents: ExportContents) -> list[str]:
+    rows = [
+        f"| {_text(each.name)} | {'Yes' if each.is_required else 'No'} | {'Yes' if each.is_secret else 'No'} |"
+        for each in contents.variables
+    ]
+    about = "The server reads these environment variables. Leave an optional one unset, not blank, to get its default."
+    return (
+        [f"## Settings\n\n{about}\n\n| Variable | Required | Secret |\n|---|---|---|\n" + "\n".join(rows)]
+        if rows
+        else []
+    )
+
+
+def _prompt(prompt: Json) -> str:
+    arguments = [
+        f"- `{each['name']}`{'' if each.get('required') else ' (optional)'}"
+        + (f": {_text(each['description'])}" if each.get("description") else "")
+        for each in prompt["arguments"]
+    ]
+    about = _text(prompt.get("description") or prompt.get("title") or "")
+    return "\n\n".join(filter(None, [f"### `{prompt['name']}`", about, "\n".join(arguments)]))
+
+
+def _text(text: str) -> str:
+    """On one line, and with no markup."""
+    return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]", r"\\\g<0>", " ".join(text.split()))

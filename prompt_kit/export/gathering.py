@@ -1,0 +1,114 @@
+"""Works out in a notebook's kernel what its export holds, and compares that with the kernel."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..checks.secrets import SecretFinder
+from ..selection.selection import Selection, Selector
+from ..selection.statements import Code
+from ..session.session import Session
+from .carrying import CarriedFiles, Carrier
+from .contents import NotebookContents, Variable
+from .definitions import definitions_of
+from .obstacles import refuse_empty, refuse_incomplete, refuse_obstacles
+from .options import ExportOptions
+from .report import report_on
+from .verification import explaining
+from .verification.comparing import Comparer, Comparison
+from .verification.fresh_process import GuardTripped, ProcessFailed
+from .warnings import warnings_for
+from .writing.layout import Layout
+from .writing.packing import files_to_pack
+from .writing.requirements import requirements_of, seen_from
+
+_NAMED_LIKE_A_SECRET = re.compile(
+    r"(?i)(?:^|_)(?:API)?(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD)?|PAT|CREDENTIALS?|DSN)(?:_|\d*$)"
+)
+
+
+@dataclass
+class Gatherer:
+    session: Session
+    options: ExportOptions
+    secret_finder: SecretFinder
+
+    def contents(self) -> NotebookContents:
+        session, options, registry = self.session, self.options, self.session.registry
+        layout, comparison = self._verified()
+        carried = None
+        if options.stands_alone:
+            root = options.root if options.root and self._folder.is_relative_to(options.root) else self._folder
+            carried = Carrier(layout, root, options.path, self.secret_finder).files(comparison.files, options.include)
+        mask = self.secret_finder.masked_in_report
+        warnings = warnings_for(layout, comparison, self.secret_finder, as_script=options.is_one_script)
+        report = report_on(layout, options.path, comparison, list(map(mask, warnings)))
+        report.slow = {mask(where): seconds for where, seconds in report.slow.items()}
+        return NotebookContents(
+            name=session.notebook_name or "",
+            folder=self._folder,
+            server_name=session.kit.name,
+            version=str(session.kit.version),
+            render_seconds=session.kit.limits.render_seconds,
+            code=layout.code,
+            places={line: mask(each.where) for each, line in layout.authors.first_lines.items()},
+            requirements=layout.requirements,
+            variables=self._variables(layout, carried),
+            prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
+            refreshes=bool(registry.refreshers),
+            definitions=definitions_of(registry) if options.root else {},
+            transcript=comparison.transcript,
+            carried=carried,
+            report=report,
+        )
+
+    @property
+    def _folder(self) -> Path:
+        return self.session.registry.folder.path.resolve()
+
+    @property
+    def _script(self) -> Path:
+        """Where the file that is compared would be. Libraries such as dotenv search upwards from there."""
+        return self._folder / "exported server.py" if self.options.stands_alone else self.options.path
+
+    def _verified(self) -> tuple[Layout, Comparison]:
+        with Comparer(self.session, self._script, for_replay=not self.options.is_one_script) as comparer:
+            self.session.refresh()
+            if not self.options.root:  # Among several, one may hold only what the others share.
+                refuse_empty(self.session)
+            refuse_incomplete(self.session)
+            selector = Selector(self.session)
+            barred: set[Code] = set()
+            while True:
+                layout = self._layout(selector.select(barred))
+                try:
+                    comparison = comparer.compare(layout)
+                except GuardTripped as tripped:
+                    code = layout.statement_at(tripped.line)
+                    assert isinstance(code, Code)
+                    barred.add(code)
+                    continue
+                except ProcessFailed as failure:
+                    raise explaining.refusal_for_failure(failure, layout) from None
+                if comparison.differences:
+                    raise explaining.refusal_for(comparison, layout)
+                return layout, comparison
+
+    def _layout(self, selection: Selection) -> Layout:
+        session, thin = self.session, self.options.thin
+        refuse_obstacles(session, selection, self.secret_finder)
+        files = files_to_pack(session.registry, selection, session.namespace)
+        requirements = requirements_of(selection, self._folder, thin=thin)
+        return Layout(session, selection, requirements, files, seen_from(self._script.parent, self._folder), thin)
+
+    def _variables(self, layout: Layout, carried: CarriedFiles | None) -> list[Variable]:
+        given = carried.dotenv if carried else {}
+        required = {*layout.requirements.required_variables, *given}
+        return [
+            Variable(name, name in required, self._is_secret(name, given.get(name, os.environ.get(name, ""))))
+            for name in {*layout.requirements.variables, *given}
+        ]
+
+    def _is_secret(self, name: str, value: str) -> bool:
+        return bool(_NAMED_LIKE_A_SECRET.search(name) or any(self.secret_finder.find(value)))

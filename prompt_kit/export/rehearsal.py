@@ -1,0 +1,119 @@
+"""Starts an export in its final form, away from the notebooks, and holds it to what each kernel answered."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from .contents import ExportContents, NotebookContents
+from .definitions import CLASH_FIX
+from .forms import Form
+from .forms.written import Written
+from .missing_files import MissingFiles
+from .refusal import ExportRefused, listed
+from .verification.explaining import how_it_differs
+from .verification.fingerprints import Moved
+from .verification.fresh_process import Draft, FreshProcess, ProcessFailed
+from .verification.transcript import Difference
+
+_SHARING = (
+    "Each notebook works alone, but together they share one process: its environment, its working folder, and the "
+    "settings of libraries. Have them agree on those, and give paths with here()."
+)
+
+
+@dataclass
+class Rehearsal:
+    contents: ExportContents
+    form: Form
+    missing: MissingFiles
+    start_seconds: float = 0
+
+    def verified(self) -> Written:
+        self.missing.refuse_at_once()
+        while True:
+            written = self.form.write(self.contents)
+            with tempfile.TemporaryDirectory(prefix="prompt-kit-", ignore_cleanup_errors=True) as folder:
+                stage = Path(folder).resolve()
+                opened = self._run(written, stage)
+                if not self.missing.drop_clients_files(opened, stage):
+                    return written
+
+    def _run(self, written: Written, stage: Path) -> set[Path]:
+        """Gives the files that it opened."""
+        for name, data in written.files.items() if written.script is None else ():
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).write_bytes(data)
+        (elsewhere := stage / "client").mkdir()
+        notebooks, opened = self.contents.notebooks, set()
+        variables = {name: text for each in notebooks if each.carried for name, text in each.carried.dotenv.items()}
+        for project in dict.fromkeys(each.folder for each in notebooks):  # Each kernel took its own folder for that.
+            draft = self._draft(written, stage, project)
+            with FreshProcess(elsewhere, variables) as export:
+                try:
+                    self.start_seconds = export.start(draft).seconds
+                    self._compare(export, [each for each in notebooks if each.folder == project], draft.moved)
+                    used = export.files_used()
+                except ProcessFailed as failure:
+                    raise self._refusal(f"{failure.what}.{self._place_of(failure, written)}") from None
+            opened |= set(map(Path, [*used.opened, *used.imported]))
+        self.missing.refuse_reads_of_the_original(opened, stage)
+        return opened
+
+    def _draft(self, written: Written, stage: Path, project: Path) -> Draft:
+        contents = self.contents
+        holder = written.module or "__main__"
+        copies = [(stage / copy, original) for copy, original in written.copies.items()]
+        return Draft(
+            path=str(stage / "src" / written.module if written.module else contents.path),
+            source=written.script,
+            root=str(contents.first.folder),
+            project=str(project),
+            render_seconds=max(each.render_seconds for each in contents.notebooks),
+            thin=contents.thin,
+            modules=[f"{holder}.{module}" for module in contents.modules],
+            moved=[
+                pair for copy, original in copies for pair in zip(_spellings(copy), _spellings(original), strict=True)
+            ],
+        )
+
+    def _compare(self, export: FreshProcess, notebooks: list[NotebookContents], moved: Moved) -> None:
+        everyone = self.contents.notebooks
+        found = [(each, each.transcript.state_differences(export, everyone.index(each))) for each in notebooks]
+        for notebook, differences in found:
+            differences += notebook.transcript.request_differences(export, moved, is_alone=len(everyone) == 1)
+        for notebook, differences in found:
+            if differences:
+                raise self._refusal_for(notebook, differences)
+
+    def _refusal_for(self, notebook: NotebookContents, differences: list[Difference]) -> ExportRefused:
+        label = self.contents.label
+        for question, _, _ in differences:
+            owner = next((each for each in self.contents.notebooks if question.about in each.definitions), notebook)
+            if owner is not notebook:
+                return ExportRefused(
+                    f"{label(owner)} and {label(notebook)} define the {question.about} with the same source, but it "
+                    f"answers differently in each. {CLASH_FIX}"
+                )
+        lines = listed(f"{each[0].label} {how_it_differs(*each)}" for each in differences)
+        whose = f"the kernel of {label(notebook)}" if len(self.contents.notebooks) > 1 else "the kernel"
+        return self._refusal(f"differs from {whose}.{lines}")
+
+    def _place_of(self, failure: ProcessFailed, written: Written) -> str:
+        if failure.notebook is None:
+            return ""
+        notebook = self.contents.notebooks[failure.notebook]
+        line = failure.lines[0] - written.lines_above[failure.notebook]
+        places = [where for first, where in notebook.places.items() if first <= line][-1:]
+        return listed(f"{self.contents.label(notebook)}, {each}" if notebook.name else each for each in places)
+
+    def _refusal(self, what: str) -> ExportRefused:
+        how = "as a copy in another place" if self.contents.first.carried else "with the notebooks together"
+        causes = [*self.missing.causes(), *([_SHARING] if len(self.contents.notebooks) > 1 else [])]
+        fallback = "If it needs a file that no request showed, add it with --include GLOB."
+        return ExportRefused("\n".join([f"Nothing was written: {how}, the export {what}", *(causes or [fallback])]))
+
+
+def _spellings(folder: Path) -> list[str]:
+    return [str(folder), json.dumps(str(folder), ensure_ascii=False)[1:-1], quote(folder.as_posix(), errors="replace")]

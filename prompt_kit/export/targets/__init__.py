@@ -1,0 +1,1 @@
+"""Where an export is put, and what may be replaced there."""

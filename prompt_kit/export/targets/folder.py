@@ -1,0 +1,56 @@
+"""A project's folder, in which only the files of an earlier export are replaced or removed."""
+
+import shutil
+from pathlib import Path
+
+from ...saving import write_atomically
+from ..refusal import ExportRefused, listed
+from .project import ProjectTarget
+from .record import RECORD, with_record
+from .target import Files, as_written
+
+
+class FolderTarget(ProjectTarget):
+    def refuse_bad_path(self) -> None:
+        if self.path.is_file() or (self.path.suffix in (".py", ".mcpb") and not self.path.is_dir()):
+            raise ExportRefused(
+                f"{self.path.name} cannot be a package. Give the name of a folder, such as team-prompts."
+            )
+
+    def read(self, name: str) -> bytes | None:
+        return file.read_bytes() if (file := self.path / name).is_file() else None
+
+    def refuse_foreign(self, files: Files | None = None) -> None:
+        written = self.record().names
+        others = sorted(each.name for each in self.path.glob("*") if not each.name.startswith("."))
+        if others and not written:
+            raise ExportRefused(
+                f"{self.path.name} holds files that prompt_kit did not write. Choose an empty or a new folder. "
+                f"--force writes beside them, and replaces any that has the name of one of its own.{listed(others)}"
+            )
+        self.refuse_edited()
+        found = ((name, self.read(name), data) for name, data in (files or {}).items() if name not in written)
+        if in_the_way := [name for name, old, new in found if old is not None and as_written(old) != as_written(new)]:
+            fix = "Move them away, or replace them with --force."
+            raise ExportRefused(
+                f"These files of {self.path.name} were not written by prompt_kit. {fix}{listed(in_the_way)}"
+            )
+
+    def write(self, files: Files) -> None:
+        files = with_record(files)
+        surplus = self.record().names - files.keys()
+        for name in [*surplus, *files]:
+            if not (self.path / name).parent.resolve().is_relative_to(self.path):
+                raise ExportRefused(f"{name} lies behind a link that leads out of {self.path.name}. Remove the link.")
+        for name in surplus:
+            self._remove(self.path / name)
+        for name in sorted(files, key=lambda name: name == RECORD):
+            if self.read(name) != files[name]:
+                write_atomically(self.path / name, files[name])
+
+    def _remove(self, file: Path) -> None:
+        file.unlink(missing_ok=True)
+        for folder in file.parents:
+            if folder == self.path or (folder.is_dir() and {each.name for each in folder.iterdir()} - {"__pycache__"}):
+                return
+            shutil.rmtree(folder, ignore_errors=True)

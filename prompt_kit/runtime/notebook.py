@@ -1,0 +1,81 @@
+"""What an exported notebook knows as `prompt_kit`: the public names, tied to its folder, and its ways to set up."""
+
+import base64
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from . import api
+from .arguments.sources import Files
+from .collection import Collection, handlers_of
+from .content.files import Folder
+from .content.media import mime_for
+from .local_modules import LocalModules
+
+
+class ExportedNotebook:
+    def __init__(
+        self,
+        name: str,
+        root: Path,
+        *,
+        own_folder: Path,
+        project: Folder,
+        modules: LocalModules,
+        on_loaded: Callable[["ExportedNotebook"], None],
+    ) -> None:
+        """`own_folder` is where the root would be if nobody had chosen another."""
+        self._folder = folder = Folder(root)
+        self._own_folder, self._modules, self._on_loaded = own_folder, modules, on_loaded
+
+        class RootedCollection(Collection):
+            _folder = folder
+
+        vars(self).update({name: getattr(api, name) for name in api.__all__}, Annotated=Annotated, Literal=Literal)
+        self.Collection = RootedCollection
+        self.here = folder.here
+        self.project = project.here
+        self.files = partial(Files, folder=folder)
+        self.kit: Collection = RootedCollection(name)
+        self._registry = handlers_of(self.kit).registry
+        self._registry.checks_at_once = False
+
+    def pack(self, name: str, text: str | None = None, *, encoded: str = "", mime: str | None = None) -> None:
+        """Takes in a file that the export holds, as text or as base64."""
+        self._take_in(name, base64.b64decode(encoded) if text is None else text.encode(), mime)
+
+    def pack_own(self, name: str, *, mime: str | None = None) -> None:
+        """Takes in a file of the package, which stays the same under another root."""
+        self._take_in(name, (self._own_folder / name).read_bytes(), mime)
+
+    def _take_in(self, name: str, data: bytes, mime: str | None) -> None:
+        self._folder.packed[name] = data
+        self._registry.attached_files[name] = mime or mime_for(name)
+
+    def work_in_root(self) -> None:
+        """The author's code starts in the root, as the notebook did in its folder."""
+        os.chdir(self._folder.path)
+
+    def import_from_root(self, *parts: str) -> None:
+        """Lets the code import the modules that lay beside its notebook, or in that folder."""
+        sys.path.insert(0, str(self._folder.here(*parts)))
+
+    def use_local_modules(self, *names: str) -> None:
+        """They run anew for this notebook, and what they import from prompt_kit is this notebook's."""
+        self._modules.begin(names, {name: getattr(self, name) for name in api.__all__})
+
+    def thaw(self, encoded: str, namespace: dict[str, Any]) -> Any:
+        from .frozen import thaw
+
+        return thaw(encoded, namespace)
+
+    def share_sqlite_connections(self) -> None:
+        from .sqlite import share_new_connections
+
+        share_new_connections()
+
+    def finish_loading(self) -> None:
+        self._on_loaded(self)

@@ -1,0 +1,68 @@
+"""An export that is a Python package. It loads nothing until asked, so that a server can claim stdout first."""
+
+import gc
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .notebook import ExportedNotebook
+    from .program import Program
+
+OPTIONAL = "PROMPT_KIT_OPTIONAL"
+"""Names the variables that a client sets even if its user gave no value."""
+
+
+class Package:
+    def __init__(self, module: str, file: str, *, name: str, notebooks: dict[str, str], needs: list[str]) -> None:
+        """`notebooks` gives each one's module, and its folder as seen from the root. `needs` names variables."""
+        self._file, self._name, self._needs = file, name, needs
+        self._folders = {f"{module}.{notebook}": folder for notebook, folder in notebooks.items()}
+        self._program: Program | None = None
+
+    def main(self) -> None:
+        self.load(as_main=True).main()
+
+    def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
+        """A stateless ASGI application, for any number of workers or replicas."""
+        return self.load().create_app(flatten=flatten, tools=tools)
+
+    def load(self, *, as_main: bool = False) -> "Program":
+        program = self._started(as_main)
+        for module in self._folders:
+            importlib.import_module(module)
+        return program
+
+    def notebook(self, module: str) -> "ExportedNotebook":
+        """What that module knows as `prompt_kit`."""
+        program, modules = self._started(as_main=False), list(self._folders)
+        if len(modules) == 1:
+            return program
+        for earlier in modules[: modules.index(module)]:  # It may have been imported by its own name.
+            importlib.import_module(earlier)
+        return program.notebook(self._folders[module])
+
+    def _started(self, as_main: bool) -> "Program":
+        if self._program:
+            return self._program
+        # What the SDK's import makes lives as long as the server, and searching it for garbage slows the start.
+        if as_main:
+            gc.disable()
+        from .program import Program
+
+        if as_main:
+            gc.freeze()
+            gc.enable()
+        self._program = Program("__main__" if as_main else "", self._file, "files", self._name)
+        _drop_unfilled_settings()
+        if missing := [name for name in self._needs if name not in os.environ]:
+            print(f"{self._name} needs {', '.join(missing)} in its environment.", file=sys.stderr)
+        return self._program
+
+
+def _drop_unfilled_settings() -> None:
+    """A blank would override the default in the code."""
+    for name in os.environ.get(OPTIONAL, "").split():
+        if os.environ.get(name) in ("", f"${{user_config.{name}}}"):
+            del os.environ[name]
