@@ -1,64 +1,201 @@
 """The settings that register an exported server with each client."""
 
-import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 import yaml
+from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
-from ..runtime.text import Json, to_json, without_none
+from ..runtime.text import Json, to_json
 
 
 @dataclass
 class Launch:
+    """A server that the client starts."""
+
     name: str
-    args: list[str]
-    env: dict[str, str] | None
-    command: str = sys.executable
-    """Not resolved: a virtual environment's Python is a link, and its target lacks the packages."""
-
-    @property
-    def usual(self) -> Json:
-        return without_none(command=self.command, args=self.args, env=self.env)
+    command: list[str]
+    required: list[str] = field(default_factory=list)
+    """The environment variables that it needs."""
+    optional: list[str] = field(default_factory=list)
+    """Those that it can do without. They are never set: any value, a blank too, would replace the code's default."""
 
 
-def _json(key: str, entry: Callable[[Launch], Json]) -> Callable[[Launch], str]:
-    return lambda launch: to_json({key: {launch.name: entry(launch)}}, indent=2)
+@dataclass(frozen=True, kw_only=True)
+class ClientSettings:
+    file: str
+    section: str
+    local: Callable[[list[str], Json], Json]
+    """A server's entry, from its command line and its variables."""
+    variables: Callable[[list[str]], Json]
+    """The part of an entry that passes these on from the client's environment."""
+    values_key: str = "env"
+    """Where an entry gives a variable a value."""
+    remote: Callable[[str], Json] | None
+    """A server's entry, from its URL."""
+    sign_in: str
+    """How OAuth starts, for the server `{name}`."""
+    bearer: Json | None
+    """The part of an entry that sends a token."""
+    write: Callable[[str, str, Json], str] = lambda section, name, entry: to_json({section: {name: entry}}, indent=2)
+
+    def for_launch(self, launch: Launch) -> str:
+        variables = self.variables(launch.required) if launch.required else {}
+        return self.write(self.section, launch.name, self.local(launch.command, variables))
+
+    def for_url(self, name: str, url: str) -> str:
+        """Only the URL, for a client that has no file for it."""
+        return self.write(self.section, name, self.remote(url)) if self.remote else url
 
 
-def _codex(launch: Launch) -> str:
+def not_inherited(variables: Iterable[str]) -> list[str]:
+    """Less those that every client passes on, such as PATH."""
+    return [name for name in variables if name not in DEFAULT_INHERITED_ENV_VARS]
+
+
+def _usual(command: list[str], variables: Json) -> Json:
+    return {"command": command[0], "args": command[1:]} | variables
+
+
+def _typed(command: list[str], variables: Json) -> Json:
+    return {"type": "stdio"} | _usual(command, variables)
+
+
+def _referring(pattern: str, key: str = "env") -> Callable[[list[str]], Json]:
+    return lambda names: {key: {name: pattern.replace("NAME", name) for name in names}}
+
+
+def _header(token: str) -> Json:
+    return {"headers": {"Authorization": f"Bearer {token}"}}
+
+
+def _toml(section: str, name: str, entry: Json) -> str:
     """JSON's strings and arrays of strings are TOML too."""
-    table = f"mcp_servers.{launch.name}"
-    lines = [f"[{table}]", f"command = {to_json(launch.command)}", f"args = {to_json(launch.args)}"]
-    if launch.env:
-        lines += ["", f"[{table}.env]", *(f"{to_json(name)} = {to_json(text)}" for name, text in launch.env.items())]
-    return "\n".join(lines)
+    return "\n".join([f"[{section}.{name}]", *(f"{key} = {to_json(value)}" for key, value in entry.items())])
 
 
-def _goose(launch: Launch) -> str:
-    entry = without_none(
-        type="stdio", name=launch.name, enabled=True, cmd=launch.command, args=launch.args, envs=launch.env
-    )
-    return yaml.safe_dump({"extensions": {launch.name: entry}}, sort_keys=False, allow_unicode=True, width=999).rstrip()
+def _goose(section: str, name: str, entry: Json) -> str:
+    entry = {"type": entry["type"], "name": name, "enabled": True} | entry
+    return yaml.safe_dump({section: {name: entry}}, sort_keys=False, allow_unicode=True, width=999).rstrip()
 
 
-def _opencode(launch: Launch) -> Json:
-    return without_none(type="local", command=[launch.command, *launch.args], environment=launch.env)
-
-
-_USUAL = _json("mcpServers", lambda launch: launch.usual)
-SETTINGS: dict[str, tuple[str, Callable[[Launch], str]]] = {
-    "vscode": (".vscode/mcp.json", _json("servers", lambda launch: {"type": "stdio"} | launch.usual)),
-    "claude-code": (".mcp.json", _json("mcpServers", lambda launch: {"type": "stdio"} | launch.usual)),
-    "claude-desktop": (
-        "claude_desktop_config.json, in ~/Library/Application Support/Claude/ or %APPDATA%\\Claude\\",
-        _USUAL,
+TOKEN_VARIABLE = "MCP_TOKEN"
+_ASKS = "follow the client's request to do so"
+SETTINGS = {
+    "vscode": ClientSettings(
+        file=".vscode/mcp.json",
+        section="servers",
+        local=_typed,
+        variables=_referring("${env:NAME}"),
+        remote=lambda url: {"type": "http", "url": url},
+        sign_in=_ASKS,
+        bearer=_header("YOUR_TOKEN"),  # It is reported not to expand ${env:NAME} in a header.
     ),
-    "cursor": (".cursor/mcp.json", _USUAL),
-    "gemini-cli": (".gemini/settings.json", _USUAL),
-    "zed": ("~/.config/zed/settings.json", _json("context_servers", lambda each: each.usual | {"env": each.env or {}})),
-    "codex": ("~/.codex/config.toml", _codex),
-    "goose": ("~/.config/goose/config.yaml", _goose),
-    "opencode": ("opencode.json", _json("mcp", _opencode)),
+    "claude-code": ClientSettings(
+        file=".mcp.json",
+        section="mcpServers",
+        local=_typed,
+        variables=_referring("${NAME}"),
+        remote=lambda url: {"type": "http", "url": url},
+        sign_in="type /mcp and choose {name}",
+        bearer=_header("${MCP_TOKEN}"),
+    ),
+    "claude-desktop": ClientSettings(
+        file="claude_desktop_config.json, in ~/Library/Application Support/Claude/ or %APPDATA%\\Claude\\",
+        section="mcpServers",
+        local=_usual,
+        variables=_referring(""),  # It neither passes its variables on nor expands a reference.
+        remote=None,
+        sign_in="press Connect there",
+        bearer=None,
+    ),
+    "cursor": ClientSettings(
+        file=".cursor/mcp.json",
+        section="mcpServers",
+        local=_usual,
+        variables=_referring("${env:NAME}"),
+        remote=lambda url: {"url": url},
+        sign_in=_ASKS,
+        bearer=_header("${env:MCP_TOKEN}"),
+    ),
+    "gemini-cli": ClientSettings(
+        file=".gemini/settings.json",
+        section="mcpServers",
+        local=_usual,
+        variables=_referring("${NAME}"),
+        remote=lambda url: {"type": "http", "url": url},
+        sign_in="type /mcp auth {name}",
+        bearer=_header("${MCP_TOKEN}"),
+    ),
+    "zed": ClientSettings(
+        file="~/.config/zed/settings.json",
+        section="context_servers",
+        local=lambda command, variables: _usual(command, {"env": {}}),
+        variables=lambda names: {},  # It passes on all of its variables, and expands no reference.
+        remote=lambda url: {"url": url},
+        sign_in=_ASKS,
+        bearer=_header("YOUR_TOKEN"),
+    ),
+    "codex": ClientSettings(
+        file="~/.codex/config.toml",
+        section="mcp_servers",
+        local=_usual,
+        variables=lambda names: {"env_vars": names},
+        remote=lambda url: {"url": url},
+        sign_in="run codex mcp login {name}",
+        bearer={"bearer_token_env_var": TOKEN_VARIABLE},
+        write=_toml,
+    ),
+    "goose": ClientSettings(
+        file="~/.config/goose/config.yaml",
+        section="extensions",
+        local=lambda command, variables: {"type": "stdio", "cmd": command[0], "args": command[1:]} | variables,
+        variables=lambda names: {"env_keys": names},  # It looks in its environment, then in its keyring.
+        values_key="envs",
+        remote=lambda url: {"type": "streamable_http", "uri": url},
+        sign_in=_ASKS,
+        bearer={"env_keys": [TOKEN_VARIABLE]} | _header("${MCP_TOKEN}"),
+        write=_goose,
+    ),
+    "opencode": ClientSettings(
+        file="opencode.json",
+        section="mcp",
+        local=lambda command, variables: {"type": "local", "command": command} | variables,
+        variables=_referring("{env:NAME}", "environment"),
+        values_key="environment",
+        remote=lambda url: {"type": "remote", "url": url},
+        sign_in="run opencode mcp auth {name}",
+        bearer={"oauth": False} | _header("{env:MCP_TOKEN}"),
+    ),
 }
-"""For each client, the file that they go in and what writes them."""
+
+
+def registration_commands(name: str, command: Sequence[str], required: Iterable[str] = ()) -> dict[str, str]:
+    """For each client that has one, by its key in `SETTINGS`, the line that registers a server from a POSIX shell."""
+    name, command, needed = entry_name(name), list(command), not_inherited(required)
+
+    def passing(client: str, flag: str) -> list[str]:
+        (references,) = SETTINGS[client].variables(needed).values()
+        return [word for variable, reference in references.items() for word in (flag, f"{variable}={reference}")]
+
+    variables = SETTINGS["vscode"].variables(needed) if needed else {}
+    # Codex's command cannot write `env_vars`, so the shell gives it the value, and stops if there is none.
+    values = "".join(f' --env "{variable}=${{{variable}:?}}"' for variable in needed if variable.isidentifier())
+    as_tools = command if "--tools" in command else [*command, "--tools"]  # It has no prompts.
+    # Claude Code's --env takes every word up to the next flag.
+    claude = [*passing("claude-code", "--env"), "--transport", "stdio", "--scope", "user", name, "--", *command]
+    gemini = ["-s", "user", *passing("gemini-cli", "-e"), name, command[0], "--", *command[1:]]
+    return {
+        "vscode": shlex.join(["code", "--add-mcp", to_json({"name": name} | _usual(command, variables))]),
+        "claude-code": f"claude mcp add {shlex.join(claude)}",
+        "gemini-cli": f"gemini mcp add {shlex.join(gemini)}",
+        "codex": f"codex mcp add {name}{values} -- {shlex.join(as_tools)}",
+        "opencode": f"opencode mcp add {shlex.join([name, *passing('opencode', '--env'), '--', *command])}",
+    }
+
+
+def entry_name(name: str) -> str:
+    """Gemini CLI takes no underscore, and a dot would nest a TOML table."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") or "prompts"

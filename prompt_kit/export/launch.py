@@ -1,37 +1,57 @@
 """Reads from an exported file how a client should start it."""
 
 import ast
-import re
+import sys
+from contextlib import suppress
 from pathlib import Path
 
-from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
-
-from ..clients.settings import Launch
+from ..clients.settings import Launch, entry_name, not_inherited
 from ..runtime.kit_error import KitError
+from ..selection.environment import VariableUse, variable_use
+from ..selection.imports import imported_by
+from ..selection.magics import parse_quietly
 from .writing.header import read_facts
 
 
-def launch_of(server: Path, flags: list[str]) -> Launch:
+def launch_of_file(server: Path) -> Launch:
     """Reads the file and does not run it. Clients start servers from any folder, so every path is absolute."""
     try:
         source = server.read_text(encoding="utf-8-sig")
-        facts, module = read_facts(source), ast.parse(source)
+        facts, module = read_facts(source), parse_quietly(source)
     except OSError as error:
         raise KitError(f"{server} cannot be read: {error.strerror}. Export the server first.") from None
     except (SyntaxError, ValueError):
         facts = None
     if not facts:
-        raise KitError(f"{server.name} is not an exported server. Give the .py file that export wrote.")
-    env = {name: "" for name in facts.environment if name not in DEFAULT_INHERITED_ENV_VARS}
+        fix = f"Give the .py file that export wrote. If this is the notebook, run `prompt-kit export {server.name}`."
+        raise KitError(f"{server.name} is not an exported server. {fix}")
     name = server.stem
     for node in ast.walk(module):
         match node:
-            case ast.Call(args=[ast.Constant(str(variable)), ast.Constant(str(default) | int(default))]) if (
-                variable in env
-            ):
-                env[variable] = str(default)  # Left empty, it would override the default in the code.
             case ast.Assign([ast.Attribute(ast.Name("kit"), "name")], ast.Constant(str(given))):
                 name = given
-    # Gemini CLI takes no underscore, and a dot would nest a TOML table.
-    plain = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-") or "prompts"
-    return Launch(plain, [str(server.resolve()), *flags], env or None)
+    required = facts.required
+    if not facts.lists_required:
+        required = sorted(_required_by(module, server.parent / facts.notebook_folder).intersection(facts.environment))
+    # The interpreter is not resolved: a virtual environment's is a link, and its target lacks the packages.
+    return launch_with(name, [sys.executable, str(server.resolve())], facts.environment, required)
+
+
+def launch_with(name: str, command: list[str], environment: list[str], required: list[str]) -> Launch:
+    optional = [each for each in environment if each not in required]
+    return Launch(entry_name(name), command, not_inherited(required), not_inherited(optional))
+
+
+def _required_by(module: ast.Module, root: Path) -> set[str]:
+    """For the earlier formats, from the file's code and the modules beside its notebook."""
+    use, pending, seen = VariableUse(), [module], set[str]()
+    while pending:
+        nodes = list(ast.walk(code := pending.pop()))
+        use.add(variable_use([code], nodes))
+        for name in {name for node in nodes for name in imported_by(node)} - seen:
+            seen.add(name)
+            for file in [root / f"{name}.py", *(root / name).rglob("*.py")]:
+                with suppress(OSError, SyntaxError, ValueError):
+                    pending.append(parse_quietly(file.read_bytes()))
+    # There is no telling what a .env file gives, and an entry in the settings would hide its value.
+    return set() if "dotenv" in seen else use.required

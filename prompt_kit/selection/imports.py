@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..tracking.modules import is_local_file, package_of
-from .environment import variables_read
+from .environment import VariableUse, variable_use
 from .magics import parse_quietly
 
 
@@ -19,10 +19,14 @@ class Imports:
     """Every top-level name, be it of the standard library, installed, local or missing."""
     local: dict[str, Path] = field(default_factory=dict)
     """The author's own among them, each with its file or folder."""
-    variables: set[str] = field(default_factory=set)
-    """The environment variables that the code spells out."""
+    environment: VariableUse = field(default_factory=VariableUse)
     words: set[str] = field(default_factory=set)
     """The names and attributes in it."""
+
+    @property
+    def variables(self) -> set[str]:
+        """The environment variables that the code spells out."""
+        return self.environment.read
 
     @property
     def libraries(self) -> set[str]:
@@ -33,8 +37,9 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
     found, wanted = Imports(), set(modules)
     sources = [list(code)]
     while sources:
-        nodes = [node for each in sources.pop() for node in ast.walk(each)]
-        found.variables |= variables_read(nodes)
+        statements = sources.pop()
+        nodes = [node for each in statements for node in ast.walk(each)]
+        found.environment.add(variable_use(statements, nodes))
         found.words.update(node.id if type(node) is ast.Name else getattr(node, "attr", "") for node in nodes)
         wanted.update(name for node in nodes for name in imported_by(node))
         for module in wanted - found.packages:

@@ -16,10 +16,10 @@ def _declare_config(parser: Parser, command: bool) -> None:
 
 
 def _config(options: Options) -> Output:
-    from ..clients.delivery import NO_PROMPTS
     from ..clients.profiles import CLIENTS
     from ..clients.settings import SETTINGS
-    from ..export.launch import launch_of
+    from ..clients.settings_advice import launch_advice
+    from ..export.launch import launch_of_file
     from ..views.config_report import config_html
 
     flags = []
@@ -28,18 +28,12 @@ def _config(options: Options) -> Output:
             raise UsageError(f"There is no folder {str(options.root)!r} to be the root.")
         flags += ["--root", str(root)]
     flags += [f"--{flag}" for flag in ("flatten", "tools") if getattr(options, flag)]
-    launch, client = launch_of(options.file.expanduser(), flags), CLIENTS[options.client]
-    where, write = SETTINGS[client.name]
-    note, warnings = [f"Merge these settings into {where}."], []
-    if launch.env:
-        warnings += [f"Fill in, or remove, the environment variables that the server reads: {', '.join(launch.env)}."]
-    if any(rule.step == "no-prompts" for rule in client.rules) and not options.tools:
-        warnings += [f"{client.title} {NO_PROMPTS}: add --tools."]
-    elif any(rule.remedy for rule in client.rules) and not (options.flatten or options.tools):
-        note.append(f"`check --client {client.name}` says whether your prompts need --flatten or --tools there.")
-    settings, words = write(launch), "\n".join([note[0], *warnings, *note[1:]])
+    launch, client = launch_of_file(options.file.expanduser()), CLIENTS[options.client]
+    launch.command += flags
+    settings, advice = SETTINGS[client.name].for_launch(launch), launch_advice(client, launch)
+    words = "\n".join([advice.place, *advice.warnings, *advice.notes])
     if options.attended:
-        return Output(f"{settings}\n\n{words}", config_html(settings, note, warnings))
+        return Output(f"{settings}\n\n{words}", config_html(settings, advice))
     return Output(settings, note=words)
 
 

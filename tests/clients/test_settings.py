@@ -1,51 +1,107 @@
 import json
-import os
-import tomllib
+import re
+import subprocess
+from pathlib import Path
 
-import anyio
 import pytest
-import yaml
+from client_settings import command_of, entry_of, environment_of, started
 from kernels import command
-from mcp import Client, StdioServerParameters
 from servers import export
 
 from prompt_kit.clients.profiles import CLIENTS
-from prompt_kit.clients.settings import SETTINGS
+from prompt_kit.clients.settings import SETTINGS, registration_commands
+from prompt_kit.export.writing.header import read_facts
+
+SHOP = {"SHOP_URL": "https://shop.example"}
+SETUP = """import os
+from prompt_kit import here, kit
+import shop
+kit.name = 'my_team.v2'
+USUAL = 'web'
+DRAFT, TEAM, CUT = os.getenv('DRAFT', False), os.getenv('TEAM', USUAL), float(os.getenv('CUT', 0.8))
+def said():
+    return f"{bool(DRAFT)} {TEAM} {CUT} {shop.URL} {bool(os.environ['PATH'])} {here().name}"
+"""
+PROMPT = "%%prompt p\nglobal said\n---\n{{ said() }}"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("config") / 'it\'s "my" é \\ work'
+    (folder / "a project").mkdir(parents=True)
+    for root in (folder, folder / "a project"):
+        (root / "shop.py").write_text("import os\nURL = os.environ['SHOP_URL']")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHOP_URL", SHOP["SHOP_URL"])
+        return export(folder, SETUP, PROMPT)
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_settings_parse_and_start_the_server_from_anywhere(server, client, capsys, monkeypatch, tmp_path):
+def test_settings_pasted_unchanged_give_what_the_kernel_gave(server, client, capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(server.parent)
     status, printed, note = command(capsys, "config", client, server.name, "--root", "a project")
-    settings = {"codex": tomllib.loads, "goose": yaml.safe_load}.get(client, json.loads)(printed)
-    keys = {
-        "vscode": "servers",
-        "zed": "context_servers",
-        "codex": "mcp_servers",
-        "goose": "extensions",
-        "opencode": "mcp",
-    }
-    entry = settings[keys.get(client, "mcpServers")]["my-team-v2"]
-    program, *words = (
-        entry["command"] if client == "opencode" else [entry.get("cmd") or entry["command"], *entry["args"]]
+    name, entry = entry_of(client, printed)
+    assert (status, name) == (0, "my-team-v2")
+    assert "needs the environment variable SHOP_URL." in note
+    assert "can do without the environment variables CUT, DRAFT, TEAM," in note
+    if client == "claude-desktop":
+        assert (entry["env"], "Fill in" in note) == ({"SHOP_URL": ""}, True)
+        entry["env"] = SHOP
+    assert environment_of(client, entry, SHOP) == SHOP
+    with capsys.disabled(), started(client, entry, tmp_path, SHOP) as connection:
+        assert connection.text("p") == "False web 0.8 https://shop.example True a project"
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_note_shows_how_to_set_an_optional_variable(server, client, capsys):
+    _, printed, note = command(capsys, "config", client, server)
+    addition = re.search("To set one, add (.*) to the server's entry", note)[1]
+    if client in ("codex", "goose"):
+        edited = f"{printed}    {addition}"
+    else:
+        edited = re.sub(r"\n    }\n  }\n}", f", {addition}}}}}}}", printed)
+    assert environment_of(client, entry_of(client, edited)[1], SHOP)["CUT"] == "VALUE"
+
+
+def test_a_variable_that_a_library_sets_is_not_required(notebook, folder, capsys):
+    (folder / ".env").write_text("FROM_FILE=yes")
+    notebook.run(
+        "import os\nfrom dotenv import load_dotenv\nload_dotenv('.env')",
+        "%env FROM_MAGIC=too",
+        "SAID = os.environ['FROM_FILE'] + os.environ['FROM_MAGIC']",
+        "%%prompt p\nglobal SAID\n---\n{{ SAID }}",
+        "%prompt export server.py",
     )
-    env = entry[{"goose": "envs", "opencode": "environment"}.get(client, "env")]
-    assert (status, env, "N, SHOP_URL" in note) == (0, {"N": "5", "SHOP_URL": ""}, True)
+    entry = entry_of("cursor", command(capsys, "config", "cursor", folder / "server.py")[1])[1]
+    assert "env" not in entry
+    with capsys.disabled(), started("cursor", entry, folder.parent, {}) as connection:
+        assert connection.text("p") == notebook.get("p")
 
-    async def fetch():
-        started = StdioServerParameters(command=program, args=words, env=env | {"PATH": os.defpath}, cwd=tmp_path)
-        async with Client(started) as connection:
-            return (await connection.get_prompt("p")).messages[0].content.text
 
-    with capsys.disabled():
-        assert anyio.run(fetch) == "a project 5 '' True"
+def test_format_2_gives_the_same_settings(server, capsys):
+    source = server.read_text("utf-8")
+    assert read_facts(source).required == ["PATH", "SHOP_URL"]
+    older = server.with_name("older.py")
+    older.write_text(re.sub(r"(?m)^# required = .*\n", "", source), "utf-8")
+    _, printed, note = command(capsys, "config", "cursor", older)
+    assert (0, printed.replace("older.py", "server.py"), note) == command(capsys, "config", "cursor", server)
+
+
+@pytest.mark.parametrize("name", ["full.py", "thin.py"])
+def test_format_1_tells_the_variables_apart_too(folder, capsys, name):
+    source = (Path(__file__).parents[1] / "releases/0.1.0" / name).read_text("utf-8")
+    source = source.replace("how it serves.", "how it serves.\nEnvironment variables that it reads: A, B", 1)
+    (folder / name).write_text(f"{source}\nimport os\nos.environ['A'], os.getenv('B', False)\n", "utf-8")
+    _, printed, note = command(capsys, "config", "cursor", folder / name)
+    assert entry_of("cursor", printed)[1]["env"] == {"A": "${env:A}"}
+    assert "without the environment variable B," in note
 
 
 def test_settings_take_the_remedies_and_edit_nothing(server, notebook):
     shown = notebook.run(
         f"import os; os.chdir({str(server.parent)!r})", "%prompt config cursor server.py --flatten --tools"
     )
-    assert json.loads(shown.stdout)["mcpServers"]["my-team-v2"]["args"] == [str(server), "--flatten", "--tools"]
+    assert command_of("cursor", entry_of("cursor", shown.stdout)[1])[1:] == [str(server), "--flatten", "--tools"]
     assert ".cursor/mcp.json" in shown.text
     assert not (server.parent / ".cursor").exists()
 
@@ -58,15 +114,6 @@ def test_settings_for_what_is_no_server(server, capsys, name, cause):
     assert (status, printed, cause in complaint) == (1, "", True)
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("config") / 'it\'s "my" é \\ work'
-    (folder / "a project").mkdir(parents=True)
-    setup = "import os\nfrom prompt_kit import here, kit\nkit.name = 'my_team.v2'\nN = int(os.environ.get('N', '5'))"
-    where = "def where():\n    return f\"{here().name} {N} {os.getenv('SHOP_URL')!r} {bool(os.getenv('PATH'))}\""
-    return export(folder, setup, where, "%%prompt p\nglobal where\n---\n{{ where() }}")
-
-
 def test_every_client_has_settings():
     assert SETTINGS.keys() == CLIENTS.keys()
 
@@ -74,4 +121,22 @@ def test_every_client_has_settings():
 def test_the_docstring_is_only_for_people(server, capsys):
     source = server.read_text("utf-8")
     server.with_name("edited.py").write_text(source.replace("An MCP prompt server", "Our prompts", 1), "utf-8")
-    assert '"SHOP_URL"' in command(capsys, "config", "zed", server.with_name("edited.py"))[1]
+    assert '"SHOP_URL"' in command(capsys, "config", "cursor", server.with_name("edited.py"))[1]
+
+
+def test_a_shell_reads_each_registration_command_as_meant():
+    run = ["uvx", "--from", "git+https://example.com/it's $HOME.git#subdirectory=a b", "team"]
+
+    def words(line):
+        shell = ["sh", "-c", f"printf '%s\\n' {line}"]
+        return subprocess.run(shell, env={"KEY": "a b"}, capture_output=True, text=True, check=True).stdout.splitlines()
+
+    lines = {client: words(line) for client, line in registration_commands("my_team", run, ["HOME", "KEY"]).items()}
+    entry = {"name": "my-team", "command": "uvx", "args": run[1:], "env": {"KEY": "${env:KEY}"}}
+    assert json.loads(lines.pop("vscode")[2]) == entry
+    assert {client: each[3:] for client, each in lines.items()} == {
+        "claude-code": ["--env", "KEY=${KEY}", "--transport", "stdio", "--scope", "user", "my-team", "--", *run],
+        "gemini-cli": ["-s", "user", "-e", "KEY=${KEY}", "my-team", "uvx", "--", *run[1:]],
+        "codex": ["my-team", "--env", "KEY=a b", "--", *run, "--tools"],
+        "opencode": ["my-team", "--env", "KEY={env:KEY}", "--", *run],
+    }

@@ -21,6 +21,10 @@ class ExportFacts:
     """As seen from the exported file."""
     environment: list[str] = field(default_factory=list)
     """The variables that it reads."""
+    required: list[str] = field(default_factory=list)
+    """Those among them that it cannot do without."""
+    lists_required: bool = field(default=True, compare=False)
+    """Formats 1 and 2 do not, so `required` is empty for them."""
 
 
 def header_text(packages: list[str], facts: ExportFacts) -> str:
@@ -34,6 +38,7 @@ def header_text(packages: list[str], facts: ExportFacts) -> str:
         f"notebook = {toml_string(facts.notebook)}",
         f"notebook-folder = {toml_string(facts.notebook_folder)}",
         f"environment = [{', '.join(map(toml_string, facts.environment))}]",
+        f"required = [{', '.join(map(toml_string, facts.required))}]",
         "///",
     ]
     return "".join(f"# {line}\n" for line in lines)
@@ -44,7 +49,8 @@ def read_facts(source: str) -> ExportFacts | None:
     if block := _BLOCK.search(source):
         with suppress(tomllib.TOMLDecodeError, KeyError):
             table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))["tool"]["prompt-kit"]
-            return ExportFacts(table["notebook"], table["notebook-folder"], table["environment"])
+            facts = table["notebook"], table["notebook-folder"], table["environment"]
+            return ExportFacts(*facts, table.get("required", []), lists_required="required" in table)
     return _read_format_1(source)
 
 
@@ -54,4 +60,5 @@ def _read_format_1(source: str) -> ExportFacts | None:
         return None
     folder, variables = _FORMAT_1_FOLDER.search(source), _FORMAT_1_VARIABLES.search(source)
     name = "" if notebook[1] == "a notebook" else notebook[1]
-    return ExportFacts(name, folder[1] if folder else ".", variables[1].split(", ") if variables else [])
+    environment = variables[1].split(", ") if variables else []
+    return ExportFacts(name, folder[1] if folder else ".", environment, lists_required=False)

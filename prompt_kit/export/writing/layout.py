@@ -135,7 +135,8 @@ class Layout:
         return lines
 
     def _opening(self, authors_line: int) -> str:
-        facts = ExportFacts(self.session.notebook_name or "", self.notebook_folder, self.requirements.variables)
+        variables = self.requirements.variables, self.requirements.required_variables
+        facts = ExportFacts(self.session.notebook_name or "", self.notebook_folder, *variables)
         about = [
             f"An MCP prompt server, exported from {self.session.notebook_name or 'a notebook'}.",
             "",

@@ -1,5 +1,6 @@
 """What the author's code asks of the machine: packages, modules beside the notebook, environment variables."""
 
+import ast
 import importlib.metadata
 import json
 import os
@@ -11,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from ...selection.selection import Selection
+from ...tracking.process import variable_of
 
 _RUNTIME = ("jinja2", "mcp")
 
@@ -23,6 +25,8 @@ class Requirements:
     import_folders: list[str] = field(default_factory=list)
     """Where the kernel found those, other than by an entry that the notebook put in `sys.path`."""
     variables: list[str] = field(default_factory=list)
+    required_variables: list[str] = field(default_factory=list)
+    """Those among them that the code cannot do without."""
 
 
 def requirements_of(selection: Selection, root: Path, *, thin: bool) -> Requirements:
@@ -44,7 +48,16 @@ def requirements_of(selection: Selection, root: Path, *, thin: bool) -> Requirem
         sorted(seen_from(root, place) for place in imports.local.values()),
         sorted(seen_from(root, each) for each in folders) if imports.local else [],
         sorted(imports.variables),
+        sorted(imports.environment.required - _set_out_of_sight(selection)),
     )
+
+
+def _set_out_of_sight(selection: Selection) -> set[str]:
+    """The variables that kept code was seen to set without naming them, as `load_dotenv()` does."""
+    changes = (
+        (step, variable_of(key)) for kept in selection.kept.values() for step in kept.steps for key in step.changes
+    )
+    return {name for step, name in changes if name and repr(name) not in ast.dump(step.own)}
 
 
 def seen_from(start: Path, path: Path) -> str:

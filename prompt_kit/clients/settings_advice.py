@@ -1,0 +1,83 @@
+"""What a person must know beside a client's settings."""
+
+from dataclasses import dataclass, field
+
+from ..runtime.text import Json, to_json
+from .delivery import NO_PROMPTS
+from .profiles import Client
+from .settings import SETTINGS, TOKEN_VARIABLE, Launch
+
+
+@dataclass
+class Advice:
+    place: str
+    """Where the settings go."""
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def launch_advice(client: Client, launch: Launch) -> Advice:
+    settings = SETTINGS[client.name]
+    advice = Advice(f"Merge these settings into {settings.file}.")
+    if launch.required:
+        needs = f"The server needs {_listed(launch.required)}"
+        if client.name == "claude-desktop":
+            advice.warnings += [f"{needs}. Fill in each blank, since {client.title} passes on none of your own."]
+        else:
+            advice.warnings += [f"{needs}. Set each where you start {client.title}, which passes it on."]
+    if launch.optional:
+        example = _as_typed(client, {settings.values_key: {launch.optional[0]: "VALUE"}})
+        advice.notes += [
+            f"The server can do without {_listed(launch.optional)}, so the settings leave that to the code. "
+            f"To set one, add {example} to the server's entry."
+        ]
+    if launch.command[0] == "uvx":
+        advice.notes += [f"uvx comes with uv. If {client.title} does not find it, give its full path as the command."]
+    flags = {"--flatten", "--tools"}.intersection(launch.command)
+    if _has_no_prompts(client) and "--tools" not in flags:
+        advice.warnings += [f"{client.title} {NO_PROMPTS}: add --tools."]
+    elif not flags:
+        advice.notes += _remedies(client)
+    return advice
+
+
+def url_advice(client: Client, name: str) -> Advice:
+    settings = SETTINGS[client.name]
+    advice = Advice(f"Merge these settings into {settings.file}.")
+    if not settings.remote:
+        advice.place = f"{client.title} has no file for a URL. Open Settings, Connectors, and add a custom connector."
+    advice.notes += [f"If the server has a sign-in, {settings.sign_in.format(name=name)}."]
+    if settings.bearer:
+        entry = _as_typed(client, settings.bearer)
+        source = f", and set {TOKEN_VARIABLE} where you start {client.title}" if TOKEN_VARIABLE in entry else ""
+        advice.notes += [f"If it takes a bearer token, add {entry} to its entry{source}."]
+    else:
+        advice.notes += ["A connector is not known to send a bearer token, so start the server with --oauth-issuer."]
+    if _has_no_prompts(client):
+        advice.warnings += [f"{client.title} {NO_PROMPTS}: the server must have been started with --tools."]
+    else:
+        advice.notes += _remedies(client)
+    return advice
+
+
+def _has_no_prompts(client: Client) -> bool:
+    return any(rule.step == "no-prompts" for rule in client.rules)
+
+
+def _remedies(client: Client) -> list[str]:
+    words = f"`check --client {client.name}` says whether your prompts need --flatten or --tools there."
+    return [words] if any(rule.remedy for rule in client.rules) else []
+
+
+def _listed(variables: list[str]) -> str:
+    return f"the environment variable{'s' if variables[1:] else ''} {', '.join(variables)}"
+
+
+def _as_typed(client: Client, part: Json) -> str:
+    """A part of an entry, on one line in the syntax of that client's file."""
+    if client.name == "codex":
+        ((key, value),) = part.items()
+        return f"{key} = {to_json(value).replace(': ', ' = ')}"
+    if client.name == "goose":
+        return " and ".join(f"{key}: {to_json(value)}" for key, value in part.items())
+    return to_json(part)[1:-1]
