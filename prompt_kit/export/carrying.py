@@ -79,7 +79,7 @@ class Carrier:
         read = [*filter(Path.is_file, opened), *(each.path for each in found.named if each.is_opened)]
         read += [log for path in read if (log := Path(f"{path}-wal")).is_file() and log.stat().st_size]  # SQLite's.
         essential = {*map(_normal, [*self._modules(used), *(folder.here(each.name) for each in self.layout.files)])}
-        chosen = essential | {*map(_normal, [*used.offered, *self._included(patterns, found)])}
+        chosen = essential | {*map(_normal, used.offered), *map(_normal, self._included(patterns, found))}
         for path in sorted(chosen | {*map(_normal, read)}):
             name = Path(os.path.relpath(path, self.root)).as_posix()
             if obstacle := self._obstacle(path):

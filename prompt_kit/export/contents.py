@@ -58,7 +58,7 @@ class ExportContents:
     path: Path
     thin: bool = False
     dropped: set[Path] = field(default_factory=set)
-    """Files that proved to be the client's."""
+    """Files that were read, but proved not to be the server's own."""
 
     @property
     def first(self) -> NotebookContents:

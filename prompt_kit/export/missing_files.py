@@ -62,11 +62,17 @@ class MissingFiles:
                 + listed(names)
             )
 
-    def drop_clients_files(self, opened: set[Path], stage: Path) -> bool:
-        """Those that the copy read only through `project()`. Says whether the package has changed."""
-        if not (self._uses_project or self._is_given_paths):
-            return False
+    def drop_unneeded(self, opened: set[Path], stage: Path) -> bool:
+        """Takes what the copy opened, and says whether the package has changed."""
         read = {Path(os.path.normpath(each)) for each in opened}
+        for carried in self._carried:
+            # What lies outside and was not read again was made by the server, as its temporary files are.
+            outside = {each.path for each in carried.left if not each.path.is_relative_to(carried.root)}
+            self._contents.dropped |= outside - read - {each.path.resolve() for each in carried.named}
+        return (self._uses_project or self._is_given_paths) and self._drop_clients_files(read, stage)
+
+    def _drop_clients_files(self, read: set[Path], stage: Path) -> bool:
+        """Those that the copy read only through `project()`."""
         from_copy = {path for name, path in carried_files(self._contents).items() if stage / name in read}
         optional = {each.taken[name] for each in self._carried for name in each.only_read} - self._contents.dropped
         inside = {one.path for each in self._carried for one in each.left if one.path.is_relative_to(each.root)}

@@ -37,7 +37,7 @@ class Rehearsal:
             with tempfile.TemporaryDirectory(prefix="prompt-kit-", ignore_cleanup_errors=True) as folder:
                 stage = Path(folder).resolve()
                 opened = self._run(written, stage)
-                if not self.missing.drop_clients_files(opened, stage):
+                if not self.missing.drop_unneeded(opened, stage):
                     return written
 
     def _run(self, written: Written, stage: Path) -> set[Path]:

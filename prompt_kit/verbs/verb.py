@@ -59,12 +59,14 @@ class Verb:
     @cache  # noqa: B019 (verbs are constants, and each prompt cell reads a `show`)
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
-        parser.set_defaults(command=command, json=False, live=False, attended=False, notebooks=[])
+        parser.set_defaults(command=command, json=False, live=False, attended=False)
         if command and isinstance(self, SessionVerb):
             about = "run first, in a fresh kernel" + ("; several make one collection" if self.several else "")
             parser.add_argument(
                 "notebooks", metavar="NOTEBOOK", nargs="+" if self.several else 1, type=Path, help=about
             )
+        else:
+            parser.set_defaults(notebooks=[])
         self.declare(parser, command)
         return parser
 

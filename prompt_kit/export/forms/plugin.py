@@ -21,6 +21,10 @@ _INSTALLING = """\
 | Gemini CLI | `gemini extensions install SOURCE` |
 | VS Code, Cursor, Codex and other clients of Agent Plugins | Add `SOURCE` as a plugin. |
 | Any other | Have it run `uvx --from SOURCE {name}`, with `git+` in front of a repository's address. |"""
+_NO_SETTINGS = """
+
+Claude Code and Gemini CLI ask for the settings below. Agent Plugins has no settings, so with its clients, set the
+variables in the client's own environment."""
 
 
 def write_plugin(contents: ExportContents) -> Written:
@@ -47,7 +51,8 @@ def write_plugin(contents: ExportContents) -> Written:
         },
         "gemini-extension.json": about | servers("extensionPath") | {"settings": list(map(_gemini_setting, variables))},
     }
-    written = write_package(contents, _INSTALLING.format(uv=UV, plugin=plugin, name=name))
+    installing = _INSTALLING.format(uv=UV, plugin=plugin, name=name)
+    written = write_package(contents, installing + (_NO_SETTINGS if variables else ""))
     return replace(
         written,
         files=written.files | {file: json_file(manifest) for file, manifest in manifests.items()},

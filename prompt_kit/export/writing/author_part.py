@@ -30,6 +30,7 @@ class AuthorPart:
         self.taken = self._rebound_by_functions.union(*map(_bound_to_other_things, kept))
         self._provided = {name for each in selection.code for name, _ in kit_imports(each.node)} & set(api.__all__)
         self._provided = (self._provided | {"kit"}) - self.taken
+        self._imported_from_typing: set[str] = set()
         self.texts = {each: text for index, each in enumerate(kept) if (text := self._text(index, each))}
         self.first_lines: dict[Statement, int] = {}
         self.source = self._joined()
@@ -67,12 +68,14 @@ class AuthorPart:
         if isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__":
             self.futures = sorted({*self.futures, ast.unparse(statement.node)})
             return ""
+        self._imported_from_typing |= _typing_imports(statement.node)
         return source_of(statement, self._selection.kept[statement], self._provided)
 
     def _qualify(self, name: str) -> str:
         if name in self.taken:
             return f"{PACKAGE}.{name}"
-        self._provided.add(name)
+        if name not in self._imported_from_typing:
+            self._provided.add(name)
         return name
 
 
@@ -91,9 +94,12 @@ def _bound_to_other_things(statement: Statement) -> set[str]:
     """The names that a statement binds, less those that it imports as the kit means them."""
     node = statement.node if isinstance(statement, Code) else ast.Pass()
     same = {name for name, value in kit_imports(node) if value == f"{PACKAGE}.{name}"}
-    if isinstance(node, ast.ImportFrom) and node.module == "typing":
-        same |= {alias.name for alias in node.names if not alias.asname} & _FROM_TYPING
-    return _binds(statement) - same
+    return _binds(statement) - same - _typing_imports(node)
+
+
+def _typing_imports(node: ast.AST) -> set[str]:
+    is_typing = isinstance(node, ast.ImportFrom) and node.module == "typing"
+    return {alias.name for alias in getattr(node, "names", ()) if is_typing and not alias.asname} & _FROM_TYPING
 
 
 def _gap(previous: Statement | None, statement: Statement) -> str:

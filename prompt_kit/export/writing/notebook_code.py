@@ -23,11 +23,11 @@ _STAND_INS = {
 
 @dataclass(kw_only=True)
 class NotebookCode:
-    futures: list[str]
+    imports: list[str]
+    """Those that must come first, and those that the kit's own lines need."""
     setup: list[str]
     """What makes the process as the kernel was."""
     kit_names: list[str]
-    typing_names: list[str]
     taken: set[str]
     """The names that the author bound to things of their own."""
     stand_ins: list[str]
@@ -40,14 +40,12 @@ class NotebookCode:
         # A package binds them all, or two branches that each began to use one would conflict.
         names = sorted(set(api.__all__) - self.taken) if in_package else self.kit_names
         lines = [*first_lines, *self.setup, *(f"{name} = {PACKAGE}.{name}" for name in names)]
-        if self.typing_names:
-            lines += ["", f"from typing import {', '.join(self.typing_names)}"]
         files = [file.reference() if in_package else file.source() for file in self.packed]
         return "\n\n\n".join(["\n".join(lines), *self.stand_ins, *files, ""])
 
     def as_module(self, imports: list[str], first_lines: list[str], *, in_package: bool = False) -> tuple[str, int]:
         """The text, and how many of its lines are above the author's."""
-        above = "".join("\n".join(each) + "\n\n" for each in (self.futures, imports) if each)
+        above = "".join(f"{line}\n\n" for line in [*self.imports, *imports])
         above += self.preamble(first_lines, in_package=in_package)
         return f"{above}{_as_if_main(self.source)}\n\n\n{FINISH}\n", above.count("\n")
 
@@ -55,11 +53,11 @@ class NotebookCode:
 def notebook_code(
     authors: AuthorPart, selection: Selection, requirements: Requirements, packed: list[PackedFile]
 ) -> NotebookCode:
+    typing = [f"from typing import {', '.join(authors.typing_names)}"] if authors.typing_names else []
     return NotebookCode(
-        futures=authors.futures,
+        imports=authors.futures + typing,
         setup=_setup(selection, requirements),
         kit_names=authors.kit_names,
-        typing_names=authors.typing_names,
         taken=authors.taken,
         stand_ins=[text for name, text in _STAND_INS.items() if name in selection.unbound],
         packed=packed,

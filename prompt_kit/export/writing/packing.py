@@ -32,15 +32,16 @@ class PackedFile:
             body = block(self.content)
         else:
             body = f'encoded="""\n{base64.encodebytes(self.content).decode()}"""'
-        return f"prompt_kit.pack(\n    {inline(self.name)},\n    {body},\n{self._mime_line})"
+        lines = "".join(f"    {each},\n" for each in [inline(self.name), body, *self._options])
+        return f"prompt_kit.pack(\n{lines})"
 
     def reference(self) -> str:
         """For an export that has the file itself beside its code."""
-        return f"prompt_kit.pack_own(\n    {inline(self.name)},\n{self._mime_line})"
+        return f"prompt_kit.pack_own({', '.join([inline(self.name), *self._options])})"
 
     @property
-    def _mime_line(self) -> str:
-        return "" if self.mime == mime_for(self.name) else f"    mime={inline(self.mime)},\n"
+    def _options(self) -> list[str]:
+        return [] if self.mime == mime_for(self.name) else [f"mime={inline(self.mime)}"]
 
 
 def files_to_pack(registry: Registry, selection: Selection, namespace: dict[str, Any]) -> list[PackedFile]:

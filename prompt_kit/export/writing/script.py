@@ -29,8 +29,8 @@ class Script:
 
     def of_one(self, code: NotebookCode) -> tuple[str, int]:
         """The text, and how many of its lines are above the author's."""
-        futures = "".join(f"\n\n{future}" for future in code.futures)
-        above = self._with_opening(f"{futures}\n\n\n{self._runtime}\n\n\n{code.preamble([self._program])}")
+        imports = "".join(f"\n\n{line}" for line in code.imports)
+        above = self._with_opening(f"{imports}\n\n\n{self._runtime}\n\n\n{code.preamble([self._program])}")
         ending = "" if "create_app" in code.taken else _CREATE_APP
         return f"{above}{code.source}\n\n\n{FINISH}\n{ending}", above.count("\n")
 
