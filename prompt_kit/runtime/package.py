@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 OPTIONAL = "PROMPT_KIT_OPTIONAL"
 """Names the variables that a client sets even if its user gave no value."""
+INHERITED = "PROMPT_KIT_INHERITED_"
+"""In front of such a name, the value that the client itself had."""
 
 
 class Package:
@@ -62,7 +64,9 @@ class Package:
 
 
 def _drop_unfilled_settings() -> None:
-    """A blank would override the default in the code."""
+    """A blank would override the user's own value, and the default in the code."""
     for name in os.environ.get(OPTIONAL, "").split():
         if os.environ.get(name) in ("", f"${{user_config.{name}}}"):
             del os.environ[name]
+            if inherited := os.environ.get(INHERITED + name):
+                os.environ[name] = inherited

@@ -37,7 +37,9 @@ def write_plugin(contents: ExportContents) -> Written:
         return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name], **more}}}
 
     claude = (
-        about | {"author": {"name": plugin}} | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables))
+        about
+        | {"author": {"name": plugin}}
+        | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables, inherits=True))
     )
     manifests: dict[str, Json] = {
         "plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},

@@ -1,6 +1,6 @@
 """Environment variables as settings that a client asks its user for. Bundles and Claude Code spell them alike."""
 
-from ...runtime.package import OPTIONAL
+from ...runtime.package import INHERITED, OPTIONAL
 from ...runtime.text import Json
 from ..contents import Variable
 
@@ -23,9 +23,10 @@ def user_config(variables: list[Variable]) -> Json:
     }
 
 
-def variables_from_user_config(variables: list[Variable]) -> Json:
-    """The part of a server's entry that passes the settings on."""
+def variables_from_user_config(variables: list[Variable], *, inherits: bool = False) -> Json:
+    """The part of a server's entry that passes the settings on. `inherits`: the client expands `${NAME:-}` too."""
     passed = {each.name: f"${{user_config.{each.name}}}" for each in variables}
     if optional := [each.name for each in variables if not each.is_required]:
         passed[OPTIONAL] = " ".join(optional)
+        passed |= {INHERITED + name: f"${{{name}:-}}" for name in optional if inherits}
     return {"env": passed} if passed else {}
