@@ -68,3 +68,9 @@ def fresh_kernel(folder):
     """A real kernel in which nothing has run."""
     with Kernel(folder) as kernel:
         yield kernel
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A place for one, outside the notebook's folder."""
+    return tmp_path / "team-prompts"

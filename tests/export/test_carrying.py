@@ -1,0 +1,197 @@
+"""Which files a package takes along, and what it says of the others."""
+
+import shutil
+import sqlite3
+
+import pytest
+from kernels import command, write_notebook
+from packages import carried, files_in, put, serving
+
+KIT = "from prompt_kit import *\nfrom pathlib import Path"
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def export(notebook, package):
+    """Runs the cells, and gives the report or the refusal."""
+
+    def export(*cells, flags="", refused=False):
+        notebook.run(KIT, *cells)
+        line = f'%prompt export "{package}" --as package {flags}'
+        if not refused:
+            return notebook.run(line).stdout
+        refusal = notebook.fails(line)
+        assert not package.exists()
+        return refusal
+
+    return export
+
+
+def prompt(expression, parameters=""):
+    return f"@kit.prompt\ndef p({parameters}):\n    return str({expression})"
+
+
+def test_it_takes_what_is_read_or_offered_and_works_with_the_folder_gone(export, folder, package):
+    files = {
+        "start.txt": "A",
+        "deep/request.txt": "B",
+        "rare.txt": "C",
+        "style é.md": "D",
+        "docs/one.md": "E",
+        "docs/code.py": "F",
+    }
+    put(folder, files | {"private.txt": "no", "docs/.draft.md": "no", "skipped.md": "no"})
+    with sqlite3.connect(folder / "shop.db") as connection:
+        connection.execute("CREATE TABLE t AS SELECT 'G' AS x")
+    report = export(
+        "import sqlite3\nSTART, SKIP = open('start.txt').read(), ['skipped.md']\nDB = sqlite3.connect(here('shop.db'))",
+        "@kit.prompt(examples=[{'word': 'usual'}])\ndef p(word: str):\n"
+        "    rare = Path('rare.txt').read_text() if word == 'rare' else SKIP\n"
+        "    return f\"{START} {(here() / 'deep' / 'request.txt').read_text()} {rare} {DB.execute('SELECT x FROM t').fetchone()[0]}\"",
+        '%%prompt q --quiet\npath: one_of(files("docs/*"))\n---\n{% embed file="style é.md" %}{% embed file=path within="docs" %}',
+    )
+    assert carried(package) == sorted([*files, "shop.db"])
+    assert "Files that it carries: deep/request.txt, docs/code.py, docs/one.md, rare.txt" in report
+    assert "(--include adds one): skipped.md\n" in report
+    assert "Warning" not in report
+    shutil.rmtree(folder)
+    with serving(package) as client:
+        assert client.text("p", word="rare") == "A B C G"
+        messages = client.get_prompt("q", {"path": "docs/code.py"}).messages
+        assert [each.content.resource.text for each in messages] == ["D", "F"]
+    folder.mkdir()
+
+
+def test_local_modules_travel_and_may_import_from_the_kit(export, folder, package):
+    modules = {
+        "team_lib/__init__.py": "from prompt_kit import kit\nkit.add_partial('tone', 'Be warm.')\n"
+        "def late(word):\n    if word == 'rare':\n        from .rare import text\n        return text()\n",
+        "team_lib/rare.py": "def text():\n    import prompt_kit\n    return prompt_kit.here('lib/x.txt').read_text()",
+        "lib/team_other.py": "N = 3",
+        "lib/x.txt": "rare text",
+    }
+    put(folder, modules | {"unused_module.py": ""})
+    export(
+        "import sys\nsys.path.append('lib')\nfrom team_lib import late\nimport team_other",
+        "%%prompt p --quiet\nword: str\nglobal late, team_other\n---\n{% include 'tone' %} {{ late(word) }} {{ team_other.N }}",
+        flags="--include lib/*.txt",
+    )
+    assert carried(package) == sorted(modules)
+    with serving(package) as client:
+        assert client.text("p", word="rare") == "Be warm. rare text 3"
+
+
+def test_a_folder_that_is_only_listed_is_refused_with_the_pattern_that_mends_it(export, folder, package):
+    put(folder, {"docs/a.md": "A", "docs/b.md": "B", "docs/notes.txt": "no"})
+    cells = [
+        "DOCS = {path.stem: path for path in sorted(here('docs').glob('*.md'))}",
+        prompt("DOCS[name].read_text()", "name: str = 'a'"),
+    ]
+    refusal = export(*cells, refused=True)
+    assert "the variable DOCS holds other data" in refusal
+    assert refusal.strip().endswith('To take more:\n  --include "docs/*.md"')
+    export(flags='--include "docs/*.md"')
+    assert carried(package) == ["docs/a.md", "docs/b.md"]
+
+
+def test_a_path_of_the_root_may_stand_in_data_and_in_answers(export, folder, package):
+    put(folder, {"a.txt": "A"})
+    export("FILE = here('a.txt')\nAS_TEXT = [str(FILE), FILE.as_uri()]", prompt("[FILE, AS_TEXT, FILE.read_text()]"))
+    assert carried(package) == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "words"),
+    [
+        (".hidden/a.txt", "A", ".hidden/a.txt is hidden"),
+        ("keys.json", f'{{\n"token": "{TOKEN}"}}', "keys.json holds what looks like a secret (a GitHub token, line 2)"),
+        ("../outside.txt", "A", "../outside.txt is outside the notebook's folder. Move it"),
+        ("big.csv", "1" * 3000, "big.csv has 2.9 KiB, over the limit of 2 KiB. Ship less of it, or raise kit.limits"),
+    ],
+)
+@pytest.mark.parametrize("when", ["start", "request", "tag"])
+def test_a_needed_file_that_cannot_be_taken_is_named(export, folder, name, contents, words, when):
+    put(folder, {name: contents})
+    cells = {
+        "start": [f"N = len(here({name!r}).read_text())", prompt("N")],
+        "request": [prompt(f"len(open({name!r}).read())")],
+        "tag": [f'%%prompt p --quiet\n{{% embed file="{name}" %}}'],
+    }[when]
+    refusal = export("kit.limits.file_bytes = 2048", *cells, refused=True)
+    assert words in refusal or (when, name) == ("tag", "big.csv")
+    assert name in refusal
+    assert TOKEN not in refusal
+    assert when != "start" or name == "big.csv" or "N = len(here(" in refusal
+
+
+def test_a_link_that_leads_out_of_the_folder_is_not_followed(export, folder):
+    put(folder.parent, {"theirs.txt": "A"})
+    (folder / "link.txt").symlink_to(folder.parent / "theirs.txt")
+    assert "link.txt is a link that leads out" in export(prompt("here('link.txt').read_text()"), refused=True)
+
+
+def test_a_module_from_outside_is_refused(export, folder):
+    put(folder.parent, {"lib/team_outside.py": "N = 1"})
+    cells = ["import sys\nsys.path.append('../lib')\nimport team_outside", prompt("team_outside.N")]
+    assert "../lib/team_outside.py is outside" in export(*cells, refused=True)
+
+
+def test_an_absolute_path_elsewhere_is_a_warning(export, folder, package):
+    put(folder.parent, {"shared/a.txt": "A"})
+    report = export(prompt(f"open({str(folder.parent / 'shared/a.txt')!r}).read()"))
+    assert "Warning: The export lacks these files" in report
+    assert "../shared/a.txt is outside" in report
+    assert carried(package) == []
+
+
+def test_the_copy_may_not_read_the_notebooks_folder(export, folder):
+    put(folder, {"a.txt": "A"})
+    assert "Write here('a.txt')" in export(prompt(f"open({str(folder / 'a.txt')!r}).read()"), refused=True)
+    refusal = export(f"BASE = {str(folder)!r}", prompt("open(BASE + '/a' + '.txt').read()"), refused=True)
+    assert "still reads the notebook's folder" in refusal
+
+
+def test_what_is_read_through_project_stays_the_clients(export, folder, package, tmp_path):
+    put(folder, {"README.md": "the author's", ".git/HEAD": "main", "big.bin": "1" * 3000, "own.txt": "own"})
+    names = "[(project() / name).read_text()[:12] for name in ('README.md', '.git/HEAD', 'big.bin')]"
+    report = export("kit.limits.file_bytes = 2048", prompt(f"[here('own.txt').read_text(), *{names}]"))
+    assert (carried(package), "Warning" in report) == (["own.txt"], False)
+    put(tmp_path / "theirs", {"README.md": "theirs", ".git/HEAD": "dev", "big.bin": "2"})
+    with serving(package, cwd=tmp_path / "theirs") as client:
+        assert client.text("p") == "['own', 'theirs', 'dev', '2']"
+
+
+def test_include_never_takes_a_secret_or_a_hidden_file(export, folder, package):
+    put(folder, {"data/a.csv": "1", "data/key.txt": TOKEN, "data/.DS_Store": "x"})
+    assert "matches no file" in export(prompt("1"), flags="--include dta/*", refused=True)
+    assert "is no pattern" in export(flags="--include /etc/*", refused=True)
+    report = export(flags="--include data")
+    assert (carried(package), "data/key.txt holds what looks like a secret" in report) == (["data/a.csv"], True)
+
+
+def test_a_server_that_reads_its_own_export_is_refused(notebook, folder):
+    put(folder, {"a.md": "A"})
+    notebook.run(
+        KIT, '%%prompt p --quiet\npath: one_of(files("**/*.md"))\n---\n{{ path }}', "%prompt export out --as package"
+    )
+    assert "out/README.md is part of the export itself" in notebook.fails("%prompt export out --as package")
+
+
+@pytest.mark.parametrize("loading", ["load_dotenv()", "load_dotenv(here('.env'))"])
+def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, loading):
+    put(folder, {".env": "# Ours\nexport TEAM='from the file'\nDATABASE_URL=postgres://me:hunter22x@db/x\n"})
+    cells = [
+        "import os\nfrom dotenv import load_dotenv\nfrom prompt_kit import *",
+        loading,
+        prompt("os.getenv('TEAM')"),
+    ]
+    status, report, error = command(
+        capsys, "export", write_notebook(folder / "n.ipynb", *cells), "-o", package, "--as", "package"
+    )
+    assert (status, "now among the settings: .env\n" in report, "Warning" in report) == (0, True, False), error
+    written = b"".join(files_in(package).values())
+    assert (b"from the file" in written, b"hunter22x" in written) == (False, False)
+    assert "| DATABASE_URL | Yes | Yes |\n| TEAM | Yes | No |" in (package / "README.md").read_text()
+    shutil.rmtree(folder)
+    with serving(package, env={"TEAM": "ops"}) as client:
+        assert client.text("p") == "ops"
