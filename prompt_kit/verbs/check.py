@@ -88,8 +88,11 @@ def _join(notebooks: "dict[str, tuple[CheckReport | None, Definitions]]", option
     if not reports:
         raise KitError("There is nothing to check: these notebooks define no prompt or resource.")
     report = joined_reports(reports)
-    found = clashes({name: definitions for name, (_, definitions) in notebooks.items()})
-    report.findings[:0] = [Finding("defined-twice", "", words, CLASH_FIX) for words in found]
+    found = list(clashes({name: definitions for name, (_, definitions) in notebooks.items()}))
+    if "defined-twice" in options.ignore:
+        report.ignored += len(found)
+    else:
+        report.findings[:0] = [Finding("defined-twice", "", words, CLASH_FIX) for words in found]
     return Output(check_text(report), data=report.as_json(), failed=report.failed)
 
 

@@ -106,6 +106,10 @@ def _texts(number, opening, closing):
     return {name: text.replace("<", opening).replace(">", closing) for name, text in texts.items()}
 
 
+def prompt_cells(count):
+    return [CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count)]
+
+
 class Servers:
     """Writes each server into a folder. An export is made again only if its cells or the runtime have changed."""
 
@@ -114,8 +118,8 @@ class Servers:
         folder.mkdir(parents=True, exist_ok=True)
 
     def with_prompts(self, count):
-        cells = [CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count)]
-        return {OURS: self._export(f"kit_{count}", cells)} | {kind: self._connection(kind, count) for kind in PEERS}
+        ours = self._export(f"kit_{count}", prompt_cells(count))
+        return {OURS: ours} | {kind: self._connection(kind, count) for kind in PEERS}
 
     def with_candidates(self):
         return self._export("kit_candidates", [CANDIDATE_CELL, COMPLETING_CELL])

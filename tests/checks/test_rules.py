@@ -310,6 +310,7 @@ def test_every_rule_is_planted_here_or_has_tests_of_its_own():
         "snapshot-missing",
         "result-varies",
         "not-pinned",
+        "defined-twice",
     }
     assert {each[0] for each in PLANTED} | elsewhere == set(RULES)
 
