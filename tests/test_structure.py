@@ -22,7 +22,7 @@ ARCHITECTURE = (Path(__file__).parents[1] / "docs/architecture.md").read_text("u
 # The manual's map lists each folder below all that it may import.
 TABLE = ARCHITECTURE.split("\n## ")[1]
 MAP = [path.strip("/").replace("/", ".") for path in re.findall(r"^\| `([\w/]+/)` \|", TABLE, re.MULTILINE)]
-COMES_WITH_MCP = {"mcp", "pydantic", "pydantic_core", "anyio", "uvicorn", "starlette", "opentelemetry"}
+COMES_WITH_MCP = {"mcp", "pydantic", "pydantic_core", "anyio", "uvicorn", "starlette", "opentelemetry", "httpx2", "jwt"}
 
 
 def imports_of(module):

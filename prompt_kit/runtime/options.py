@@ -17,9 +17,13 @@ def read_options(words: list[str] | None) -> argparse.Namespace:
     add("--http", metavar="[HOST:]PORT", type=_address, help="serve Streamable HTTP at /mcp; on loopback by default")
     add("--allow-host", metavar="NAME", action="append", default=[], help="a name that HTTP clients use; may repeat")
     add("--no-auth", action="store_true", help="serve beyond loopback with no token")
+    for name, meaning in (("issuer", "the OAuth issuer that callers sign in with"), ("resource", "this server's URL")):
+        add(f"--oauth-{name}", metavar="URL", default="", help=f"{meaning} (or set PROMPT_KIT_OAUTH_{name.upper()})")
     options = parser.parse_args(words)
     if (options.allow_host or options.no_auth) and not options.http:
         parser.error("--allow-host and --no-auth go with --http")
+    if (options.oauth_issuer or options.oauth_resource) and not options.http:
+        parser.error("--oauth-issuer and --oauth-resource go with --http: on stdio there is no sign-in")
     return options
 
 

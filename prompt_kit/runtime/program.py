@@ -102,7 +102,7 @@ class Program:
     def _serve_http(self, server: KitServer) -> None:
         from .serving.http import Access, HttpServer
 
-        http = HttpServer(server, Access.read(self._options.allow_host, self._options.no_auth), *self._options.http)
+        http = HttpServer(server, Access.from_options(self._options), *self._options.http)
         on_stop_signals(http.stop)  # Uvicorn raises the signal again once it has stopped.
         print(f"Serving {server.name} at {http.url}", file=sys.stderr, flush=True)
         http.serve_until_stopped()

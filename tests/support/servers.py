@@ -159,14 +159,14 @@ def _serving(command, port, server, env):
         yield process
 
 
-def on_http(server, *flags, env=None):
+def on_http(server, *flags, env=None, port=None):
     """The process, with its `url`."""
-    port = free_port()
+    port = port or free_port()
     return _serving(bare(server, "--http", port, *flags), port, server, env)
 
 
-def under_uvicorn(server, *flags, env=None):
-    port = free_port()
+def under_uvicorn(server, *flags, env=None, port=None):
+    port = port or free_port()
     words = ["--factory", f"{server.stem}:create_app", "--port", port, "--no-access-log", *flags]
     return _serving([sys.executable, "-m", "uvicorn", *words], port, server, env)
 

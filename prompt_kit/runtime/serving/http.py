@@ -1,31 +1,38 @@
 """Serves over Streamable HTTP, behind the checks on who may ask."""
 
+import argparse
 import asyncio
 import hmac
-import ipaddress
 import json
 import os
 import socket
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import INVALID_PARAMS, INVALID_REQUEST
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..kit_error import KitError
 from ..limits import MIB, size_text
+from .addresses import in_url, is_loopback, is_this_machine
 from .server import KitServer
 from .shutdown import also_on_stop_signals
 from .uvicorn_internals import close_connections
 
+if TYPE_CHECKING:
+    from .oauth import SignIn
+
 LOOPBACK = "127.0.0.1"
 PATH = "/mcp"
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
-_NEEDS_TOKEN = "Serving beyond loopback needs a token. Set PROMPT_KIT_TOKEN, or if something else guards the server,"
+_NEEDS_TOKEN = (
+    "Serving beyond loopback needs a token. Set PROMPT_KIT_TOKEN, or for sign-in PROMPT_KIT_OAUTH_ISSUER and "
+    "PROMPT_KIT_OAUTH_RESOURCE, or if something else guards the server,"
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,12 @@ class Access:
     token: str
     allowed_hosts: tuple[str, ...]
     no_auth: bool
+    sign_in: "SignIn | None" = None
 
     @classmethod
-    def read(cls, allowed_hosts: Iterable[str] = (), no_auth: bool = False) -> "Access":
+    def read(
+        cls, allowed_hosts: Iterable[str] = (), no_auth: bool = False, issuer: str = "", resource: str = ""
+    ) -> "Access":
         """From the environment, with what the command line adds."""
         listed = " ".join([*allowed_hosts, os.environ.get("PROMPT_KIT_ALLOW_HOSTS", "")])
         names = tuple(listed.replace(",", " ").split())
@@ -43,30 +53,50 @@ class Access:
             if "/" in name or "*" in name:
                 raise KitError(f"{name!r} is not a host name. Allow each name by itself, as in prompts.example.com.")
         no_auth = no_auth or os.environ.get("PROMPT_KIT_NO_AUTH") == "1"
-        return cls(os.environ.get("PROMPT_KIT_TOKEN", "").strip(), names, no_auth)
+        token = _variable("TOKEN")
+        sign_in = _sign_in(issuer or _variable("OAUTH_ISSUER"), resource or _variable("OAUTH_RESOURCE"), token)
+        return cls(token, names, no_auth, sign_in)
+
+    @classmethod
+    def from_options(cls, options: argparse.Namespace) -> "Access":
+        return cls.read(options.allow_host, options.no_auth, options.oauth_issuer, options.oauth_resource)
+
+    @property
+    def may_leave_loopback(self) -> bool:
+        return bool(self.token or self.sign_in or self.no_auth)
 
     def check_binding(self, host: str) -> None:
-        if host == "localhost" or _is_loopback(host):
+        if is_this_machine(host):
             return
-        fixes = [] if self.token or self.no_auth else [f"{_NEEDS_TOKEN} give --no-auth."]
+        fixes = [] if self.may_leave_loopback else [f"{_NEEDS_TOKEN} give --no-auth."]
         if not self.allowed_hosts:
             fixes.append("Serving beyond loopback needs the name that clients will use: give --allow-host NAME.")
         if fixes:
             raise KitError("\n".join(fixes))
 
 
-@lru_cache(maxsize=64)
-def _is_loopback(host: str) -> bool | None:
-    """None for what is no IP address."""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
+def _variable(name: str) -> str:
+    return os.environ.get(f"PROMPT_KIT_{name}", "").strip()
+
+
+def _sign_in(issuer: str, resource: str, token: str) -> "SignIn | None":
+    if not (issuer or resource):
         return None
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+    if not issuer:
+        raise KitError("Sign-in needs the issuer's URL too. Give --oauth-issuer URL, or set PROMPT_KIT_OAUTH_ISSUER.")
+    if not resource:
+        raise KitError(
+            "Sign-in needs the URL that clients use for this server too, such as https://prompts.example.com/mcp. "
+            "Give --oauth-resource URL, or set PROMPT_KIT_OAUTH_RESOURCE."
+        )
+    if token:
+        raise KitError(
+            "PROMPT_KIT_TOKEN cannot go with OAuth sign-in: it would let in a caller whom the issuer does not know. "
+            "Unset it, or leave out the OAuth settings."
+        )
+    from .oauth import SignIn
 
-
-def _in_url(host: str) -> str:
-    return f"[{host}]" if host.count(":") > 1 and not host.startswith("[") else host
+    return SignIn(issuer, resource)
 
 
 class App:
@@ -76,18 +106,22 @@ class App:
         self._server, self._access, self._limits = server, access, server.handlers.registry.limits
         # JSON can take six bytes for one.
         self._most_bytes = 6 * self._limits.argument_bytes + MIB
-        names = [*_LOOPBACK_NAMES, *map(_in_url, access.allowed_hosts)]
-        if _is_loopback(host):
-            names.append(_in_url(host))
+        names = [*_LOOPBACK_NAMES, *map(in_url, access.allowed_hosts)]
+        if is_loopback(host):
+            names.append(in_url(host))
         hosts = [spelling for name in names for spelling in (name, f"{name}:*")]
         origins = [f"{scheme}://{each}" for scheme in ("http", "https") for each in hosts]
-        self._inner: ASGIApp = server.streamable_http_app(
+        self._inner = server.streamable_http_app(
             streamable_http_path=PATH,
             json_response=True,
             stateless_http=server.stateless,
             max_request_body_size=self._most_bytes,
             transport_security=TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
+            auth=access.sign_in.settings if access.sign_in else None,
+            token_verifier=access.sign_in,
         )
+        if access.sign_in:
+            self._inner.add_middleware(_telling_of_outages)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" and self._server.stateless:
@@ -96,8 +130,9 @@ class App:
                 return await self._inner(scope, receive, send)
         if scope["type"] != "http":
             return await self._inner(scope, receive, send)
-        # The SDK's checks all lie behind its one route, and the layers that find that route cost a tenth of a request.
-        app = self._server.session_manager.handle_request if scope["path"] == PATH else self._inner
+        # The layers that find the SDK's one route cost a tenth of a request. Of its checks, only sign-in lies in them.
+        is_direct = scope["path"] == PATH and not self._access.sign_in
+        app: ASGIApp = self._server.session_manager.handle_request if is_direct else self._inner
         headers = dict(scope["headers"])
         if b"content-length" not in headers:
             send = self._naming_the_limit(scope, receive, send)
@@ -113,7 +148,7 @@ class App:
             scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
             if not (scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._access.token.encode())):
                 return _error(401, INVALID_REQUEST, "Send the header Authorization: Bearer TOKEN.")
-        elif not self._access.no_auth and _is_loopback((scope.get("server") or ("",))[0]) is False:
+        elif not self._access.may_leave_loopback and is_loopback((scope.get("server") or ("",))[0]) is False:
             # Under uvicorn the binding is not the kit's to refuse, and anyone can send Host: localhost.
             return _error(403, INVALID_REQUEST, f"{_NEEDS_TOKEN} PROMPT_KIT_NO_AUTH=1.")
         length = headers.get(b"content-length", b"")
@@ -138,6 +173,21 @@ class App:
         return reworded
 
 
+def _telling_of_outages(app: ASGIApp) -> ASGIApp:
+    """On a 401 a client would drop a token that may be good, and send the person to an issuer that is down."""
+    from .issuer import PAUSE_SECONDS, IssuerError
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await app(scope, receive, send)
+        except IssuerError:
+            response = _error(503, INTERNAL_ERROR, "The OAuth issuer cannot be reached to check the token. Try again.")
+            response.headers["Retry-After"] = str(PAUSE_SECONDS)
+            await response(scope, receive, send)
+
+    return guarded
+
+
 def _error(status: int, code: int, message: str) -> Response:
     body = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}})
     return Response(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None, "application/json")
@@ -153,10 +203,10 @@ class HttpServer(uvicorn.Server):
             self._socket = socket.create_server((host, port), family=family, backlog=2048)
         except OSError as error:
             reason = (error.strerror or "it is refused").partition(" (while")[0]
-            raise KitError(f"Cannot listen on {_in_url(host)}:{port}: {reason}. Choose another port.") from None
+            raise KitError(f"Cannot listen on {in_url(host)}:{port}: {reason}. Choose another port.") from None
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted connections inherit it.
         self.port: int = self._socket.getsockname()[1]
-        self.url = f"http://{_in_url(host)}:{self.port}{PATH}"
+        self.url = f"http://{in_url(host)}:{self.port}{PATH}"
         self._server = server
         app = App(server, access, host)
         super().__init__(uvicorn.Config(app, log_config=None, access_log=False, server_header=False, lifespan="on"))
