@@ -6,5 +6,9 @@ relatively, and otherwise only the standard library, mcp (with what it brings) a
 
 from pathlib import Path
 
+from .sdk_version import check_sdk_version
+
+check_sdk_version()
+
 FIRST_FOLDER = Path.cwd()
 """Where the process was when it imported the kit. Outside a notebook, paths start from there."""
