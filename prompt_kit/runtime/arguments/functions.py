@@ -7,6 +7,7 @@ from textwrap import indent
 from typing import Annotated, Any
 
 from ..errors import DefinitionError
+from .host_context import refuse_context
 from .sources import call_by_name
 from .value_types import read_type
 
@@ -18,6 +19,7 @@ class AuthorFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.name: str = getattr(function, "__name__", "")
+        refuse_context(function, inspect.signature(function).parameters.values())
         try:
             self._parameters = list(inspect.signature(function, eval_str=True).parameters.values())
         except NameError as error:

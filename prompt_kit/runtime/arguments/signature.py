@@ -13,8 +13,9 @@ from ..errors import DefinitionError, ErrorKind, InvalidArgument
 from ..hints import hint, quoted, some_of
 from ..text import Json, as_typed, without_none
 from ..workers import awaited
+from .host_context import refuse_context
 from .ranking import completion, ranked
-from .sources import Source
+from .sources import Source, named_parameters
 from .value_types import InvalidValue, NoChoices, ValueType, read_type
 
 REQUIRED: Any = object()
@@ -29,6 +30,7 @@ def later(function: Callable[[], Any]) -> Any:
     """In `add_template`: a default, a global or a declaration that is computed for each request."""
     if not callable(function):
         raise DefinitionError("later() takes a function, as in later(date.today) or later(lambda: LIMIT).")
+    refuse_context(function, named_parameters(function))
     return Later(function)
 
 

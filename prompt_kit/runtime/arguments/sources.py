@@ -11,6 +11,7 @@ from ..content.files import NOTEBOOK_FOLDER, Folder, relative_path
 from ..errors import DefinitionError, Fault
 from ..text import as_typed, in_order
 from ..workers import awaited
+from .host_context import refuse_context
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Source:
         self.function: Callable[..., Any] | None = None
         if callable(origin) and not isinstance(origin, EnumType):
             self.function = origin
+            refuse_context(origin, self._parameters)
         elif search:
             raise DefinitionError("search=True needs a function, which gets the typed text.")
         elif isinstance(origin, str | bytes) or not isinstance(origin, Iterable):
@@ -43,13 +45,7 @@ class Source:
 
     @cached_property
     def _parameters(self) -> list[inspect.Parameter]:
-        if self.function is None:
-            return []
-        try:
-            parameters = inspect.signature(self.function).parameters.values()
-        except ValueError:  # Some built-in functions have no signature.
-            return []
-        return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+        return [] if self.function is None else named_parameters(self.function)
 
     @property
     def is_fixed(self) -> bool:
@@ -70,6 +66,14 @@ class Source:
                 raise Fault(f"{name}() returned {type(found).__name__}. Return or yield strings.")
         texts = [item if type(item) is str else as_typed(item) for item in in_order(found) if item is not None]
         return texts if len(set(texts)) == len(texts) else list(dict.fromkeys(texts))  # A set is the quicker to make.
+
+
+def named_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Some built-in functions have no signature.
+        return []
+    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
 
 def call_by_name(

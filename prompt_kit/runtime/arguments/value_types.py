@@ -16,6 +16,7 @@ from pydantic.fields import FieldInfo
 from ..errors import DefinitionError
 from ..hints import nearest, quoted, some_of
 from ..text import as_typed
+from .host_context import INSTEAD, is_context
 from .sources import Files, Source
 
 
@@ -185,6 +186,8 @@ def read_type(annotation: Any) -> ValueType:
         found.source = found.source or _BOOLEANS
     elif base is Any:
         base = str
+    elif is_context(base):
+        raise DefinitionError(f"The kit passes no Context, and no client can send one. Remove it. {INSTEAD}")
     elif isinstance(base, Files):
         raise DefinitionError("files(...) is a source, not a type. Write one_of(files(...)) or suggest(files(...)).")
     elif not (isinstance(base, type) or get_origin(base) or hasattr(base, "__supertype__")):
