@@ -10,14 +10,17 @@ import ctypes
 import inspect
 import os
 import threading
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from .errors import Fault, reply_for, timeout_error
+from .host import HOST, Host
 
 T = TypeVar("T")
 Outcome = tuple[Any, BaseException | None]
@@ -27,6 +30,8 @@ MOST_STUCK_CALLS = 256
 """For each prompt or resource: beyond this it is refused, so that its threads cannot fill the process."""
 LOOP_WAIT_SECONDS = 1.0
 """How long a coroutine waits for the shared loop, which another may be blocking."""
+HOST_GRACE_SECONDS = 1.0
+"""A host's loop that has not ended a call this long after its deadline is taken to be blocked."""
 
 _idle: list["SimpleQueue[Call[Any]]"] = []
 _lock = threading.Lock()
@@ -39,22 +44,37 @@ class Calls:
 
     def __init__(self) -> None:
         self._stuck: Counter[str] = Counter()
+        self.hosts: list[Host] = []
+        """Those that are serving the collection. The last stands in for work that no host asked for."""
 
-    def start(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> "Call[T]":
-        """`owner` is what a call that never ends is counted against, if not its subject."""
+    def start(
+        self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None, awaits: bool = False
+    ) -> "Call[T]":
+        """`owner` is what a call that never ends is counted against, if not its subject.
+
+        `awaits` promises that the caller awaits the outcome, and so leaves its event loop free for the work.
+        """
         counted_as = owner or subject
         if self._stuck[counted_as] >= MOST_STUCK_CALLS:
             raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
-        return Call(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}))
+        host = HOST.get() or next(iter(self.hosts[-1:]), None)
+        if host and host.thread == threading.get_ident() and not awaits:
+            host = replace(host, loop=None)
+        return Call(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}), host)
 
 
 class Call(Generic[T]):
     """Work that starts at once on a thread of its own. Whatever goes wrong comes back as a `RequestError`."""
 
-    def __init__(self, subject: str, work: Callable[[], T], seconds: float, count_stuck: Callable[[int], None]) -> None:
+    def __init__(
+        self, subject: str, work: Callable[[], T], seconds: float, count_stuck: Callable[[int], None], host: Host | None
+    ) -> None:
         self._count_stuck = count_stuck
         self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
         self._context = contextvars.copy_context()
+        if host:
+            self._context.run(HOST.set, host)
+        self._deadline = time.monotonic() + self._seconds
         self._future: Future[T] = Future()
         self._future.set_running_or_notify_cancel()
         self._thread: int | None = None
@@ -108,13 +128,30 @@ class Call(Generic[T]):
             self._future.set_result(value)
         return True
 
+    def run_on_host(self, awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop, thread: int) -> Outcome:
+        """From the call's own thread, which keeps the deadline too: a blocked loop fires no timer."""
+        outcome = asyncio.run_coroutine_threadsafe(_caught(awaitable), loop)
+        try:
+            with suppress(TimeoutError):
+                return outcome.result(
+                    min(self._deadline + HOST_GRACE_SECONDS - time.monotonic(), threading.TIMEOUT_MAX)
+                )
+            self._abandon()
+            raise SystemExit
+        finally:
+            outcome.cancel()
+            while self.task and asyncio.current_task(loop) is self.task:  # A finalizer can swallow an interrupt.
+                _interrupt(thread, asyncio.CancelledError)  # An exit could end the host.
+                time.sleep(HOST_GRACE_SECONDS)
+
     def _abandon(self) -> None:
         with _lock:
             if self._ended or self._abandoned:
                 return
             self._abandoned = True
             self._count_stuck(1)
-            _interrupt(self._thread)
+            if self._thread != threading.get_ident():
+                _interrupt(self._thread)
         if task := self.task:
             _author_loop.interrupt_if_held_by(task)
             with suppress(RuntimeError):  # It had a loop of its own, which has just closed.
@@ -127,10 +164,10 @@ def _serve(inbox: "SimpleQueue[Call[Any]]") -> None:
         _idle.append(inbox)
 
 
-def _interrupt(thread: int | None) -> None:
+def _interrupt(thread: int | None, error: type[BaseException] = SystemExit) -> None:
     """Ends a thread at its next Python instruction: a loop left spinning would slow every other request."""
     if thread is not None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
 
 
 class _AuthorLoop:
@@ -205,12 +242,19 @@ def awaited(value: Any) -> Any:
         value = _listed(value)
     if not inspect.isawaitable(value):
         return value
-    # A coroutine that called kit.get holds the shared loop.
-    shared = None if _inside_coroutine.get() else _author_loop.run(value)
-    result, error = shared or asyncio.run(_caught(value))
+    result, error = _outcome_of(value)
     if error:
         raise error
     return result
+
+
+def _outcome_of(awaitable: Awaitable[Any]) -> Outcome:
+    host, call = HOST.get(), _current.get()
+    if call and host and host.loop and host.loop.is_running() and host.thread != threading.get_ident():
+        return call.run_on_host(awaitable, host.loop, host.thread)  # What its lifespan opened works only there.
+    # A coroutine that called kit.get holds the shared loop.
+    shared = None if _inside_coroutine.get() else _author_loop.run(awaitable)
+    return shared or asyncio.run(_caught(awaitable))
 
 
 def _forget_threads() -> None:

@@ -43,10 +43,12 @@ class Handlers:
 
     async def answer(self, method: str, params: Json) -> Json:
         """The same, without holding up the event loop."""
-        started = self._start(method, params)
+        started = self._start(method, params, awaits=True)
         return await started.outcome() if isinstance(started, Call) else started
 
-    def _start(self, method: str, params: Json, timeout: float = math.inf) -> Json | Call[Json]:
+    def _start(
+        self, method: str, params: Json, timeout: float = math.inf, *, awaits: bool = False
+    ) -> Json | Call[Json]:
         limits = self.registry.limits
         size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
         if size > limits.argument_bytes:
@@ -61,7 +63,7 @@ class Handlers:
         resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
         work = partial(self._answer, method, params)
         return self.registry.calls.start(
-            self._subject(method, params), work, seconds, owner=resource.uri if resource else None
+            self._subject(method, params), work, seconds, owner=resource.uri if resource else None, awaits=awaits
         )
 
     def _subject(self, method: str, params: Json) -> str:
@@ -100,10 +102,12 @@ class Handlers:
     def signature_of(self, name_or_uri: str) -> Signature:
         return self.start_signature(name_or_uri).result()
 
-    def start_signature(self, name_or_uri: str) -> Call[Signature]:
+    def start_signature(self, name_or_uri: str, *, awaits: bool = False) -> Call[Signature]:
         """For forms and checks. A declaration can run author code, so this is guarded like a request."""
         work = partial(self._signature, reference(name_or_uri))
-        return self.registry.calls.start(quoted(name_or_uri), work, self.registry.limits.completion_seconds)
+        return self.registry.calls.start(
+            quoted(name_or_uri), work, self.registry.limits.completion_seconds, awaits=awaits
+        )
 
     def _signature(self, ref: Json) -> Signature:
         if ref["type"] == "ref/prompt":

@@ -72,16 +72,19 @@ class Refresher:
                 await asyncio.sleep(self._every)
                 if not self._is_current:
                     return
-                try:
-                    made = await self._ask().outcome()
-                except RequestError as error:
-                    self._log_once(error)
-                else:
-                    self._logged = None
-                    if self._is_current:
-                        self._apply(made)
+                await self.renew()
         finally:
             self._is_polled = False
+
+    async def renew(self) -> None:
+        try:
+            made = await self._ask(awaits=True).outcome()
+        except RequestError as error:
+            self._log_once(error)
+        else:
+            self._logged = None
+            if self._is_current:
+                self._apply(made)
 
     def retire(self) -> None:
         self._apply({})
@@ -95,9 +98,9 @@ class Refresher:
     def _is_current(self) -> bool:
         return self._registry.refreshers.get(self._name) is self
 
-    def _ask(self) -> Call[Definitions]:
+    def _ask(self, *, awaits: bool = False) -> Call[Definitions]:
         seconds = self._registry.limits.render_seconds
-        return self._registry.calls.start(f"Refreshing with {self._name}()", self._adopt, seconds)
+        return self._registry.calls.start(f"Refreshing with {self._name}()", self._adopt, seconds, awaits=awaits)
 
     def _adopt(self) -> Definitions:
         returned = self._produce()

@@ -1,17 +1,24 @@
 """Turns the parts of one result into the protocol's messages."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Protocol
+import base64
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 from mcp import types
 from pydantic_core import to_jsonable_python
 
-from ..errors import ErrorKind, Fault
+from ..errors import ErrorKind, Fault, InvalidArgument
+from ..hints import quoted
+from ..host import HOST, HostResources
 from ..limits import Limits
 from ..text import Json, as_text, as_typed, byte_size, encodable
+from ..workers import awaited
 from .files import Folder, file_content, file_uri
 from .media import mime_for
 from .parts import ABSENT, Attachment, ResourceContents, Turn
+
+T = TypeVar("T")
 
 
 class Resources(Protocol):
@@ -77,7 +84,9 @@ class Composer:
         if wanted.data is not ABSENT:
             return self._data(wanted)
         if wanted.file is ABSENT:
-            contents = self._resources.read(as_typed(wanted.uri), embedding=True)
+            contents = _ours_or_hosts(
+                as_typed(wanted.uri), partial(self._resources.read, embedding=True), _hosts_contents
+            )
             return ResourceContents(contents.uri, wanted.mime or contents.mime, contents.data)
         name = self._resources.folder.name_of(wanted.file)
         mime = wanted.mime or mime_for(name)
@@ -97,5 +106,35 @@ class Composer:
 
     def _link(self, wanted: Attachment) -> Json:
         uri = as_typed(wanted.uri)
-        listing = self._resources.describe(uri)
+        listing = _ours_or_hosts(uri, self._resources.describe, _hosts_listing)
         return {"type": "resource_link", **listing, **({"mimeType": wanted.mime} if wanted.mime else {})}
+
+
+def _ours_or_hosts(uri: str, ours: Callable[[str], T], hosts: Callable[[HostResources, str], T | None]) -> T:
+    try:
+        return ours(uri)
+    except InvalidArgument as error:
+        host = HOST.get()
+        if not (host and error.kind is ErrorKind.UNKNOWN_NAME and error.data == {"uri": uri}):
+            raise
+        unknown = InvalidArgument(f"{error.message} The host does not have it either.", error.data).of_kind(error.kind)
+    if (found := hosts(host.resources, uri)) is None:
+        raise unknown
+    return found
+
+
+def _hosts_contents(resources: HostResources, uri: str) -> ResourceContents | None:
+    parts = awaited(resources.read(uri))
+    if parts is None:
+        return None
+    if len(parts) != 1:
+        raise Fault(f"the host's {quoted(uri)} has {len(parts)} parts. Only a resource of one can be attached.")
+    data = parts[0]["text"] if "text" in parts[0] else base64.b64decode(parts[0]["blob"])
+    return ResourceContents(uri, parts[0].get("mimeType") or mime_for(uri, data), data)
+
+
+def _hosts_listing(resources: HostResources, uri: str) -> Json | None:
+    if listing := awaited(resources.listing(uri)):
+        fields = ("name", "title", "description", "mimeType")
+        return {"uri": uri} | {name: listing[name] for name in fields if listing.get(name)}
+    return None if awaited(resources.read(uri)) is None else {"uri": uri, "name": uri}  # Not all are listed.

@@ -79,7 +79,7 @@ def audio(
 
 
 def link(uri: str, *, mime: str | None = None) -> Attachment:
-    """A link to one of the collection's resources."""
+    """A link to one of the collection's resources, or of its host's."""
     return _attachment("link", mime, uri=uri)
 
 

@@ -24,7 +24,7 @@ async def question_for(handlers: Handlers, params: Json, error: InvalidArgument)
     if error.kind is not ErrorKind.MISSING_ARGUMENTS:
         return None
     name, given = params["name"], params.get("arguments") or {}
-    signature = await handlers.start_signature(name).outcome()
+    signature = await handlers.start_signature(name, awaits=True).outcome()
     missing = signature.missing(given)
     if not missing:
         return None  # The error came from a prompt that this one asked for.

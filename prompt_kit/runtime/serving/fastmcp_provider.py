@@ -1,27 +1,66 @@
 """A collection as a FastMCP provider. It is imported only when `add_to` is given a FastMCP server."""
 
 import base64
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
-from fastmcp.prompts.base import InputRequiredPromptResult, Message, Prompt, PromptResult
-from fastmcp.resources import Resource, ResourceContent, ResourceResult, ResourceTemplate
+from fastmcp import FastMCP
+from fastmcp.exceptions import DisabledError, NotFoundError, ResourceError
+from fastmcp.prompts.base import (
+    InputRequiredPromptResult,
+    Message,
+    Prompt,
+    PromptResult,
+)
+from fastmcp.resources import (
+    Resource,
+    ResourceContent,
+    ResourceResult,
+    ResourceTemplate,
+)
 from fastmcp.server.providers import Provider
 from mcp import types
 from pydantic import Field
 
 from ..catalog.handlers import Handlers
+from ..host import Host, HostResources
 from ..text import Json
-from .replies import REQUEST, respond
+from .host_resources import as_json
+from .replies import REQUEST, Context, respond
+
+
+class FastResources:
+    """A FastMCP server's resources, behind its middleware and its checks on access."""
+
+    def __init__(self, host: FastMCP[Any], _request: Context | None) -> None:
+        self._host = host  # It finds the request by itself.
+
+    async def read(self, uri: str) -> list[Json] | None:
+        try:
+            result = await self._host.read_resource(uri)
+        except (DisabledError, NotFoundError):
+            return None
+        except ResourceError as error:
+            raise error.__cause__ or error from None  # The cause has the author's lines.
+        return list(map(as_json, result.to_mcp_result(uri).contents))
+
+    async def listing(self, uri: str) -> Json | None:
+        for resource in await self._host.list_resources():
+            if str(resource.uri) == uri:
+                return as_json(resource.to_mcp_resource())
+        matching = (each for each in await self._host.list_resource_templates() if each.matches(uri) is not None)
+        return next((as_json(each.to_mcp_template()) for each in matching), None)
 
 
 class _KitPrompt(Prompt):
-    handlers: Any = Field(exclude=True)
+    answer: Any = Field(exclude=True)
 
     async def render(self, arguments: dict[str, Any] | None = None) -> PromptResult:
         context = REQUEST.get()
         answers = (context.params or {}).get("inputResponses") if context else None
         params = {"name": self.name, "arguments": arguments, "inputResponses": answers}
-        result = await respond(self.handlers, context, "prompts/get", params)
+        result = await self.answer(context, "prompts/get", params)
         if "messages" not in result:
             return InputRequiredPromptResult(types.InputRequiredResult.model_validate(result))
         messages = map(types.PromptMessage.model_validate, result["messages"])
@@ -29,30 +68,42 @@ class _KitPrompt(Prompt):
 
 
 class _KitResource(Resource):
-    handlers: Any = Field(exclude=True)
+    answer: Any = Field(exclude=True)
     as_asked: str = Field(exclude=True)
     """FastMCP normalises `uri`."""
 
     async def read(self) -> ResourceResult:
-        (body,) = (await respond(self.handlers, None, "resources/read", {"uri": self.as_asked}))["contents"]
+        (body,) = (await self.answer(None, "resources/read", {"uri": self.as_asked}))["contents"]
         data = body["text"] if "text" in body else base64.b64decode(body["blob"])
         return ResourceResult([ResourceContent(data, body["mimeType"])])
 
 
 class KitProvider(Provider):
-    def __init__(self, handlers: Handlers) -> None:
+    def __init__(
+        self, handlers: Handlers, resources: HostResources, serving: Callable[[], AbstractAsyncContextManager[None]]
+    ) -> None:
         super().__init__()
-        self._handlers = handlers
+        self._handlers, self._resources, self._serving = handlers, resources, serving
+
+    @asynccontextmanager
+    async def lifespan(self) -> AsyncIterator[None]:
+        """A server that is mounted in another is reached only through its providers."""
+        async with self._serving():
+            yield
+
+    async def _answer(self, context: Context | None, method: str, params: Json) -> Json:
+        with Host(self._resources).asking():
+            return await respond(self._handlers, context, method, params)
 
     async def _listed(self, method: str, key: str) -> list[Json]:
-        entries: list[Json] = (await respond(self._handlers, REQUEST.get(), method, {}))[key]
+        entries: list[Json] = (await self._answer(REQUEST.get(), method, {}))[key]
         return entries
 
     async def _list_prompts(self) -> list[Prompt]:
-        return [_KitPrompt(**each, handlers=self._handlers) for each in await self._listed("prompts/list", "prompts")]
+        return [_KitPrompt(**each, answer=self._answer) for each in await self._listed("prompts/list", "prompts")]
 
     async def _get_prompt(self, name: str, version: Any = None) -> Prompt | None:
-        return _KitPrompt(name=name, handlers=self._handlers) if name in self._handlers.registry.prompts else None
+        return _KitPrompt(name=name, answer=self._answer) if name in self._handlers.registry.prompts else None
 
     async def _list_resources(self) -> list[Resource]:
         return [self._resource(each) for each in await self._listed("resources/list", "resources")]
@@ -68,7 +119,7 @@ class KitProvider(Provider):
         return None  # _get_resource answers for these too, by the kit's rules of matching.
 
     def _resource(self, listing: Json) -> Resource:
-        return _KitResource(uri=listing["uri"], as_asked=listing["uri"], handlers=self._handlers, **_about(listing))
+        return _KitResource(uri=listing["uri"], as_asked=listing["uri"], answer=self._answer, **_about(listing))
 
 
 def _about(listing: Json) -> Json:

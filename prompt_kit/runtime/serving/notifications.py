@@ -3,12 +3,18 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import Context, copy_context
 from functools import partial
 from typing import Any
 
 from mcp.server import ServerRequestContext
 from mcp.server.session import ServerSession
-from mcp.server.subscriptions import PromptsListChanged, ResourcesListChanged, SubscriptionBus, ToolsListChanged
+from mcp.server.subscriptions import (
+    PromptsListChanged,
+    ResourcesListChanged,
+    SubscriptionBus,
+    ToolsListChanged,
+)
 
 from ..catalog.registry import Change, Registry, files_named
 from ..templates.template import Template
@@ -44,7 +50,7 @@ class Notifier:
     def running(self) -> Iterator[None]:
         self._lifespans += 1
         if self._lifespans == 1:
-            self._watcher = partial(self._from_any_thread, asyncio.get_running_loop())
+            self._watcher = partial(self._from_any_thread, asyncio.get_running_loop(), copy_context())
             self._registry.watchers.append(self._watcher)
             self._templates = self._registry.templates()
             for refresher in list(self._registry.refreshers.values()):
@@ -59,9 +65,10 @@ class Notifier:
                 for task in self._tasks:
                     task.cancel()
 
-    def _from_any_thread(self, loop: asyncio.AbstractEventLoop, change: Change) -> None:
+    def _from_any_thread(self, loop: asyncio.AbstractEventLoop, context: Context, change: Change) -> None:
+        """In the server's context: a refresher that a request adds must not go on as that request's caller."""
         with suppress(RuntimeError):  # The server has just stopped.
-            loop.call_soon_threadsafe(self._note, change)
+            loop.call_soon_threadsafe(self._note, change, context=context)
 
     def _note(self, change: Change) -> None:
         if change.kind == "refresher":

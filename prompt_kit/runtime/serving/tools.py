@@ -34,7 +34,7 @@ class Tools:
         try:
             if method == "tools/list":
                 return await self._registry.calls.start(
-                    method, self._list, self._registry.limits.render_seconds
+                    method, self._list, self._registry.limits.render_seconds, awaits=True
                 ).outcome()
             return await self._call(params["name"], params.get("arguments") or {})
         except RequestError as error:

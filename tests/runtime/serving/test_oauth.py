@@ -25,7 +25,7 @@ CELLS = [
     """
 import asyncio, threading
 from mcp.server.auth.middleware.auth_context import get_access_token
-from prompt_kit import kit, later, suggest
+from prompt_kit import Collection, kit, later, suggest
 
 def caller():
     token = get_access_token()
@@ -56,6 +56,17 @@ def completed(who: suggest(lambda: [caller()])):
 @kit.resource("who://am/i")
 def page():
     return caller()
+
+@kit.prompt
+def follow(start: bool = False):
+    if not start:
+        return "Not following."
+    @kit.refresh(every=0.02)
+    def followed():
+        made = Collection()
+        made.add_template("refreshed", caller())
+        return made
+    return "Following."
 
 kit.add_template("computed", "{{ who }}", globals={"who": later(caller)})
 """,
@@ -134,6 +145,12 @@ def test_callers_at_the_same_moment_are_kept_apart(url, issuer, mode):
         for name in ("plain", "awaiting") * 2:
             started = [client.start(name, wait="true") for client in clients]
             assert [each.result().messages[0].content.text for each in started] == ["ada", "bob"]
+
+
+def test_a_refresh_function_that_a_request_adds_does_not_keep_its_caller(url, issuer):
+    with signed_in(url, ERAS[0], headers=bearer(issuer.token(url))) as client:
+        client.text("follow", start="true")
+        eventually(lambda: client.text("refreshed") == "nobody")
 
 
 def test_a_session_is_its_owners_alone(url, issuer):
