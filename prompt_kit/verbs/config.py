@@ -1,40 +1,89 @@
 """`config`: a client's settings for an exported server."""
 
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import SplitResult
 
+from ..runtime.kit_error import KitError
 from ..syntax.magic_line import Parser, UsageError
 from .verb import FileVerb, Options, Output, add_remedies
+
+if TYPE_CHECKING:
+    from ..clients.settings_advice import Advice
 
 
 def _declare_config(parser: Parser, command: bool) -> None:
     from ..clients.profiles import CLIENTS
 
     parser.add_argument("client", metavar="CLIENT", choices=list(CLIENTS), help=", ".join(CLIENTS))
-    parser.add_argument("file", metavar="FILE", type=Path, help="an exported server")
+    targets = "an exported file, a package's folder or git+ URL, or a running server's https URL"
+    parser.add_argument("target", metavar="TARGET", help=targets)
+    parser.add_argument("--name", help="the server's name; also the package's, if its repository cannot be read")
     parser.add_argument("--root", metavar="DIR", type=Path, help="the folder that the server's paths start from")
     add_remedies(parser, "start the server with")
 
 
 def _config(options: Options) -> Output:
-    from ..clients.profiles import CLIENTS
-    from ..clients.settings import SETTINGS
-    from ..clients.settings_advice import launch_advice
-    from ..export.launch import launch_of_file
+    from ..export.launch_url import checked_url, is_like_a_url
     from ..views.config_report import config_html
 
-    flags = []
+    is_url = is_like_a_url(options.target) and not os.path.exists(options.target)  # noqa: PTH110 (it never raises)
+    url = checked_url(options.target) if is_url else None
+    if (url.path if url else options.target).lower().endswith(".mcpb"):
+        fix = "Open the file in Claude Desktop to install it. For another client, export with --as package."
+        raise KitError(f"A bundle needs no settings. {fix}")
+    if url and not url.scheme.startswith("git+"):
+        settings, advice = _for_running(options, url)
+    else:
+        settings, advice = _for_launch(options, is_git=is_url)
+    words = "\n".join([advice.place, *advice.warnings, *advice.notes])
+    if options.attended:
+        return Output(f"{settings}\n\n{words}", config_html(settings, advice))
+    return Output(settings, note=words)
+
+
+def _for_launch(options: Options, *, is_git: bool) -> "tuple[str, Advice]":
+    from ..clients.profiles import CLIENTS
+    from ..clients.settings import SETTINGS, entry_name
+    from ..clients.settings_advice import launch_advice
+    from ..export.launch import launch_of_file
+    from ..export.launch_package import launch_of_folder, launch_of_repository
+
+    flags, warnings = [], list[str]()
     if options.root:
         if not (root := options.root.expanduser().resolve()).is_dir():
             raise UsageError(f"There is no folder {str(options.root)!r} to be the root.")
         flags += ["--root", str(root)]
     flags += [f"--{flag}" for flag in ("flatten", "tools") if getattr(options, flag)]
-    launch, client = launch_of_file(options.file.expanduser()), CLIENTS[options.client]
-    launch.command += flags
-    settings, advice = SETTINGS[client.name].for_launch(launch), launch_advice(client, launch)
-    words = "\n".join([advice.place, *advice.warnings, *advice.notes])
-    if options.attended:
-        return Output(f"{settings}\n\n{words}", config_html(settings, advice))
-    return Output(settings, note=words)
+    if is_git:
+        launch, warnings = launch_of_repository(options.target, options.name)
+    else:
+        path = Path(options.target).expanduser()
+        launch = launch_of_folder(path) if path.is_dir() else launch_of_file(path)
+    launch.name, launch.command = entry_name(options.name or launch.name), launch.command + flags
+    advice = launch_advice(CLIENTS[options.client], launch)
+    advice.warnings[:0] = warnings
+    return SETTINGS[options.client].for_launch(launch), advice
+
+
+def _for_running(options: Options, url: SplitResult) -> "tuple[str, Advice]":
+    from ..clients.profiles import CLIENTS
+    from ..clients.settings import SETTINGS, entry_name
+    from ..clients.settings_advice import url_advice
+    from ..export.launch_url import is_on_loopback, name_in
+
+    if flags := " and ".join(f"--{flag}" for flag in ("root", "flatten", "tools") if getattr(options, flag)):
+        raise UsageError(
+            f"A client does not start a server at a URL. Give {flags} where the server is started instead."
+        )
+    name, settings = entry_name(options.name or name_in(url)), SETTINGS[options.client]
+    advice = url_advice(CLIENTS[options.client], name)
+    if not url.path.strip("/"):
+        advice.warnings += ["An exported server answers at /mcp, and this URL has no path. Add it."]
+    if is_on_loopback(url) and not settings.remote:
+        advice.warnings += ["A connector cannot reach this machine. Give config the exported file instead."]
+    return settings.for_url(name, options.target), advice
 
 
 CONFIG = FileVerb(
