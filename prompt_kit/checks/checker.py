@@ -14,6 +14,7 @@ from ..runtime.errors import RequestError
 from ..runtime.hints import hint, some_of
 from ..runtime.kit_error import KitError
 from ..session.notebook import notebook_file
+from ..session.notebook_names import has_notebook
 from ..session.session import Session
 from . import fixes, lint
 from .audit import Audit
@@ -181,7 +182,7 @@ class Checker:
         for path in files_pinning(self._registry.prompts, own.parent if own else self._registry.folder.path):
             if not own:
                 why, fix = "this kernel does not know its notebook's name", f"add `--snapshots {path.name}`"
-            elif not path.with_name(path.name.removesuffix(SUFFIX) + ".ipynb").exists():
+            elif not has_notebook(path.parent, path.name.removesuffix(SUFFIX)):
                 why, fix = f"there is no {own.name}", f"rename it to {own.name}"
             else:
                 continue

@@ -13,14 +13,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from ..progress import with_progress
-from ..runtime.hints import shorten
-from ..runtime.kit_error import KitError
 from ..syntax.tracebacks import plain_traceback
 from .kernel import KERNEL_SIDE
-
-
-class NotebookFailed(KitError):
-    """The file is no notebook, or it did not run to its end."""
+from .notebook_file import NotebookFailed, code_cells, tags_of
 
 
 class CellRaised(NotebookFailed):
@@ -39,7 +34,7 @@ class _Client(NotebookClient):
 
 def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> dict[str, Any]:
     """Gives the exit `status`, and any `stdout` and `stderr`; among several notebooks, its `share`."""
-    cells = _code_cells(path)
+    cells = code_cells(path)
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
     with tempfile.TemporaryDirectory(prefix="prompt-kit-") as scratch:
         client = _Client(notebook, km=kernel, timeout=None)
@@ -47,33 +42,13 @@ def run_verb(kernel: AsyncKernelManager, path: Path, words: list[str]) -> dict[s
         with client.setup_kernel(cleanup_kc=True):
             _run_cell(client, f"{KERNEL_SIDE}.begin({path.name!r})", "Loading prompt_kit", is_authors=False)
             for position, cell in with_progress(cells, "Running cells"):
-                with suppress(CellRaised) if "raises-exception" in _tags(cell) else nullcontext():
+                with suppress(CellRaised) if "raises-exception" in tags_of(cell) else nullcontext():
                     _run_cell(client, cell.source, f"{path.name}, cell {position}")
             client.relays_stderr = True
             verb = f"{KERNEL_SIDE}.answer({words!r}, {str(Path.cwd())!r}, {str(reply_file)!r})"
             _run_cell(client, verb, f"prompt-kit {words[0]}", is_authors=False)
         reply: dict[str, Any] = pickle.loads(reply_file.read_bytes())
         return reply
-
-
-def _code_cells(path: Path) -> list[tuple[int, Any]]:
-    """Each with its position among all the cells."""
-    try:
-        notebook = nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
-        cells = enumerate(notebook.cells, start=1)
-        code = [(position, cell) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
-        return [(position, cell) for position, cell in code if "skip-execution" not in _tags(cell)]
-    except OSError as error:
-        raise NotebookFailed(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise NotebookFailed(f"{path} is not UTF-8 text. Save it again from Jupyter.") from None
-    except Exception as error:  # nbformat raises many kinds for a damaged file.
-        cause = shorten(str(error.__cause__ or error), 160)
-        raise NotebookFailed(f"{path} is not a Jupyter notebook (.ipynb), or is damaged: {cause}") from None
-
-
-def _tags(cell: Any) -> list[str]:
-    return list(cell.get("metadata", {}).get("tags", ()))
 
 
 def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) -> None:

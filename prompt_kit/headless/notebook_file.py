@@ -1,0 +1,45 @@
+"""Reads the cells to run from a notebook's file: an .ipynb, or a Jupytext text file."""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from ..runtime.hints import shorten
+from ..runtime.kit_error import KitError
+from ..session.notebook_names import TEXT_SUFFIXES
+
+
+class NotebookFailed(KitError):
+    """The file is no notebook, or it did not run to its end."""
+
+
+def code_cells(path: Path) -> list[tuple[int, Any]]:
+    """Each with its position among all the cells."""
+    try:
+        cells = enumerate(_cells_in(path), start=1)
+        code = [(position, cell) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
+        return [(position, cell) for position, cell in code if "skip-execution" not in tags_of(cell)]
+    except KitError as error:
+        raise NotebookFailed(f"{path} {error}") from None
+    except OSError as error:
+        raise NotebookFailed(f"{path} cannot be read: {error.strerror or error}.") from None
+    except UnicodeDecodeError:
+        raise NotebookFailed(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except Exception as error:  # nbformat and Jupytext raise many kinds for a damaged file.
+        cause = shorten(str(error.__cause__ or error), 160)
+        kinds = "a Jupyter notebook (.ipynb) or a Jupytext file (.py, .md)"
+        raise NotebookFailed(f"{path} is not {kinds}, or is damaged: {cause}") from None
+
+
+def tags_of(cell: Any) -> list[str]:
+    return list(cell.get("metadata", {}).get("tags", ()))
+
+
+def _cells_in(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig")
+    if suffix := next((each for each in TEXT_SUFFIXES if each.lower() == path.suffix.lower()), None):
+        from .text_notebook import text_cells  # Only these files pay for loading Jupytext.
+
+        return text_cells(text, suffix)
+    return nbformat.convert(nbformat.reader.reads(text), 4).cells

@@ -1,0 +1,82 @@
+"""The cells of a Jupytext file, as its notebook had them. An error's words go after the file's name."""
+
+import re
+from typing import Any
+
+import jupytext
+from jupytext.formats import read_metadata
+
+from ..export.writing.header import read_facts
+from ..runtime.kit_error import KitError
+from ..session.notebook_names import EXPORTS_START
+
+_MAGICS = "prompt|resource|partial"
+_KITS_CELL = re.compile(rf"%%({_MAGICS})\b")
+_COMMENTED_CELL = re.compile(rf"\s*# ?%%({_MAGICS})\b.*\n")
+_USES_THE_KIT = re.compile(r"\bprompt_kit\b|^\s*%%?(prompt|resource|partial|run)\b", re.MULTILINE)
+# With `custom_cell_magics`, Jupytext writes these in Markdown, and then reads them as prose.
+_KITS_FENCE = re.compile(rf"^(`{{3,}})({_MAGICS})(?= .*magic_args=)", re.MULTILINE)
+_CELL_MARKER = re.compile(r"^# %%( \[markdown\].*)?$", re.MULTILINE)
+
+
+def text_cells(text: str, suffix: str) -> Any:
+    if text.startswith(EXPORTS_START) and (facts := read_facts(text)):
+        raise KitError(f"is an exported server, not a notebook. Give {facts.notebook or 'the notebook'} instead.")
+    if suffix in (".md", ".markdown"):
+        text = _KITS_FENCE.sub(r'\1python language="\2"', text)
+    cells = jupytext.reads(text, {"extension": suffix}).cells
+    if suffix == ".py":
+        _uncomment_bodies(cells, jupytext.reads(text, {"extension": suffix, "comment_magics": False}).cells)
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    for cell in code:
+        # Jupytext restores such a magic only if it knows the setting that wrote it, which may be in another file.
+        if magic := cell.metadata.get("language"):
+            cell.source = f"%%{magic} {cell.metadata.get('magic_args', '')}".rstrip() + f"\n{cell.source}"
+    if not {"jupytext", "kernelspec"} & set(read_metadata(text, suffix) or ()) and not _CELL_MARKER.search(text):
+        _refuse_other_text([cell.source for cell in code], suffix)
+    if suffix == ".py":
+        _refuse_wrong_ends(cells)
+    return cells
+
+
+def _uncomment_bodies(cells: list[Any], as_written: list[Any]) -> None:
+    """Jupytext comments only the `%%prompt` line. A person comments the body too, to keep the file valid Python."""
+    bodies = [
+        (cell, first[0], written.source[first.end() :])
+        for cell, written in zip(cells, as_written, strict=True)
+        if cell.cell_type == "code" and "language" not in cell.metadata
+        if (first := _COMMENTED_CELL.match(written.source))
+    ]
+    is_the_files_way = all(_is_commented(body) for _, _, body in bodies)
+    for cell, line, body in bodies:
+        # Beside cells that are not commented, lines with `#` are a template's headings, unless they hold a header.
+        if is_the_files_way or (_is_commented(body) and "# ---" in body.splitlines()):
+            cell.source = re.sub(r"(?m)^# ?", "", line.lstrip() + body)
+
+
+def _is_commented(text: str) -> bool:
+    return all(line.startswith("#") for line in text.splitlines() if line.strip())
+
+
+def _refuse_other_text(sources: list[str], suffix: str) -> None:
+    """To Jupytext, any script and any README is a notebook, and its code would be run."""
+    fix = "If it is one, give it a header with `jupytext --set-kernel - FILE`."
+    if not any(map(_USES_THE_KIT.search, sources)):
+        raise KitError(f"is not a notebook: it has no Jupytext header, and no code that uses prompt_kit. {fix}")
+    if suffix != ".py" and any(re.match(r"%%(bash|sh)\b", each) for each in sources):
+        raise KitError(f"is not a notebook: it has no Jupytext header, and its shell examples would be run. {fix}")
+
+
+def _refuse_wrong_ends(cells: list[Any]) -> None:
+    """A script cannot hold every template, and Jupytext says nothing when it reads one back wrongly."""
+    for cell, following in zip(cells, [*cells[1:], None], strict=True):
+        if cell.cell_type != "code" or not _KITS_CELL.match(cell.source):
+            continue
+        if following and "title" in following.metadata and cell.metadata.get("lines_to_next_cell") == 0:
+            cause = f"takes the line with {following.metadata.title!r} for the start of another cell"
+        elif _CELL_MARKER.search(cell.source) and re.search("\"\"\"|'''", cell.source):
+            cause = "takes its triple quote for a string that runs on into the next cell"
+        else:
+            continue
+        first = cell.source.partition("\n")[0]
+        raise KitError(f"cannot hold the cell `{first}`: Jupytext {cause}. Save the notebook as md:myst instead.")

@@ -1,0 +1,118 @@
+import codecs
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+import pytest
+from kernels import command
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from prompt_kit.headless.notebook_file import NotebookFailed, code_cells, tags_of
+
+ROOT = Path(__file__).parents[2]
+RELEASE = ROOT / "tests/releases/0.1.0"
+FORMATS = ["py:percent", "py:light", "py:hydrogen", "md", "md:myst"]
+COMMENTING = {"custom_cell_magics": "prompt,resource,partial"}
+SETTINGS = [{}, COMMENTING, COMMENTING | {"notebook_metadata_filter": "-all"}]
+AWKWARD = [
+    new_code_cell("%load_ext prompt_kit"),
+    new_markdown_cell("Some words."),
+    new_code_cell("#| freeze\nx = 1\n\ny = 2"),
+    new_code_cell(
+        '%%prompt a\n"É."\nn: int = 1\n---\n# Title\n\nDon\'t.\n\n\n!ls  \n# %x\ncat it\n```python\nx\n```\nWhy?'
+    ),
+    new_code_cell("%%partial heading\n# Only\n#\n# headings"),
+    new_code_cell("%%resource a://b\nplain", metadata={"tags": ["raises-exception"]}),
+    new_code_cell("1 / 0", metadata={"tags": ["skip-execution"]}),
+]
+
+
+def converted(notebook, stem, form, **settings):
+    notebook = nbformat.from_dict(notebook)
+    notebook.metadata["jupytext"] = settings
+    path = stem.with_suffix("." + form.partition(":")[0])
+    jupytext.write(notebook, path, fmt=form)
+    return path
+
+
+def cells_of(path):
+    return [(cell.source, tags_of(cell)) for _, cell in code_cells(path)]
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=["plain", "commenting", "no header"])
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_text_file_gives_the_notebooks_cells(folder, form, settings):
+    nbformat.write(new_notebook(cells=AWKWARD), folder / "awkward.ipynb")
+    for original in [folder / "awkward.ipynb", *ROOT.glob("notebooks/*.ipynb")]:
+        path = converted(nbformat.read(original, 4), folder / "a", form, **settings)
+        assert cells_of(path) == cells_of(original), original.name
+    path.write_bytes(codecs.BOM_UTF8 + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert cells_of(path) == cells_of(original)
+
+
+@pytest.mark.parametrize(("start", "blank"), [("# %%\n", "#"), ("# %%\n", ""), ("", "#")])
+def test_a_body_that_a_person_commented(folder, start, blank):
+    body = f"# %%prompt a\n# # Title\n{blank}\n# Why?\n#   !ls\n# # cat it"
+    (folder / "a.py").write_text(f"{start}# %load_ext prompt_kit\n\n{start}{body}\n")
+    assert cells_of(folder / "a.py")[1] == ("%%prompt a\n# Title\n\nWhy?\n  !ls\n# cat it", [])
+
+
+@pytest.mark.parametrize(
+    ("form", "template", "settings"),
+    [
+        ("py:light", "A list:\n+ item", COMMENTING),
+        ("py:percent", "A diagram:\n%% remark\nA --> B", COMMENTING),
+        ("py:percent", 'Start with """.', {}),
+    ],
+)
+def test_a_template_that_a_script_cannot_hold_is_named(folder, form, template, settings):
+    notebook = new_notebook(cells=[new_code_cell(f"%%prompt a\n{template}"), new_code_cell("x = 1")])
+    with pytest.raises(NotebookFailed, match=r"`%%prompt a`.*md:myst"):
+        code_cells(converted(notebook, folder / "a", form, **settings))
+    assert cells_of(converted(notebook, folder / "a", "md:myst", **settings))[0][0] == notebook.cells[0].source
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "words"),
+    [
+        ("server.py", (RELEASE / "thin.py").read_bytes(), "exported server, not a notebook. Give team.ipynb"),
+        ("a.csv", b"a,b\n1,2\n", "is not a Jupyter notebook"),
+        ("README.md", b"# Our prompts\n\nWords.\n", "is not a notebook"),
+        ("README.md", b"```sh\ntouch x\n```\n\n```python\nimport prompt_kit\n```\n", "shell examples"),
+        ("setup.py", b"print(1)\n", "is not a notebook"),
+        ("a.py", b"", "is not a notebook"),
+        ("a.py", "# %%\n".encode("utf-16"), "is not UTF-8"),
+        ("a.md", b"---\njupyter: [\n---\n", "is damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_notebook_is_refused(folder, name, contents, words):
+    (folder / name).write_bytes(contents)
+    with pytest.raises(NotebookFailed, match=f"{name} .*{words}"):
+        code_cells(folder / name)
+
+
+def test_a_text_file_has_its_notebooks_snapshots_and_export(folder, capsys):
+    stored = shutil.copytree(RELEASE, folder / "stored")
+    assert command(capsys, "export", stored / "team.ipynb", "-o", stored / "one.py")[0] == 0
+    path = converted(nbformat.read(stored / "team.ipynb", 4), stored / "team", "py:percent", **COMMENTING)
+    (stored / "team.ipynb").unlink()
+    status, report, _ = command(capsys, "check", path, "--strict")
+    assert (status, "2 snapshots" in report) == (0, True)
+    assert command(capsys, "export", path, "-o", stored / "two.py")[0] == 0
+    one, two = ((stored / name).read_text("utf-8").partition("\n")[2] for name in ("one.py", "two.py"))
+    assert one.replace("team.ipynb", "team.py") == two
+    # The snapshots beside it are another notebook's, not a file that was left behind by a rename.
+    assert command(capsys, "check", shutil.copy(path, stored / "other.py"), "--strict")[0] == 0
+    (stored / "two.py").replace(path)
+    assert "snapshot-missing" in command(capsys, "check", stored / "other.py")[1]
+
+
+def test_an_ipynb_does_not_load_jupytext():
+    code = "import sys, pathlib, prompt_kit.headless.notebook_file as f; f.code_cells(pathlib.Path(sys.argv[1]))"
+    subprocess.run(
+        [sys.executable, "-c", f"{code}; assert 'jupytext' not in sys.modules", RELEASE / "team.ipynb"], check=True
+    )
