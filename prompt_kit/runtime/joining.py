@@ -60,6 +60,7 @@ class _JoinedRegistry(Registry):
         self._members.append(member)
         for name, limit in vars(member.limits).items():  # The highest, so that every prompt still answers.
             setattr(self.limits, name, max(limit, getattr(self.limits, name)))
+        member.calls.hosts = self.calls.hosts  # Its refresh functions run for the same hosts.
         member.watchers.append(partial(self._pass_on, len(self._members) - 1))
 
     def _pass_on(self, number: int, change: Change) -> None:

@@ -113,7 +113,7 @@ class Call(Generic[T]):
                 self._thread = threading.get_ident()
                 self._context.run(_current.set, self)
                 value = self._context.run(self._work)
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001
                 failure = reply_for(error, self._subject)
         finally:
             with _lock:
@@ -225,7 +225,7 @@ async def _caught(awaitable: Awaitable[Any]) -> Outcome:
         call.task = asyncio.current_task()
     try:
         return await awaitable, None
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001
         return None, error
     finally:
         if call:

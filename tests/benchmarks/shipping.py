@@ -1,4 +1,4 @@
-"""How long a package of 1,000 prompts takes to its first list, beside the single file. In turns; medians are printed."""
+"""How long a package of 1,000 prompts takes to its first list, beside the single file. Medians are printed."""
 
 import json
 import shutil

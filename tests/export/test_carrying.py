@@ -47,8 +47,10 @@ def test_it_takes_what_is_read_or_offered_and_works_with_the_folder_gone(export,
         "import sqlite3\nSTART, SKIP = open('start.txt').read(), ['skipped.md']\nDB = sqlite3.connect(here('shop.db'))",
         "@kit.prompt(examples=[{'word': 'usual'}])\ndef p(word: str):\n"
         "    rare = Path('rare.txt').read_text() if word == 'rare' else SKIP\n"
-        "    return f\"{START} {(here() / 'deep' / 'request.txt').read_text()} {rare} {DB.execute('SELECT x FROM t').fetchone()[0]}\"",
-        '%%prompt q --quiet\npath: one_of(files("docs/*"))\n---\n{% embed file="style é.md" %}{% embed file=path within="docs" %}',
+        "    (row,) = DB.execute('SELECT x FROM t').fetchone()\n"
+        "    return f\"{START} {(here() / 'deep' / 'request.txt').read_text()} {rare} {row}\"",
+        '%%prompt q --quiet\npath: one_of(files("docs/*"))\n---\n'
+        '{% embed file="style é.md" %}{% embed file=path within="docs" %}',
     )
     assert carried(package) == sorted([*files, "shop.db"])
     assert "Files that it carries: deep/request.txt, docs/code.py, docs/one.md, rare.txt" in report
@@ -73,7 +75,8 @@ def test_local_modules_travel_and_may_import_from_the_kit(export, folder, packag
     put(folder, modules | {"unused_module.py": ""})
     export(
         "import sys\nsys.path.append('lib')\nfrom team_lib import late\nimport team_other",
-        "%%prompt p --quiet\nword: str\nglobal late, team_other\n---\n{% include 'tone' %} {{ late(word) }} {{ team_other.N }}",
+        "%%prompt p --quiet\nword: str\nglobal late, team_other\n---\n"
+        "{% include 'tone' %} {{ late(word) }} {{ team_other.N }}",
         flags="--include lib/*.txt",
     )
     assert carried(package) == sorted(modules)

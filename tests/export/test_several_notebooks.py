@@ -22,7 +22,8 @@ def load():
 
 def team(name):
     return [
-        "from dataclasses import dataclass\nfrom prompt_kit import Collection, here, kit\nimport helpers\nhelpers.load()",
+        "from dataclasses import dataclass\nfrom prompt_kit import Collection, here, kit",
+        "import helpers\nhelpers.load()",
         f"kit.name = {name!r}\n@dataclass\nclass Team:\n    name: str\nTEAM = Team({name!r})",
         f"%%partial tone\nTone of {name}.",
         f"%%prompt {name}\nglobal TEAM, helpers\n---\n"
@@ -30,7 +31,8 @@ def team(name):
         f'%%prompt {name}-file\n{{% embed file="{name}.md" %}}',
         f"@kit.prompt\ndef {name}_fails(n: int = 1):\n    return str(1 / n)",
         "@kit.refresh(every=0.05)\ndef load():\n    made = Collection()\n"
-        f"    made.add_template('{name}-now', '{{{{ text }}}}', globals={{'text': here('voice.txt').read_text()}})\n    return made",
+        f"    made.add_template('{name}-now', '{{{{ text }}}}', globals={{'text': here('voice.txt').read_text()}})\n"
+        "    return made",
     ]
 
 

@@ -57,7 +57,7 @@ class Handlers:
         if prompt and size <= MOST_ARGUMENT_BYTES and prompt.is_fast:
             try:
                 return self._finish(self._render(prompt, params))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001
                 raise reply_for(error, self._subject(method, params)) from None
         seconds = limits.completion_seconds if method == "completion/complete" else min(limits.render_seconds, timeout)
         resource = self.registry.matching(params["uri"]) if method == "resources/read" else None

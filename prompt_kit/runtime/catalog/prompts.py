@@ -113,7 +113,7 @@ class Prompt(ABC):
         # One broken prompt must not empty the list. A request for it says what is wrong.
         try:
             signature: Signature | None = self.signature()
-        except Exception:
+        except Exception:  # noqa: BLE001
             signature = self._signature
         return list(signature.arguments.values()) if signature else []
 

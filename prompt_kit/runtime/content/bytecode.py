@@ -9,7 +9,15 @@ from itertools import zip_longest
 from types import CodeType
 from typing import Any
 
-from .known_values import Known, constant, either, mapping, returned, sequence, unordered
+from .known_values import (
+    Known,
+    constant,
+    either,
+    mapping,
+    returned,
+    sequence,
+    unordered,
+)
 
 _NO_NEXT = re.compile(r"JUMP_FORWARD|JUMP_BACKWARD.*|RETURN_(VALUE|CONST)|RAISE_VARARGS|RERAISE")
 _VARIABLES = re.compile(r"(LOAD|STORE)_(?:FAST|DEREF|NAME|GLOBAL)(?!_AND)")

@@ -43,7 +43,7 @@ def _sendable(data: Any) -> Any:
     """An author's error can hold anything, and what the SDK cannot encode ends the server."""
     try:
         return json.loads(encodable(to_json(data)))
-    except Exception:
+    except Exception:  # noqa: BLE001
         return None
 
 

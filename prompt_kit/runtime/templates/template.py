@@ -20,7 +20,16 @@ from ..kit_error import TEMPLATE_FILE, Place
 from ..text import Json, without_blank_edges
 from .parser import RAW_FIX, ExplainedSyntaxError, Parsed, TemplateParser
 from .plain import is_plain_template
-from .sandbox import INSERTIONS, RENDERING, SANDBOX, Inserted, MissingPartial, Rendering, Tagged, parts_of
+from .sandbox import (
+    INSERTIONS,
+    RENDERING,
+    SANDBOX,
+    Inserted,
+    MissingPartial,
+    Rendering,
+    Tagged,
+    parts_of,
+)
 from .slips import explain_slips
 
 

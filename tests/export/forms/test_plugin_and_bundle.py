@@ -21,7 +21,8 @@ kit.name = "Team_Prompts"
 @kit.prompt
 def p(secret: bool = False):
     token = os.environ["API_TOKEN"] if secret else ""
-    return f"{here('a.txt').read_text()} {os.getenv('TEAM', 'usual')} {float(os.getenv('CUT', 0.8))} {token} {project().name}"
+    team, cut = os.getenv("TEAM", "usual"), float(os.getenv("CUT", 0.8))
+    return f"{here('a.txt').read_text()} {team} {cut} {token} {project().name}"
 """
 ENVIRONMENT = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"} | {
     "PATH": f"{Path(find_uv_bin()).parent}{os.pathsep}{os.environ['PATH']}",
