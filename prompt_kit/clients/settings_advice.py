@@ -24,7 +24,7 @@ def launch_advice(client: Client, launch: Launch) -> Advice:
         if client.name == "claude-desktop":
             advice.warnings += [f"{needs}. Fill in each blank, since {client.title} passes on none of your own."]
         else:
-            advice.warnings += [f"{needs}. Set each where you start {client.title}, which passes it on."]
+            advice.warnings += [f"{needs}. {client.title} passes on what is set where you start it."]
     if launch.optional:
         example = _as_typed(client, {settings.values_key: {launch.optional[0]: "VALUE"}})
         advice.notes += [
