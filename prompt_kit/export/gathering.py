@@ -48,7 +48,7 @@ class Gatherer:
         return NotebookContents(
             name=session.notebook_name or "",
             folder=self._folder,
-            server_name=session.kit.name,
+            server_name=str(session.kit.name) if session.kit.name else None,
             version=str(session.kit.version),
             render_seconds=session.kit.limits.render_seconds,
             code=layout.code,
@@ -69,7 +69,7 @@ class Gatherer:
 
     @property
     def _script(self) -> Path:
-        """Where the file that is compared would be. Libraries such as dotenv search upwards from there."""
+        """Where the file that is compared would be."""
         return self._folder / "exported server.py" if self.options.stands_alone else self.options.path
 
     def _verified(self) -> tuple[Layout, Comparison]:

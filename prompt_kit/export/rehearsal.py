@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from .contents import ExportContents, NotebookContents
 from .definitions import CLASH_FIX
-from .forms import Form
+from .forms import ExportForm
 from .forms.written import Written
 from .missing_files import MissingFiles
 from .refusal import ExportRefused, listed
@@ -26,7 +26,7 @@ _SHARING = (
 @dataclass
 class Rehearsal:
     contents: ExportContents
-    form: Form
+    form: ExportForm
     missing: MissingFiles
     start_seconds: float = 0
 
@@ -34,7 +34,8 @@ class Rehearsal:
         self.missing.refuse_at_once()
         while True:
             written = self.form.write(self.contents)
-            with tempfile.TemporaryDirectory(prefix="prompt-kit-", ignore_cleanup_errors=True) as folder:
+            # The space tells a path in a URI from a plain one.
+            with tempfile.TemporaryDirectory(prefix="prompt-kit copy-", ignore_cleanup_errors=True) as folder:
                 stage = Path(folder).resolve()
                 opened = self._run(written, stage)
                 if not self.missing.drop_unneeded(opened, stage):

@@ -1,7 +1,8 @@
 """The author's own modules in an export, where prompt_kit is not installed and notebooks share one process."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -12,22 +13,24 @@ _KIT = "prompt_kit"
 class LocalModules:
     def __init__(self) -> None:
         self._used: set[str] = set()
-        self._displaced: list[ModuleType | None] = []
 
-    def begin(self, names: Iterable[str], public_names: dict[str, Any]) -> None:
-        """Each notebook had its own copy of these in its kernel, so an earlier notebook's is forgotten."""
+    def forget(self, names: Sequence[str]) -> None:
+        """Each notebook had its own copy of these in its kernel, so an earlier notebook's must not be found."""
         shared = self._used.intersection(names)
         for name in [name for name in sys.modules if name.partition(".")[0] in shared]:
             del sys.modules[name]
         self._used.update(names)
-        if _KIT in sys.modules or find_spec(_KIT):
-            self._displaced.append(sys.modules.get(_KIT))
-        sys.modules[_KIT] = stand_in = ModuleType(_KIT)
-        vars(stand_in).update(public_names, __all__=list(public_names))
 
-    def give_back(self) -> None:
-        """For an importer who has the real prompt_kit. Any other keeps the stand-in, for imports inside functions."""
-        while self._displaced:
-            sys.modules.pop(_KIT, None)
-            if earlier := self._displaced.pop():
-                sys.modules[_KIT] = earlier
+
+@contextmanager
+def standing_in_for_the_kit(public_names: dict[str, Any]) -> Iterator[None]:
+    """Where there is no real prompt_kit the stand-in stays, for imports inside functions."""
+    earlier = sys.modules.get(_KIT)
+    is_installed = _KIT not in sys.modules and find_spec(_KIT)
+    sys.modules[_KIT] = stand_in = ModuleType(_KIT)
+    vars(stand_in).update(public_names, __all__=list(public_names))
+    yield
+    if earlier:
+        sys.modules[_KIT] = earlier
+    elif is_installed:
+        del sys.modules[_KIT]

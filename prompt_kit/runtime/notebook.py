@@ -4,6 +4,7 @@ import base64
 import os
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,7 +14,8 @@ from .arguments.sources import Files
 from .collection import Collection, handlers_of
 from .content.files import Folder
 from .content.media import mime_for
-from .local_modules import LocalModules
+from .dotenv_search import searching_from_working_folder
+from .local_modules import LocalModules, standing_in_for_the_kit
 
 
 class ExportedNotebook:
@@ -30,6 +32,8 @@ class ExportedNotebook:
         """`own_folder` is where the root would be if nobody had chosen another."""
         self._folder = folder = Folder(root)
         self._own_folder, self._modules, self._on_loaded = own_folder, modules, on_loaded
+        self.borrowed = ExitStack()
+        """What it changed in the process, for an importer to get back."""
 
         class RootedCollection(Collection):
             _folder = folder
@@ -65,7 +69,11 @@ class ExportedNotebook:
 
     def use_local_modules(self, *names: str) -> None:
         """They run anew for this notebook, and what they import from prompt_kit is this notebook's."""
-        self._modules.begin(names, {name: getattr(self, name) for name in api.__all__})
+        self._modules.forget(names)
+        self.borrowed.enter_context(standing_in_for_the_kit({name: getattr(self, name) for name in api.__all__}))
+
+    def find_dotenv_as_in_a_notebook(self) -> None:
+        self.borrowed.enter_context(searching_from_working_folder())
 
     def thaw(self, encoded: str, namespace: dict[str, Any]) -> Any:
         from .frozen import thaw

@@ -60,7 +60,7 @@ class Program(ExportedNotebook):
             self.kit = JoinedCollection(notebook.kit)
         self._after_loading(notebook, moves=True)
 
-    def _after_loading(self, _notebook: ExportedNotebook, moves: bool = False) -> None:
+    def _after_loading(self, notebook: ExportedNotebook, moves: bool = False) -> None:
         """An importer gets its folder back. A server works where its first notebook ended."""
         self._working_folder = self._working_folder or Path.cwd()
         if moves or not self._is_main:
@@ -69,7 +69,7 @@ class Program(ExportedNotebook):
                     sys.path[index] = str(Path(entry).resolve())
             os.chdir(self._working_folder if self._is_main else self._started_in)
         if not self._is_main:
-            self._modules.give_back()
+            notebook.borrowed.close()
 
     def create_app(self, *, flatten: bool = False, tools: list[str] | None = None) -> Any:
         """A stateless ASGI application, for any number of workers or replicas."""

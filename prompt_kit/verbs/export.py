@@ -30,6 +30,8 @@ def _declare_export(parser: Parser, command: bool) -> None:
 
 def _validate(options: Options) -> None:
     options.form = options.form or ("bundle" if options.file.suffix == ".mcpb" else "file")
+    if options.file.expanduser().resolve() in [each.resolve() for each in options.notebooks]:
+        raise UsageError(f"{options.file} is the notebook itself. Give the export another name.")
     if options.thin and options.form != "file":
         raise UsageError(f"A {options.form} stands alone, so it cannot be --thin. Leave that out.")
     if options.include and options.form == "file":

@@ -182,7 +182,7 @@ def test_a_server_that_reads_its_own_export_is_refused(notebook, folder):
 
 @pytest.mark.parametrize("loading", ["load_dotenv()", "load_dotenv(here('.env'))"])
 def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, loading):
-    put(folder, {".env": "# Ours\nexport TEAM='from the file'\nDATABASE_URL=postgres://me:hunter22x@db/x\n"})
+    put(folder, {".env": "# Ours\nexport TEAM='given by the dotenv'\nDATABASE_URL=postgres://me:hunter22x@db/x\n"})
     cells = [
         "import os\nfrom dotenv import load_dotenv\nfrom prompt_kit import *",
         loading,
@@ -193,7 +193,7 @@ def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, load
     )
     assert (status, "now among the settings: .env\n" in report, "Warning" in report) == (0, True, False), error
     written = b"".join(files_in(package).values())
-    assert (b"from the file" in written, b"hunter22x" in written) == (False, False)
+    assert (b"given by the dotenv" in written, b"hunter22x" in written) == (False, False)
     assert "| DATABASE_URL | Yes | Yes |\n| TEAM | Yes | No |" in (package / "README.md").read_text()
     shutil.rmtree(folder)
     with serving(package, env={"TEAM": "ops"}) as client:

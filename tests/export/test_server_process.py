@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from kernels import command, write_notebook
 from mcp import StdioServerParameters
 from servers import client_of, export, imported, on_stdio
 
@@ -91,3 +92,13 @@ def test_a_traceback_shows_the_files_own_lines_and_the_header_says_where_the_aut
     lines = server.read_text("utf-8").split("\n")
     (number,) = [int(line.split()[-1][:-1]) for line in lines[:30] if "own code starts at line" in line]
     assert lines[number - 2 : number] == ["", "import os"]
+
+
+def test_a_dotenv_is_found_from_the_root_wherever_the_file_is(capsys, folder, tmp_path):
+    (folder / ".env").write_text("TEAM_OF_THE_DOTENV=ops\n")
+    loading = "import os, dotenv\ndotenv.load_dotenv()\nteam = lambda: os.getenv('TEAM_OF_THE_DOTENV')"
+    path = write_notebook(folder / "n.ipynb", loading, "%%prompt p\nglobal team\n---\n{{ team() }}")
+    status, _, error = command(capsys, "export", path, "-o", server := tmp_path / "elsewhere/server.py")
+    assert status == 0, error
+    with on_stdio(server) as client:
+        assert client.text("p") == "ops"

@@ -78,3 +78,9 @@ def test_a_conflict_between_two_exports_needs_no_force(notebook, folder):
     assert subprocess.run(merging, cwd=folder, check=False).returncode > 0
     notebook.run("%prompt export ours.py")
     assert imported(folder / "ours.py").kit.get("p").text == "theirs"
+
+
+def test_not_even_force_replaces_a_text_notebook_with_its_export(capsys, folder):
+    (path := folder / "n.py").write_text(text := "# %%\nfrom prompt_kit import kit\nkit.add_template('p', 'A')\n")
+    status, _, error = command(capsys, "export", path, "-o", path, "--force")
+    assert (status, "is the notebook itself" in error, path.read_text()) == (2, True, text)

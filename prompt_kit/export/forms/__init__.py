@@ -17,14 +17,14 @@ from .written import Written
 
 
 @dataclass(frozen=True)
-class Form:
+class ExportForm:
     write: Callable[[ExportContents], Written]
     target: Callable[[Path], Target]
 
 
 FORMS = {
-    "file": Form(write_file, FileTarget),
-    "package": Form(write_package, FolderTarget),
-    "plugin": Form(write_plugin, FolderTarget),
-    "bundle": Form(write_bundle, ArchiveTarget),
+    "file": ExportForm(write_file, FileTarget),
+    "package": ExportForm(write_package, FolderTarget),
+    "plugin": ExportForm(write_plugin, FolderTarget),
+    "bundle": ExportForm(write_bundle, ArchiveTarget),
 }

@@ -21,5 +21,5 @@ def write_file(contents: ExportContents) -> Written:
         text, *lines_above = script.of_one(contents.first.code)
     else:
         modules = {name: (seen_from(root, each.folder), each.code) for name, each in contents.modules.items()}
-        text, lines_above = script.of_several(modules)
+        text, lines_above = script.of_several(modules, contents.first.server_name)
     return Written(files={contents.path.name: stamped(text + SERVING)}, lines_above=lines_above, script=text)

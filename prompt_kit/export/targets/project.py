@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..refusal import ExportRefused, listed
 from ..writing.frozen_code import without_frozen_values
-from .record import RECORD, Record, with_record
+from .record import RECORD, FileRecord, with_record
 from .target import Files, Target, as_written
 
 
@@ -15,8 +15,8 @@ class ProjectTarget(Target):
     def read(self, name: str) -> bytes | None:
         """None if there is no such file."""
 
-    def record(self) -> Record:
-        return Record(self.read(RECORD) or b"")
+    def record(self) -> FileRecord:
+        return FileRecord(self.read(RECORD) or b"")
 
     def refuse_edited(self) -> None:
         record = self.record()

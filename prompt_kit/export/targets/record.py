@@ -35,7 +35,7 @@ def with_record(files: Files) -> Files:
     return files | {RECORD: "".join([_HEADING, *lines]).encode()}
 
 
-class Record:
+class FileRecord:
     def __init__(self, data: bytes) -> None:
         self._checksums: dict[str, list[str]] = {}
         self._merged: set[str] = set()

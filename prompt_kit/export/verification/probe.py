@@ -41,7 +41,7 @@ def main() -> None:
     began = time.perf_counter()
     try:
         if draft["source"] is None:
-            program = importlib.import_module(Path(draft["path"]).name)._package.load(as_main=True)
+            program = vars(importlib.import_module(Path(draft["path"]).name))["_package"].load(as_main=True)
         else:
             _run(draft, module, hook, start, offered)
             program = module.prompt_kit

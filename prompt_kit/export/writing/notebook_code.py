@@ -1,6 +1,7 @@
 """One notebook's code, ready for any form of export."""
 
 import ast
+import sys
 from dataclasses import dataclass
 
 from ...runtime import api
@@ -71,6 +72,8 @@ def _setup(selection: Selection, requirements: Requirements) -> list[str]:
         lines.append(f"{PACKAGE}.import_from_root({'' if folder == '.' else inline(folder)})")
     if selection.imports.local:
         lines.append(f"{PACKAGE}.use_local_modules({', '.join(map(inline, sorted(selection.imports.local)))})")
+    if "dotenv" in selection.imports.libraries and "dotenv" in sys.modules:
+        lines.append(f"{PACKAGE}.find_dotenv_as_in_a_notebook()")
     if "sqlite3" in in_use:
         lines.append(f"{PACKAGE}.share_sqlite_connections()")
     if in_use & PLOTTING_PACKAGES or "plot" in selection.imports.words:

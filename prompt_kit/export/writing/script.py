@@ -34,7 +34,7 @@ class Script:
         ending = "" if "create_app" in code.taken else _CREATE_APP
         return f"{above}{code.source}\n\n\n{FINISH}\n{ending}", above.count("\n")
 
-    def of_several(self, notebooks: dict[str, tuple[str, NotebookCode]]) -> tuple[str, list[int]]:
+    def of_several(self, notebooks: dict[str, tuple[str, NotebookCode]], name: str | None) -> tuple[str, list[int]]:
         """Takes each one's folder and code, by its module's name. Gives the same count for each."""
         text = self._with_opening(
             f"\n\n\n{self._runtime}\n\n\n{inspect.getsource(_load_notebook)}\n\n{self._program}\n"
@@ -45,7 +45,8 @@ class Script:
             text += f"\n_load_notebook({inline(module)}, {PACKAGE}.notebook({inline(folder)}), lambda: "
             lines_above.append(text.count("\n") + 1 + own_above)
             text += f"{lines_below(source)})\n"
-        return f"{text}\nkit = {PACKAGE}.kit\n{_CREATE_APP}", lines_above
+        naming = f"kit.name = {inline(name)}\n" if name else ""  # Where `config` can read it.
+        return f"{text}\nkit = {PACKAGE}.kit\n{naming}{_CREATE_APP}", lines_above
 
     def _with_opening(self, rest: str) -> str:
         return self._opening(STAMP_LINES + 1 + (self._opening(0) + rest).count("\n")) + rest
