@@ -59,7 +59,7 @@ def test_one_file(capsys, notebooks, folder):
     server = folder / "build/server.py"
     status, report, error = command(capsys, "export", *notebooks, notebooks[0], "-o", server)
     assert (status, "12 prompts" in report, "Warning" in report) == (0, True, False), error
-    with on_stdio(server) as client:
+    with on_stdio(server, mode="legacy") as client:
         assert_each_keeps_its_own(client)
         put(folder, {"ops/voice.txt": "Changed."})
         eventually(lambda: client.text("ops-now") == "Changed.")

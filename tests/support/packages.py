@@ -37,7 +37,7 @@ def started(command, env=None, cwd=None):
     with tempfile.TemporaryDirectory() as elsewhere:
         words = list(map(str, command))
         parameters = StdioServerParameters(command=words[0], args=words[1:], env=env, cwd=cwd or elsewhere)
-        with client_of(stdio_client(parameters, errlog=sys.__stderr__)) as client:
+        with client_of(stdio_client(parameters, errlog=sys.__stderr__), "legacy") as client:
             yield client
 
 
