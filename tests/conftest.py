@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 from kernels import Kernel
+from provider import serving_provider
 
 from prompt_kit import Collection
 from prompt_kit.runtime.content.files import NOTEBOOK_FOLDER
@@ -74,3 +75,20 @@ def fresh_kernel(folder):
 def package(tmp_path):
     """A place for one, outside the notebook's folder."""
     return tmp_path / "team-prompts"
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """Every model's requests go to it, from this process and from those that it starts."""
+    with serving_provider() as provider:
+        monkeypatch.delenv("PROMPT_KIT_MODEL", raising=False)
+        for name, value in provider.environment.items():
+            monkeypatch.setenv(name, value)
+        yield provider
+
+
+@pytest.fixture
+def with_models(notebook, provider):
+    """The kernel, with its models' requests going to the provider."""
+    notebook.run(f"import os; os.environ.update({provider.environment}); del os", silent=True)
+    return notebook

@@ -41,6 +41,12 @@ export interface WorkbenchView extends FormView {
   clients: [name: string, title: string][];
   client: string;
   flatten: boolean;
+  can_run: boolean;
+  models: string[];
+  model: string;
+  running: boolean;
+  /** HTML. */
+  replies: string;
 }
 
 export interface TesterView extends FormView {

@@ -5,6 +5,7 @@ import { ActionButton, CodeButtons, Select, Tabs } from "./controls";
 import { Field } from "./field";
 import { useKernel } from "./kernel";
 import { Result } from "./result";
+import { Run } from "./run";
 import type { WorkbenchView } from "./view";
 
 const VIEWS: [string, string][] = [
@@ -61,6 +62,7 @@ export function Workbench({ view, result }: { view: WorkbenchView; result: strin
           <ActionButton action="refresh">Refresh</ActionButton>
         </div>
         <Result html={result} />
+        {view.can_run && <Run view={view} />}
       </div>
     </div>
   );

@@ -1,6 +1,7 @@
 """What keeps a collection from leaving its notebook, as far as can be told without running anything."""
 
 import ast
+import re
 
 from ..checks.leftover_secrets import leftover_secrets
 from ..checks.secrets import SecretFinder
@@ -38,6 +39,7 @@ def refuse_incomplete(session: Session) -> None:
 
 
 def refuse_obstacles(session: Session, selection: Selection, secret_finder: SecretFinder) -> None:
+    _refuse_model_calls(session, selection)
     for code in selection.code:
         kept = selection.kept[code]
         for step in kept.steps:
@@ -52,6 +54,20 @@ def refuse_obstacles(session: Session, selection: Selection, secret_finder: Secr
     for each in leftover_secrets(session, secret_finder, selection):
         places = "".join(f"\n  {code.where}" for code in (each.code, each.user) if code)
         raise ExportRefused(f"{each.problem} {each.fix}{places}")
+
+
+def _refuse_model_calls(session: Session, selection: Selection) -> None:
+    """Those that the command line did not make."""
+    for name in sorted(selection.variables | selection.unbound):
+        if name not in session.namespace and (cell := session.names_of_skipped_calls.get(name)):
+            raise ExportRefused(f"The collection needs {name}, which {cell} gets from a model. To ship it, {FREEZE}.")
+    for run in session.stopped_runs:
+        for line in run.code.split("\n")[run.failed_line :]:
+            if re.search(r"\bkit\.(prompt|resource|refresh|add_\w+)\b", line):
+                fix = f"Move that to a cell of its own, or {FREEZE}"
+                raise ExportRefused(
+                    f"{run.label} stopped at a call to a model, above a definition. {fix}.\n  {line.strip()}"
+                )
 
 
 def magic_words(magic: Magic, *, can_freeze: bool = True) -> str:
@@ -70,6 +86,8 @@ def _obstacle(code: Code, step: Step) -> str | None:
     if _awaits(step.own):
         return f"top-level await. Move it into an async function that a prompt calls, {_OR_FREEZE}"
     for node in ast.walk(step.own):
+        if isinstance(node, ast.Import | ast.ImportFrom) and re.search(r"prompt_kit\b.*\bevals\b", ast.unparse(node)):
+            return f"prompt_kit.evals, but a server calls no model. To ship a reply's text, {FREEZE}"
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("prompt_kit."):
             return f"an import from {node.module}, which is internal. Import from prompt_kit itself"
     return None

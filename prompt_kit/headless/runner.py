@@ -1,6 +1,7 @@
 """Runs a notebook file in a kernel, then a verb in that kernel."""
 
 import pickle
+import re
 import sys
 import tempfile
 from contextlib import nullcontext, suppress
@@ -14,7 +15,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from ..progress import with_progress
 from ..syntax.tracebacks import plain_traceback
-from .kernel import KERNEL_SIDE
+from .kernel import KERNEL_SIDE, STOPPED, STREAMED
 from .notebook_file import NotebookFailed, code_cells, tags_of
 
 
@@ -29,6 +30,8 @@ class _Client(NotebookClient):
     def output(self, outs: list[Any], msg: dict[str, Any], display_id: str | None, cell_index: int) -> Any:
         if self.relays_stderr and msg["content"].get("name") == "stderr":
             print(msg["content"]["text"], end="", file=sys.stderr, flush=True)
+        if streamed := msg["content"].get("data", {}).get(STREAMED):
+            print(streamed, end="", flush=True)
         return super().output(outs, msg, display_id, cell_index)
 
 
@@ -57,6 +60,9 @@ def _run_cell(client: Any, source: str, where: str, *, is_authors: bool = True) 
     try:
         client.execute_cell(cell, 0, store_history=is_authors)
     except CellExecutionError as error:
+        if said := re.search(f"(?m)^{STOPPED}(It stopped .*)", "".join(each.get("text", "") for each in cell.outputs)):
+            print(f"{where}: {said[1]}", file=sys.stderr)
+            return
         shown = [each for each in cell.outputs if each.output_type == "error"]
         raise CellRaised(f"{where} failed.\n{_error_text(shown[-1]) if shown else error.evalue}") from None
     except DeadKernelError:

@@ -18,6 +18,7 @@ from ..runtime.content.results import PromptResult
 from ..runtime.errors import DefinitionError
 from ..runtime.kit_error import KitError, Place
 from ..runtime.text import encodable
+from ..session.current import make_current
 from ..session.session import Session
 from ..syntax.cells import PARSERS, PromptCell
 from ..syntax.magic_line import HelpAsked, split_words
@@ -67,6 +68,9 @@ class Magics:
         shell.input_transformers_cleanup.insert(0, reach_the_magic)
         undo.callback(shell.input_transformers_cleanup.remove, reach_the_magic)
         shell.display_formatter.formatters["text/html"].for_type(PromptResult, _result_html)
+        for mime, draw in (("text/html", _results_html), ("text/plain", _results_text)):
+            shell.display_formatter.formatters[mime].for_type_by_name("prompt_kit.evals.results", "Results", draw)
+        make_current(self.session)
 
     def close(self) -> None:
         """Takes the hooks out of the shell. `%reload_ext` must keep the collection, so nothing calls this on unload."""
@@ -102,7 +106,7 @@ class Magics:
 
     def _verb(self, line: str) -> None:
         with _explained():
-            if not self.headless or line.split()[:1] == ["remove"]:
+            if not self.headless or line.split()[:1] in (["remove"], ["model"]):
                 words = split_words(line)
                 self._run_verb(["list", *words] if words in ([], ["--json"]) else words)
 
@@ -111,26 +115,58 @@ class Magics:
         options.live = self._has_front_end and not options.json
         run = self.session.current_run
         options.attended = bool(run and run.cell_id) and has_keyboard(self._shell) and not is_captured()
+        display_once = _Display()
+        if options.live:
+            options.show_partial = display_once
         answer = verb.run(options) if isinstance(verb, FileVerb) else verb.run(self.session, options)
         if isinstance(answer, LiveOutput):
             self.panes.show(answer.subject, answer.build(self.panes.close_for(answer.subject)), answer.timeout)
         else:
-            _show(Output(answer.printed(options)) if options.json else answer)
+            _show(Output(answer.printed(options)) if options.json else answer, display_once)
             if answer.failed:
                 raise KitError(f"%prompt {verb.name} failed. The report above says why.")
 
 
-def _show(answer: Output) -> None:
+class _Display:
+    """One output of a cell, which each call replaces."""
+
+    def __init__(self) -> None:
+        self._handle: Any = None
+        self._shown: Output | None = None
+
+    def __call__(self, answer: Output, *, is_last: bool = False) -> None:
+        if answer == self._shown:
+            return
+        self._shown, bundle = answer, {"text/plain": encodable(answer.text), "text/html": page(answer.html or "")}
+        if self._handle:
+            self._handle.update(bundle, raw=True)
+        else:
+            self._handle = display(bundle, raw=True, display_id=None if is_last else True)
+
+
+def _show(answer: Output, where: _Display | None = None) -> None:
     if answer.html is None:
         print(encodable(answer.text))
     else:
-        display({"text/plain": encodable(answer.text), "text/html": page(answer.html)}, raw=True)
+        (where or _Display())(answer, is_last=True)
     if answer.note:
         display({"text/plain": answer.note, "text/html": page("".join(map(small, answer.note.split("\n"))))}, raw=True)
 
 
 def _result_html(result: PromptResult) -> str:
     return page(conversation(Preview(result.name, result.arguments, result.wire)))
+
+
+def _results_html(results: Any) -> str:
+    from ..views.eval_html import eval_html
+
+    return page(eval_html(results))
+
+
+def _results_text(results: Any, printer: Any, _cycle: bool) -> None:
+    from ..views.eval_text import eval_text
+
+    printer.text(eval_text(results))
 
 
 @contextmanager

@@ -41,6 +41,7 @@ class Panes:
         self._states: dict[_Key, FormState] = {}
         self._follower = Follower(lambda: session.current_run is not None)
         session.registry.watchers.append(self._note_change)
+        session.model_choice.watchers.append(self._redraw_all)
         listen(shell, undo, pre_run_cell=self._before_cell, post_run_cell=self._after_cell)
         undo.callback(self._close_all)
 
@@ -82,6 +83,10 @@ class Panes:
 
     def doubt_all(self) -> None:
         self._follower.add(self._local())
+
+    def _redraw_all(self) -> None:
+        for shown in list(self._shown.values()):
+            shown.widget.publish()
 
     def _key(self, subject: Hashable) -> _Key:
         run = self._session.current_run
@@ -129,6 +134,7 @@ class Panes:
             self.doubt_all()
         elif run.observations and has_keyboard(self._shell):  # It may be a script, which wants no calls but its own.
             for each in self._local():
+                each.pane.doubt()
                 each.pane.mark_stale()
 
 

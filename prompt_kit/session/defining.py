@@ -45,6 +45,8 @@ class CellDefiner:
     def __init__(self, registry: Registry, namespace: dict[str, Any], hidden: Iterable[str] = ()) -> None:
         """`hidden` names what the kernel put in the namespace by itself."""
         self._registry, self._namespace, self._hidden = registry, namespace, set(hidden)
+        self.names_of_skipped_calls: dict[str, str] = {}
+        """What the cells that stopped at a call to a model would have bound, each with its cell."""
 
     def is_type(self, name: str) -> bool:
         root, *attributes = name.split(".")
@@ -200,6 +202,8 @@ class CellDefiner:
         types = ["str", "int", "float", "bool", "list", *HEADER_NAMES]
         if name in _USUAL_IMPORTS:
             fix = f"Run `from {_USUAL_IMPORTS[name]} import {name}` first."
+        elif cell := self.names_of_skipped_calls.get(name):
+            fix = f"It comes from a call to a model, in {cell}. To ship it, make `#| freeze` the first line there."
         elif name in ("true", "false", "none", "null"):
             fix = "A header is Python: write True, False or None."
         elif name in ("Literal", "Annotated"):

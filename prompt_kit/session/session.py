@@ -22,6 +22,7 @@ from ..tracking.tracker import Tracker
 from .defining import CellDefiner
 from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
 from .live_server import LiveServer
+from .model_choice import CallSkipped, ModelChoice
 from .ownership import Made, Ownership
 from .request_log import RequestLog
 
@@ -50,7 +51,15 @@ class Session:
         """Known only where the front end reports it."""
         self.doubt = ""
         """What the front end leaves unknown, in words for the author."""
+        self.model_choice = ModelChoice()
+        self.evaluations: dict[str, Any] = {}
+        """By their prompts' names."""
+        self.skips_model_calls = False
+        """True while the command line runs the notebook's cells."""
+        self.stopped_runs: list[PythonRun] = []
+        """Those that ended at such a call, or for want of its result."""
         self._definer = CellDefiner(self.registry, namespace, hidden)
+        self.names_of_skipped_calls = self._definer.names_of_skipped_calls
         self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
         self._thread: int | None = None
         self.ownership = Ownership(self.registry, self._put_back, lambda key: self.remove(key[1], key[0]))
@@ -132,6 +141,11 @@ class Session:
         self.journal.append(CellRun(label, cell))
         self._nest(self.journal[-1])
         return warnings
+
+    def before_model_call(self) -> None:
+        self.tracker.note_request()  # Like a `kit.get`, it makes its statement a trial, which an export leaves out.
+        if self.skips_model_calls and not any(each.run.directive == "freeze" for each in self._running):
+            raise CallSkipped
 
     def remove(self, name: str, kind: Kind | None = None) -> Kind:
         with self._acting_itself():

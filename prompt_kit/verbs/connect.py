@@ -61,7 +61,9 @@ def _connect(session: "Session", options: Options) -> Output | LiveOutput:
 
     if options.live:
         return LiveOutput(
-            ("connect", *options.server), lambda _: Browser(connection := connect(), connection.close), timeout=5
+            ("connect", *options.server),
+            lambda _: Browser(connection := connect(), session.model_choice, connection.close),
+            timeout=5,
         )
     connection = connect()
     try:

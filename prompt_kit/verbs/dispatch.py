@@ -6,11 +6,14 @@ from .check import CHECK
 from .complete import COMPLETE
 from .config import CONFIG
 from .connect import CONNECT
+from .eval import EVAL
 from .export import EXPORT
 from .import_ import IMPORT
 from .lab import LAB
 from .list import LIST
+from .model import MODEL
 from .remove import REMOVE
+from .run import RUN
 from .serve import SERVE
 from .show import SHOW
 from .stop import STOP
@@ -21,6 +24,9 @@ _VERBS: list[SessionVerb | FileVerb] = [
     SHOW,
     COMPLETE,
     CHECK,
+    MODEL,
+    RUN,
+    EVAL,
     EXPORT,
     CONFIG,
     SERVE,

@@ -15,7 +15,7 @@ def _list(session: "Session", options: Options) -> Output | LiveOutput:
     from ..views.widgets.browser import Browser
 
     if options.live:
-        return LiveOutput("list", lambda _: Browser(session.connection))
+        return LiveOutput("list", lambda _: Browser(session.connection, session.model_choice))
     listing = session.connection.catalog()
     return Output(plain.catalog_text(listing), data=listing)
 

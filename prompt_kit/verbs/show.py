@@ -24,7 +24,9 @@ def _show(session: "Session", options: Options) -> Output | LiveOutput:
         session.registry.prompt(name)
     if options.live:
         subject = ("show", name, *options.pairs)
-        return LiveOutput(subject, lambda state: Workbench(session.connection, name, given, state))
+        return LiveOutput(
+            subject, lambda state: Workbench(session.connection, session.model_choice, name, given, state)
+        )
     entry = session.connection.entry(name)
     # Scripts get what a client would: made-up values and errors on display are for a person's eyes.
     for_a_person = not (options.command or options.json)

@@ -29,6 +29,8 @@ class Output:
     failed: bool = False
     note: str = ""
     """For the person, where `text` may be piped to a file."""
+    status: int = 0
+    """The command's exit status, unless it failed."""
 
     def printed(self, options: Options) -> str:
         return _json_text(self.data) if options.json else self.text
@@ -59,7 +61,7 @@ class Verb:
     @cache  # noqa: B019 (verbs are constants, and each prompt cell reads a `show`)
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
-        parser.set_defaults(command=command, json=False, live=False, attended=False)
+        parser.set_defaults(command=command, json=False, live=False, attended=False, show_partial=_unseen)
         if command and isinstance(self, SessionVerb):
             about = "run first, in a fresh kernel" + ("; several make one collection" if self.several else "")
             parser.add_argument(
@@ -94,6 +96,10 @@ class FileVerb(Verb):
     """Needs no kernel."""
 
     run: Callable[[Options], Output]
+
+
+def _unseen(partial: Output) -> None:
+    """A verb gives `options.show_partial` what it has so far, and its final output takes that one's place."""
 
 
 def error_json(error: KitError) -> str:

@@ -1,20 +1,18 @@
 """What a check found, as plain text and as HTML. The outcome comes last in text, where a terminal leaves it in view."""
 
-import re
 import textwrap
 from html import escape
 
 from ..checks.findings import LEVELS, CheckReport, Finding
 from .markup import exact, small, with_code
-from .plain import counted
+from .plain import counted, harmless
 
 MOST_SHOWN = 100
 
 
 def check_text(report: CheckReport) -> str:
     blocks = [*map(_finding_text, report.findings), f"{_tried(report)}\n{outcome(report)}"]
-    # A value or a result must not steer the terminal.
-    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], "\n\n".join(blocks))
+    return harmless("\n\n".join(blocks))
 
 
 def _finding_text(finding: Finding) -> str:

@@ -1,5 +1,6 @@
 """Everything as plain text, for terminals."""
 
+import re
 import textwrap
 
 from ..clients.connection import Completion, Preview
@@ -85,3 +86,8 @@ def completion_text(asked: Completion) -> str:
         return error_text(asked.error)
     assert asked.result is not None
     return "\n".join([*asked.values, f"({completion_summary(asked.result['completion'])})"])
+
+
+def harmless(text: str) -> str:
+    """A value or a reply must not steer the terminal."""
+    return re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], text)

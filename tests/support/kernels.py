@@ -37,6 +37,8 @@ class Output:
     stdout: str = ""
     stderr: str = ""
     displays: list = field(default_factory=list)
+    replaced: list = field(default_factory=list)
+    """What the displays held before they were updated."""
 
     def shown(self, mime):
         return "\n".join(each[mime] for each in self.displays if mime in each and "text/html" in each)
@@ -66,6 +68,9 @@ class Kernel:
         self._client.stop_channels()
         self._manager.shutdown_kernel(now=True)
 
+    def interrupt(self):
+        self._manager.interrupt_kernel()
+
     def wipe(self, folder):
         self.folder = folder
         self.run(f"{_WIPE}\n_wipe({str(folder)!r})", silent=True)
@@ -75,7 +80,7 @@ class Kernel:
         metadata = {"cellId": cell_id, "deletedCells": list(deleted)} if cell_id else {}
         request = self._client.session.msg("execute_request", content, metadata=metadata)
         self._client.shell_channel.send(request)
-        output = Output()
+        output, places = Output(), {}
         while True:
             message = self._client.get_iopub_msg(timeout=120)
             if message["parent_header"].get("msg_id") != request["header"]["msg_id"]:
@@ -84,7 +89,11 @@ class Kernel:
             if kind == "stream":
                 setattr(output, body["name"], getattr(output, body["name"]) + body["text"])
             elif kind in ("display_data", "execute_result"):
+                places[body.get("transient", {}).get("display_id")] = len(output.displays)
                 output.displays.append(body["data"])
+            elif kind == "update_display_data" and body["transient"]["display_id"] in places:
+                output.replaced.append(output.displays[place := places[body["transient"]["display_id"]]])
+                output.displays[place] = body["data"]
             elif kind == "error":
                 output.error = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(body["traceback"]))
             elif kind == "status" and body["execution_state"] == "idle":

@@ -44,7 +44,7 @@ def requirements_of(selection: Selection, root: Path, *, thin: bool) -> Requirem
     on_path = {Path(entry).resolve() for entry in sys.path if entry}
     folders = {place.parent.resolve() for place in imports.local.values()} - on_path | {root.resolve()}
     return Requirements(
-        sorted(packages.values(), key=str.lower) + ([_the_kit()] if thin else []),
+        sorted(packages.values(), key=str.lower) + ([the_kit()] if thin else []),
         sorted(seen_from(root, place) for place in imports.local.values()),
         sorted(seen_from(root, each) for each in folders) if imports.local else [],
         sorted(imports.variables),
@@ -91,9 +91,11 @@ def _own_bounds() -> dict[str, str]:
     return {each.name: each.name + ",".join(sorted(map(str, each.specifier), reverse=True)) for each in requirements}
 
 
-def _the_kit() -> str:
+def the_kit(extras: str = "") -> str:
     """By the address that it was installed from, if any: its name on an index may be someone else's."""
     origin = json.loads(importlib.metadata.distribution("prompt-kit").read_text("direct_url.json") or "{}")
     if vcs := origin.get("vcs_info"):
-        return f"prompt-kit @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
-    return f"prompt-kit @ {origin['url']}" if origin else _bounded("prompt-kit")
+        return f"prompt-kit{extras} @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    return (
+        f"prompt-kit{extras} @ {origin['url']}" if origin else _bounded("prompt-kit").replace("kit", f"kit{extras}", 1)
+    )

@@ -8,6 +8,7 @@ from ...runtime.arguments.ranking import ranked
 from ...runtime.catalog.handlers import target_of
 from ...runtime.hints import shorten
 from ...runtime.text import Json
+from ...session.model_choice import ModelChoice
 from ..listings import catalog, with_matches
 from ..plain import catalog_text, counted
 from .background import Debounced
@@ -19,9 +20,11 @@ MOST_ROWS = 300
 
 
 class Browser(Pane):
-    def __init__(self, connection: Connection, disconnect: Callable[[], None] | None = None) -> None:
+    def __init__(
+        self, connection: Connection, models: ModelChoice, disconnect: Callable[[], None] | None = None
+    ) -> None:
         super().__init__(connection)
-        self._disconnect = disconnect
+        self._models, self._disconnect = models, disconnect
         self._listings: dict[str, Json] = {}
         self._query, self._mode = "", "preview"
         self._rows: list[Json] = []
@@ -107,7 +110,7 @@ class Browser(Pane):
             return
         state = self._states.get(target, FormState())
         if kind is Workbench:
-            self._detail = Workbench(self.connection, target, state=state, parent=self)
+            self._detail = Workbench(self.connection, self._models, target, state=state, parent=self)
         else:
             self._detail = Tester(self.connection, target, values=state.example_values | state.typed, parent=self)
 

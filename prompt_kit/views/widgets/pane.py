@@ -79,9 +79,13 @@ class Pane(ABC):
         """Since it was last renewed, an answer was slow or drew random numbers. That should not happen unasked."""
         return self._is_costly
 
+    @property
+    def is_busy(self) -> bool:
+        return self._loading.is_busy or self._answering.is_busy
+
     def view(self) -> LiveView:
         view = LiveView(error_box(self._failure)) if self._failure else self._view()
-        view.is_busy |= self._loading.is_busy or self._answering.is_busy
+        view.is_busy |= self.is_busy
         return view
 
     def changed(self) -> None:

@@ -5,19 +5,36 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from ...clients.connection import CatalogEntry, Connection, Preview, Values, without_blanks
-from ...clients.delivery import deliver
+from ...clients.delivery import Delivery, deliver
 from ...clients.profiles import CLIENTS
 from ...clients.stand_ins import placeholder
+from ...models.running import arriving
+from ...runtime.kit_error import KitError
 from ...runtime.text import Json
+from ...session.model_choice import ModelChoice
 from .. import snippets
 from ..client_view import as_client
 from ..conversation import View, conversation, heading
 from ..plain import preview_text
 from .form import Form
 from .pane import WORKING, LiveView, Pane, SavedView
+from .runner import Attempt, Runner
 
-_Answer = tuple[Preview, Callable[[View], str]]
-"""A preview, and what draws it in each view."""
+
+@dataclass
+class _Answer:
+    preview: Preview
+    draw: Callable[[View], str]
+    delivery: Delivery | None = None
+
+    @property
+    def shown(self) -> list[Json] | None:
+        return self.delivery.messages if self.delivery else (self.preview.result or {}).get("messages")
+
+    def to_send(self) -> list[Json]:
+        if self.shown is None:
+            raise KitError("Nothing was sent, since the prompt gives no conversation for these values.")
+        return arriving(self.delivery) if self.delivery else self.shown
 
 
 @dataclass
@@ -31,6 +48,8 @@ class FormState:
     view: View = "text"
     client: str = ""
     flatten: bool = False
+    model: str = ""
+    attempts: list[Attempt] = field(default_factory=list)
 
     def fitted(self, examples: list[Values], names: set[str]) -> "FormState":
         """For a prompt that may have been edited. Where the example's value changed, that is the newer wish."""
@@ -48,6 +67,7 @@ class Workbench(Pane):
     def __init__(
         self,
         connection: Connection,
+        models: ModelChoice,
         target: str,
         given: Values | None = None,
         state: FormState | None = None,
@@ -59,13 +79,17 @@ class Workbench(Pane):
         self._state = state or FormState()
         self._form = Form(self, self._render)
         self._form.given, self._form.typed = self._state.example_values, dict(self._state.typed)
-        self._draw: Callable[[View], str] = lambda view: WORKING
+        self._runner = Runner(self, models, self._state.attempts)
+        self._shown = _Answer(Preview(target, {}), lambda view: WORKING)
+        self._wants_run = False
         self._result = WORKING
         self.reload()
 
     @property
     def state(self) -> FormState:
-        return replace(self._state, example_values=self._form.given, typed=dict(self._form.typed))
+        return replace(
+            self._state, example_values=self._form.given, typed=dict(self._form.typed), attempts=self._runner.attempts
+        )
 
     def reload(self) -> None:
         self._load(self._fetch, self._take)
@@ -73,6 +97,7 @@ class Workbench(Pane):
     def close(self) -> None:
         with self.lock:
             self._form.close()
+            self._runner.stop()
             super().close()
 
     def act(self, action: Json) -> None:
@@ -82,10 +107,17 @@ class Workbench(Pane):
                 self._form.given, self._form.typed = self._examples[int(number)], {}
                 self._render()
             case {"action": "view", "value": view}:
-                self._state.view, self._result = view, self._draw(view)
+                self._state.view, self._result = view, self._shown.draw(view)
             case {"action": "client" | "flatten" as setting, "value": value}:
                 setattr(self._state, setting, value)
                 self._render()
+            case {"action": "model", "value": name}:
+                self._state.model = name
+            case {"action": "run"}:
+                self._run()
+            case {"action": "stop"}:
+                self._wants_run = False
+                self._runner.stop()
             case _:
                 self._form.act(action)
 
@@ -108,7 +140,7 @@ class Workbench(Pane):
         draw = cache(partial(conversation, preview))
         if self._form.values == first and not self._state.client:
             self._answering.cancel()
-            self._show((preview, draw))
+            self._show(_Answer(preview, draw))
         else:
             self._render()
         self._form.suggest()
@@ -123,17 +155,25 @@ class Workbench(Pane):
 
         preview = self.connection.preview(entry, values, fill=self._given is None)
         if not (state.client and preview.result and entry.is_prompt):
-            return preview, partial(conversation, preview)
+            return _Answer(preview, partial(conversation, preview))
         client = CLIENTS[state.client]
         delivery = deliver(client, entry, preview.arguments, preview.result, ask, flatten=state.flatten)
-        return preview, partial(as_client, client, delivery)
+        return _Answer(preview, partial(as_client, client, delivery), delivery)
 
     def _show(self, answer: _Answer) -> None:
-        preview, self._draw = answer
+        self._shown, preview = answer, answer.preview
         made_up = {name: preview.arguments[name] for name in preview.stood_in}
         self._form.stand_ins = {name: text for name, text in made_up.items() if text != placeholder(name)}
         self._form.error = preview.error
-        self._result = self._draw(self._state.view)
+        self._result = answer.draw(self._state.view)
+        if self._wants_run:
+            self._run()
+
+    def _run(self) -> None:
+        """It sends what is shown, so it waits for the answer to the last key."""
+        self._wants_run = self.is_busy
+        if not self._wants_run:
+            self._runner.start(self._state.model, self._shown.to_send)
 
     def _view(self) -> LiveView:
         form, entry, state = self._form, self._form.entry, self._state
@@ -153,6 +193,11 @@ class Workbench(Pane):
             "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.is_prompt],
             "client": state.client,
             "flatten": state.flatten,
+            "can_run": entry.is_prompt,
+            "models": self._runner.names,
+            "model": state.model if state.model in self._runner.names else next(iter(self._runner.names), ""),
+            "running": self._runner.is_running or self._wants_run,
+            "replies": self._runner.html(self._shown.shown, state.view),
         }
         return LiveView(heading(entry.listing), controls, self._result, is_suggesting=form.is_suggesting)
 

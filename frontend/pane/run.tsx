@@ -1,0 +1,25 @@
+// Sends the conversation above it to a model, and shows the reply as the next turn.
+
+import { Select } from "./controls";
+import { useKernel } from "./kernel";
+import { html } from "./result";
+import type { WorkbenchView } from "./view";
+
+export function Run({ view }: { view: WorkbenchView }) {
+  const { send } = useKernel();
+  // One button does both, so that the keyboard's place is kept. The second click of a double one would undo the first.
+  const press = ({ detail }: MouseEvent) => detail < 2 && send({ action: view.running ? "stop" : "run" });
+  return (
+    <>
+      <div class="pk-bar pk-run">
+        <button onClick={press}>{view.running ? "Stop" : "Run"}</button>
+        {view.models.length > 1 ? (
+          <Select label="Model" action="model" value={view.model} options={view.models.map((each) => [each, each])} />
+        ) : (
+          <span class="pk-about">{view.model ? `on ${view.model}` : "on a model"}</span>
+        )}
+      </div>
+      <div class="pk-replies" aria-live="polite" aria-busy={view.running} {...html(view.replies)} />
+    </>
+  );
+}

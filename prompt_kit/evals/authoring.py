@@ -1,0 +1,117 @@
+"""The author's side: `evaluation` and `run`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from ..clients.profiles import CLIENTS, Client
+from ..models.reply import Reply, Sampling
+from ..models.running import messages_for, stream_reply
+from ..progress import CallsBar
+from ..runtime.hints import hint
+from ..runtime.kit_error import KitError
+from ..runtime.text import as_arguments
+from ..session.current import current_session
+from ..session.model_choice import ChosenModel
+from .cases import read_cases
+from .evaluating import evaluate
+from .judging import Judge
+from .plan import EvalOptions, EvalSource
+from .results import Results
+from .scores import ScoreFunction
+
+S = TypeVar("S", bound=Callable[..., Any] | Judge)
+
+
+class Evaluation:
+    """A prompt, its cases and its scores."""
+
+    def __init__(self, source: EvalSource) -> None:
+        self._source = source
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self._source.prompt}, with the scores: {', '.join(self._source.scores) or 'none'}>"
+
+    def score(self, score: S | None = None, /, *, name: str | None = None) -> Any:
+        """Adds a function of `reply` and any columns, or a judge. A score of the same name is replaced."""
+        if score is None:
+            return lambda function: self.score(function, name=name)
+        if isinstance(score, Judge):
+            name = name or score.criterion
+            self._source.scores[name] = score
+            return None  # A notebook would show anything else.
+        if not callable(score):
+            raise KitError(f"score() takes a function or judge(...), not {type(score).__name__}.")
+        if not (name := name or getattr(score, "__name__", "").strip("<>")) or name == "lambda":
+            raise KitError(
+                'This score has no name of its own. Give it one, as in score(lambda reply: ..., name="short").'
+            )
+        self._source.scores[name] = ScoreFunction(name, score)
+        return score
+
+    def run(
+        self,
+        *,
+        model: Any = None,
+        repeat: int = 1,
+        against: str | list[str] | None = None,
+        client: str | list[str] | None = None,
+        judge: Any = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        concurrency: int = EvalOptions.concurrency,
+        max_calls: int = EvalOptions.max_calls,
+        offline: bool = False,
+        fresh: bool = False,
+    ) -> Results:
+        """What `%prompt eval` does. `model` may be a list, whose first is the base."""
+        session = current_session()
+        session.before_model_call()
+        for name, number in (("repeat", repeat), ("concurrency", concurrency)):
+            if not isinstance(number, int) or number < 1:
+                raise KitError(f"{name}= takes a whole number from 1 up, not {number!r}.")
+        options = EvalOptions(
+            models=session.model_choice.or_given(model),
+            against=_listed(against),
+            clients=list(map(_client, _listed(client))),
+            judge=None if judge is None else ChosenModel.of(judge),
+            sampling=Sampling(max_tokens, temperature),
+            repeat=repeat,
+            concurrency=concurrency,
+            max_calls=max_calls,
+            offline=offline,
+            fresh=fresh,
+        )
+        with CallsBar() as bar:
+            return evaluate(session, [self._source], options, bar)
+
+
+def evaluation(prompt: str, cases: Any = None) -> Evaluation:
+    """Begins the evaluation of a prompt, in place of any earlier one. `cases` defaults to the prompt's examples."""
+    session = current_session()
+    name = getattr(prompt, "__name__", prompt)
+    session.registry.prompt(str(name))
+    if isinstance(cases, Iterator):
+        cases = list(cases)
+    if cases is not None:
+        read_cases(cases, session.registry.folder.path)  # Now, so that a fault shows at the cell that made it.
+    source = session.evaluations[name] = EvalSource(name, cases)
+    return Evaluation(source)
+
+
+def run(name: str, /, *, model: Any = None, **arguments: Any) -> Reply:
+    """A model's reply to the prompt with these arguments."""
+    session = current_session()
+    session.before_model_call()
+    entry = session.connection.entry(session.registry.prompt(name).name)
+    messages = messages_for(session.connection, entry, as_arguments(arguments))
+    return stream_reply(session.model_choice.or_given(model)[0], messages, Sampling(), lambda text: None)
+
+
+def _listed(given: str | list[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _client(name: str) -> Client:
+    if name not in CLIENTS:
+        raise KitError(f"There is no client {name!r}. {hint(name, CLIENTS, 'clients')}")
+    return CLIENTS[name]

@@ -1,0 +1,116 @@
+"""An evaluation from start to end: plan, count, ask, score, compare."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ..models.extra import require_extra
+from ..models.reply import Reply, Sampling
+from ..runtime.kit_error import KitError
+from ..session.model_choice import ChosenModel
+from ..session.notebook import notebook_file
+from ..session.session import Session
+from . import reply_file, score_file
+from .asking import Asker
+from .cases import Case
+from .judging import Judge, verdict_in
+from .plan import EvalOptions, EvalSource, Plan, Planned
+from .reply_file import ReplyFile, Request
+from .results import PromptResults, Results, Sample, Trial
+from .score_file import ScoreFile
+from .scores import Mark, ScoreFunction
+
+Progress = Callable[[int, int], None]
+"""Takes how many calls have ended, and how many there are at most. It is told before the first is made."""
+
+
+def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptions, progress: Progress) -> Results:
+    require_extra()
+    started = time.perf_counter()
+    path = options.record or _record_of(session)
+    stem = path.name.removesuffix(reply_file.SUFFIX).removesuffix(".jsonl")
+    record, saved = ReplyFile(path), ScoreFile(path.with_name(stem + score_file.SUFFIX))
+    run = _Run([Plan(session, each, options) for each in sources], record, options)
+    run.ask(progress)
+    prompts = [run.results(plan, saved) for plan in run.plans]
+    results = Results(prompts, run.asker.calls, run.asker.cost, time.perf_counter() - started, [])
+    results.warnings += filter(None, [record.warning])
+    for base in (each.base for each in prompts):
+        if (model := saved.model_of(base.prompt)) not in (None, base.model):
+            results.notes.append(f"The saved run of {base.prompt} was on {model}.")
+    if options.update and results.unscored:
+        results.warnings.append("The run was not saved, since part of it is unscored. Run it again with --update.")
+    elif options.update:
+        saved.update(prompts)
+        results.is_saved = True
+        results.notes.append(f"Saved this run in {saved.path.name}.")
+    return results
+
+
+def _record_of(session: Session) -> Path:
+    notebook = notebook_file(session) or session.registry.folder.here(session.notebook_name or "notebook.ipynb")
+    return notebook.with_suffix(reply_file.SUFFIX)
+
+
+class _Run:
+    def __init__(self, plans: list[Plan], record: ReplyFile, options: EvalOptions) -> None:
+        self.plans, self._options = plans, options
+        self.asker = Asker(record, concurrency=options.concurrency, offline=options.offline, fresh=options.fresh)
+
+    def ask(self, progress: Progress) -> None:
+        asker, limit = self.asker, self._options.max_calls
+        replies = asker.lacking(request for plan in self.plans for each in plan.planned() for request in each.requests)
+        verdicts = asker.lacking(self._verdicts_wanted())
+        awaited = {(judge, request.key) for judge, _, request in self._judged() if asker.answer(request) is None}
+        count = len(replies) + len(verdicts) + len(awaited)
+        if count > limit:
+            fix = f"To allow them, give --max-calls {count}, or max_calls={count} in Python."
+            raise KitError(f"This needs {count:,} calls, which is over the limit of {limit:,}, so none was made. {fix}")
+        progress(0, count)
+        if count:
+            judges = [self._model_of(judge) for judge, _ in awaited]
+            asker.open([*(each.model for each in replies + verdicts), *judges])
+            asker.ask([replies, self._verdicts_wanted()], lambda: progress(asker.calls, count))
+
+    def _judged(self) -> Iterator[tuple[Judge, Planned, Request]]:
+        for plan in self.plans:
+            for judge in (each for each in plan.scores.values() if isinstance(each, Judge)):
+                yield from ((judge, each, request) for each in plan.planned() for request in each.requests)
+
+    def _verdicts_wanted(self) -> Iterator[Request]:
+        for judge, planned, request in self._judged():
+            if isinstance(reply := self.asker.answer(request), Reply):
+                yield self._verdict_request(judge, planned, reply)
+
+    def _verdict_request(self, judge: Judge, planned: Planned, reply: Reply) -> Request:
+        return Request(self._model_of(judge), judge.request(planned.intended, reply), Sampling())
+
+    def _model_of(self, judge: Judge) -> ChosenModel:
+        return judge.model or self._options.judge or self._options.models[0]
+
+    def results(self, plan: Plan, saved: ScoreFile) -> PromptResults:
+        trials = {
+            variant: {case: self._trial(plan, case, planned) for case, planned in cases.items()}
+            for variant, cases in plan.variants.items()
+        }
+        return PromptResults(dict(plan.cases), list(plan.scores), trials, saved.scores_of(next(iter(trials)).prompt))
+
+    def _trial(self, plan: Plan, case: str, planned: Planned) -> Trial:
+        if not planned.requests:  # That is what the client's loss costs, and no fault of the provider's.
+            return Trial(planned.values, [], [Sample(None, dict.fromkeys(plan.scores, Mark(0.0, planned.loss)))])
+        trial = Trial(planned.values, planned.requests[0].messages)
+        for reply in map(self.asker.answer, planned.requests):
+            if isinstance(reply, Reply):
+                marks = {
+                    name: self._mark(score, reply, plan.cases[case], planned) for name, score in plan.scores.items()
+                }
+                trial.samples.append(Sample(reply, marks))
+            else:
+                trial.samples.append(Sample(None, dict.fromkeys(plan.scores, Mark(None, str(reply)))))
+        return trial
+
+    def _mark(self, score: ScoreFunction | Judge, reply: Reply, case: Case, planned: Planned) -> Mark:
+        if isinstance(score, ScoreFunction):
+            return score.mark(reply, case)
+        answer = self.asker.answer(self._verdict_request(score, planned, reply))
+        return verdict_in(answer) if isinstance(answer, Reply) else Mark(None, f"The judge failed. {answer}")

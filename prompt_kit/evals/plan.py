@@ -1,0 +1,152 @@
+"""What an evaluation will ask: every case in every variant, rendered before any model is called."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..clients.connection import CatalogEntry, Values
+from ..clients.profiles import Client
+from ..models.reply import Sampling
+from ..models.running import NothingArrives, messages_for, passed_on
+from ..runtime.errors import RequestError
+from ..runtime.hints import hint
+from ..runtime.kit_error import KitError
+from ..runtime.text import Json, as_arguments
+from ..session.model_choice import ChosenModel
+from ..session.session import Session
+from .cases import Case, read_cases
+from .judging import Judge
+from .reply_file import Request
+from .results import Variant
+from .scores import ScoreFunction
+
+MOST_REPLIES = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalOptions:
+    models: Sequence[ChosenModel]
+    against: Sequence[str] = ()
+    clients: Sequence[Client] = ()
+    flatten: bool = False
+    judge: ChosenModel | None = None
+    sampling: Sampling = field(default_factory=Sampling)
+    repeat: int = 1
+    concurrency: int = 8
+    max_calls: int = 200
+    offline: bool = False
+    fresh: bool = False
+    update: bool = False
+    record: Path | None = None
+
+
+@dataclass(frozen=True)
+class EvalSource:
+    """An evaluation as its author wrote it."""
+
+    prompt: str
+    cases: Any
+    scores: dict[str, ScoreFunction | Judge] = field(default_factory=dict)
+
+
+@dataclass
+class Planned:
+    """One case in one variant."""
+
+    values: Values
+    intended: list[Json]
+    """As the server gives them, which is what a judge is shown."""
+    requests: list[Request]
+    """One for each repeat, or none if a client lets nothing through."""
+    loss: str = ""
+
+
+class Plan:
+    def __init__(self, session: Session, source: EvalSource, options: EvalOptions) -> None:
+        self.scores, self._session, self._options = source.scores, session, options
+        if not source.scores:
+            fix = "Add a function under @NAME.score, where NAME holds what evaluation() returned."
+            raise KitError(f"The evaluation of {source.prompt} has no score. {fix}")
+        entry = _entry(session, source.prompt)
+        cases = cases_of(session, source, entry)
+        if len(cases) * options.repeat > MOST_REPLIES:
+            raise KitError(
+                f"That is over the limit of {MOST_REPLIES:,} replies. Take fewer cases, or a lower --repeat."
+            )
+        for score in source.scores.values():
+            if isinstance(score, ScoreFunction):
+                score.check_columns(cases)
+        self.cases = _by_id(cases, entry)
+        self.variants: dict[Variant, dict[str, Planned]] = {}
+        intended: dict[str, dict[str, tuple[Values, list[Json]]]] = {}
+        for prompt, model, client in self._variants(entry):
+            if prompt.target not in intended:
+                intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
+            planned = {key: self._plan(prompt, model, client, *each) for key, each in intended[prompt.target].items()}
+            self.variants[Variant(prompt.target, model.name, client.name if client else None)] = planned
+
+    def planned(self) -> Iterator[Planned]:
+        return (each for cases in self.variants.values() for each in cases.values())
+
+    def _variants(self, entry: CatalogEntry) -> Iterator[tuple[CatalogEntry, ChosenModel, Client | None]]:
+        """Each differs from the base in one thing."""
+        first = self._options.models[0]
+        yield from ((entry, model, None) for model in self._options.models)
+        yield from ((_entry(self._session, name), first, None) for name in self._options.against)
+        yield from ((entry, first, client) for client in self._options.clients)
+
+    def _render(self, entry: CatalogEntry, case: Case) -> tuple[Values, list[Json]]:
+        for name in (each.name for each in entry.fields if each.required and each.name not in case.columns):
+            fix = f"{hint(name, case.columns, 'columns')} Name a column like the argument."
+            raise KitError(f"{entry.target} needs the argument {name!r}, and {case.where} has no such column. {fix}")
+        values = _values(case, entry)
+        try:
+            return values, messages_for(self._session.connection, entry, values)
+        except RequestError as error:
+            raise KitError(
+                f"No call was made, since {case.where} fails in {entry.target}.\n{error.explain()}"
+            ) from None
+
+    def _plan(
+        self, entry: CatalogEntry, model: ChosenModel, client: Client | None, values: Values, intended: list[Json]
+    ) -> Planned:
+        options, messages = self._options, intended
+        if client:
+            try:
+                messages = passed_on(client, self._session.connection, entry, values, intended, flatten=options.flatten)
+            except NothingArrives as loss:
+                return Planned(values, intended, [], str(loss))
+        repeats = range(1, options.repeat + 1)
+        return Planned(values, intended, [Request(model, messages, options.sampling, each) for each in repeats])
+
+
+def cases_of(session: Session, source: EvalSource, entry: CatalogEntry) -> list[Case]:
+    if source.cases is not None:
+        return read_cases(source.cases, session.registry.folder.path)
+    if not entry.examples and any(each.required for each in entry.fields):
+        raise KitError(f"{source.prompt} has no examples to be its cases. Add some, or give evaluation() cases=.")
+    return [Case(f"example {number}", dict(each)) for number, each in enumerate(entry.examples or [{}], start=1)]
+
+
+def _entry(session: Session, name: str) -> CatalogEntry:
+    return session.connection.entry(session.registry.prompt(name).name)
+
+
+def _values(case: Case, entry: CatalogEntry) -> Values:
+    return as_arguments({each.name: case.columns[each.name] for each in entry.fields if each.name in case.columns})
+
+
+def _by_id(cases: Sequence[Case], entry: CatalogEntry) -> Mapping[str, Case]:
+    """An id follows from the case's arguments, so a saved run still pairs up after cases are added or sorted."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for case in cases:
+        given = {name: text for name, text in _values(case, entry).items() if text}
+        key = hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:16]
+        seen[key] += 1
+        found[key if seen[key] == 1 else f"{key}-{seen[key]}"] = case
+    return found

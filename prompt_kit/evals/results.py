@@ -1,0 +1,223 @@
+"""What an evaluation found."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..clients.connection import Values
+from ..models.reply import Reply
+from ..runtime.text import Json
+from .cases import Case
+from .scores import Mark
+from .statistics import Estimate, mean_of, paired_difference
+
+SAVED = "the saved run"
+CaseScores = dict[str, float]
+"""By each case's id. A case that could not be scored is absent."""
+
+
+@dataclass(frozen=True)
+class Variant:
+    prompt: str
+    model: str
+    client: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.prompt} on {self.model}" + (f" through {self.client}" if self.client else "")
+
+    def beside(self, other: "Variant") -> str:
+        """Only what sets it apart."""
+        if self.client != other.client:
+            return f"through {self.client}" if self.client else "the whole prompt"
+        return self.prompt if self.model == other.model else self.model
+
+
+@dataclass
+class Sample:
+    reply: Reply | None
+    marks: dict[str, Mark] = field(default_factory=dict)
+
+
+@dataclass
+class Trial:
+    """One case in one variant."""
+
+    values: Values
+    messages: list[Json]
+    samples: list[Sample] = field(default_factory=list)
+
+    def score(self, name: str) -> float | None:
+        """The mean over the repeats that were scored."""
+        values = [value for each in self.samples if (value := each.marks[name].value) is not None]
+        return statistics.fmean(values) if values else None
+
+
+@dataclass(frozen=True)
+class Summary:
+    variant: Variant
+    score: str
+    estimate: Estimate | None
+    cases: int
+    """Those that were scored."""
+    unscored: int
+
+
+@dataclass(frozen=True)
+class Difference:
+    score: str
+    base: Variant | str
+    other: Variant
+    estimate: Estimate | None
+    """None if no case was scored in both."""
+    cases: int
+    gained: int
+    lost: int
+
+    @property
+    def verdict(self) -> str:
+        return self.estimate.verdict if self.estimate else "unclear"
+
+
+@dataclass
+class PromptResults:
+    cases: dict[str, Case]
+    """By their ids."""
+    scores: list[str]
+    trials: dict[Variant, dict[str, Trial]]
+    """The base first."""
+    saved: Mapping[str, CaseScores]
+
+    @property
+    def base(self) -> Variant:
+        return next(iter(self.trials))
+
+    def label(self, variant: Variant) -> str:
+        others = list(self.trials)[1:]
+        if variant != self.base:
+            return variant.beside(self.base)
+        return ", ".join(dict.fromkeys(map(variant.beside, others))) or variant.prompt
+
+    def case_scores(self, variant: Variant, score: str) -> CaseScores:
+        found = ((case, trial.score(score)) for case, trial in self.trials[variant].items())
+        return {case: value for case, value in found if value is not None}
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        found = ((variant, score, self.case_scores(variant, score)) for score in self.scores for variant in self.trials)
+        return [
+            Summary(variant, score, mean_of([*each.values()]) if each else None, len(each), len(self.cases) - len(each))
+            for variant, score, each in found
+        ]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        found = []
+        for score in self.scores:
+            base = self.case_scores(self.base, score)
+            for other in list(self.trials)[1:]:
+                found.append(_difference(score, self.base, base, other, self.case_scores(other, score)))
+            if score in self.saved:
+                found.append(_difference(score, SAVED, self.saved[score], self.base, base))
+        return found
+
+    def samples(self) -> Iterator[tuple[Variant, str, int, Sample]]:
+        for variant, trials in self.trials.items():
+            for case, trial in trials.items():
+                yield from ((variant, case, repeat, each) for repeat, each in enumerate(trial.samples, start=1))
+
+
+def _difference(score: str, base: Variant | str, before: CaseScores, other: Variant, after: CaseScores) -> Difference:
+    changes = [after[case] - before[case] for case in before if case in after]
+    gained, lost = sum(each > 1e-9 for each in changes), sum(each < -1e-9 for each in changes)
+    return Difference(score, base, other, paired_difference(changes) if changes else None, len(changes), gained, lost)
+
+
+@dataclass(repr=False)
+class Results:
+    prompts: list[PromptResults]
+    calls: int
+    cost: float | None
+    seconds: float
+    warnings: list[str]
+    notes: list[str] = field(default_factory=list)
+    is_saved: bool = False
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [one for each in self.prompts for one in each.summaries]
+
+    @property
+    def differences(self) -> list[Difference]:
+        return [one for each in self.prompts for one in each.differences]
+
+    @cached_property
+    def unscored(self) -> Counter[str]:
+        """How many replies went without a score, for each reason."""
+        samples = (sample for each in self.prompts for *_, sample in each.samples())
+        return Counter(
+            why for each in samples for why in {mark.reason for mark in each.marks.values() if mark.value is None}
+        )
+
+    def __repr__(self) -> str:
+        means = (
+            f"{each.score} of {each.variant}: {each.estimate and round(each.estimate.value, 3)}"
+            for each in self.summaries
+        )
+        return f"<Results: {'; '.join(means)}>"
+
+    def failures(self, minimum: float | None) -> list[str]:
+        """Why a run should fail. `--update` accepts one that is worse than the saved run."""
+        low = [
+            each
+            for each in self.summaries
+            if minimum is not None and each.estimate and each.estimate.value < minimum - 1e-9
+        ]
+        worse = [
+            each for each in self.differences if each.base == SAVED and each.verdict == "worse" and not self.is_saved
+        ]
+        return [
+            *(f"The mean of {each.score} for {each.variant} is under {minimum:g}." for each in low),
+            *(
+                f"{each.other} is worse than the saved run on {each.score}. To accept that, add --update."
+                for each in worse
+            ),
+        ]
+
+    def as_json(self) -> Json:
+        def numbers(estimate: Estimate | None, name: str) -> Json:
+            return dict(zip((name, "low", "high"), vars(estimate).values() if estimate else [None] * 3, strict=True))
+
+        return {
+            "calls": self.calls,
+            "results": [
+                vars(each.variant)
+                | {"score": each.score}
+                | numbers(each.estimate, "mean")
+                | {"cases": each.cases + each.unscored, "unscored": each.unscored}
+                for each in self.summaries
+            ],
+            "comparisons": [
+                {"score": each.score, "base": str(each.base), "other": str(each.other)}
+                | numbers(each.estimate, "difference")
+                | {"verdict": each.verdict}
+                for each in self.differences
+            ],
+        }
+
+    def to_pandas(self) -> Any:
+        """One row for each reply: the case's columns, the variant, the reply, and each score with its reason."""
+        import pandas
+
+        return pandas.DataFrame([_row(each, *sample) for each in self.prompts for sample in each.samples()])
+
+
+def _row(results: PromptResults, variant: Variant, case: str, repeat: int, sample: Sample) -> Json:
+    reply = sample.reply
+    own: Json = vars(variant) | {"repeat": repeat, "reply": reply and reply.text}
+    own |= {"cost": reply and reply.cost, "seconds": reply and reply.seconds}
+    for name, mark in sample.marks.items():
+        own |= {name: mark.value, f"{name}_reason": mark.reason}
+    return {f"case_{name}" if name in own else name: value for name, value in results.cases[case].columns.items()} | own

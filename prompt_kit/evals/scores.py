@@ -1,0 +1,90 @@
+"""The author's score functions."""
+
+import dis
+import inspect
+import linecache
+import numbers
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..models.reply import Reply
+from ..runtime.arguments.sources import call_by_name, named_parameters
+from ..runtime.content.bytecode import nested_code
+from ..runtime.hints import hint, shorten
+from ..runtime.kit_error import KitError, Place, author_lines
+from .cases import Case
+
+REPLY = "reply"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What one score made of one reply."""
+
+    value: float | None
+    """From 0 to 1. None if the reply could not be scored."""
+    reason: str = ""
+
+
+class ScoreFunction:
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.name, self._function = name, function
+        self._parameters = named_parameters(function)
+        self._takes_all = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
+        if not (self._takes_all or any(each.name == REPLY for each in self._parameters)):
+            raise KitError(f"The score {name} never sees the reply. Name one of its parameters `{REPLY}`.")
+
+    def check_columns(self, cases: Iterable[Case]) -> None:
+        needed = [each.name for each in self._parameters if each.default is each.empty and each.name != REPLY]
+        for case in cases:
+            for name in (each for each in needed if each not in case.columns):
+                fix = f"{hint(name, case.columns, 'columns')} Add the column, or give the parameter a default."
+                raise KitError(f"The score {self.name} wants the column {name!r}, which {case.where} lacks. {fix}")
+
+    def mark(self, reply: Reply, case: Case) -> Mark:
+        values = case.columns | {REPLY: reply}
+        if not self._takes_all:
+            values = {each.name: values[each.name] for each in self._parameters if each.name in values}
+        try:
+            returned = call_by_name(self._function, self._parameters, values, [])
+        except AssertionError as error:
+            line = author_lines(error.__traceback__)[-1:]
+            return Mark(0.0, str(error) or "".join(line).rpartition("\n")[2].strip())
+        except Exception as error:
+            fix = (
+                "Use reply.json(), with which a reply that is not JSON fails the case."
+                if "JSON" in type(error).__name__
+                else ""
+            )
+            lines = "".join(f"\n{each}" for each in author_lines(error.__traceback__))
+            raise self._error(f"raised {type(error).__name__}: {error}", reply, case, fix, lines) from None
+        if returned is None and _asserts(self._function):
+            return Mark(1.0)
+        is_number = isinstance(returned, numbers.Number) or type(returned).__name__ in ("bool", "bool_")
+        if not (is_number and not isinstance(returned, complex) and 0 <= float(returned) <= 1):
+            fix = "Return True, False or a number from 0 to 1, or use assert."
+            raise self._error(f"returned {shorten(repr(returned), 60)}", reply, case, fix, _last_line(self._function))
+        return Mark(float(returned))
+
+    def _error(self, what: str, reply: Reply, case: Case, fix: str, lines: str) -> KitError:
+        about = f"That was for {case.where}, with the reply {shorten(reply.text, 120)!r}."
+        ending = " ".join(filter(None, [about, fix, "The replies are recorded, so trying again costs no call."]))
+        return KitError(f"The score {self.name} {what.rstrip('.')}.{lines}\n{ending}")
+
+
+def _asserts(function: Callable[..., Any]) -> bool:
+    """A None from any other function is a forgotten `return`, or a search that found nothing."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    steps = (step for each in (nested_code(code) if code else ()) for step in dis.get_instructions(each))
+    return any(
+        "assert" in f"{step.opname} {'' if step.opname == 'LOAD_CONST' else step.argrepr}".lower() for step in steps
+    )
+
+
+def _last_line(function: Callable[..., Any]) -> str:
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return ""
+    number = max((line for *_, line in code.co_lines() if line), default=code.co_firstlineno)
+    return f"\n  {Place(f'in {code.co_name}()', number, linecache.getline(code.co_filename, number))}"

@@ -1,0 +1,63 @@
+"""Puts a provider's failure into words, with the fix."""
+
+import re
+from typing import Any
+
+from pydantic_ai import exceptions as kinds
+
+from ..runtime.hints import shorten
+from .reply import ModelError
+
+_CANNOT_TAKE = "cannot take this prompt", "Choose a model that takes such content, or change the prompt.", False
+_KNOWN: list[tuple[Any, tuple[str, str, bool]]] = [
+    (
+        kinds.ModelAuthenticationError,
+        ("refused the key", "Check the key in the provider's environment variable.", True),
+    ),
+    (kinds.ModelNotFoundError, ("is not known to its provider", "Check the name. For Ollama, pull the model.", True)),
+    (kinds.ModelQuotaExceededError, ("has used up its quota", "Check the account's credit and limits.", True)),
+    (kinds.ModelRateLimitError, ("is over its rate limit (429)", "Wait, or give eval a lower --concurrency.", False)),
+    (
+        kinds.ModelContextWindowExceededError,
+        ("finds the prompt too long", "Shorten it, or choose another model.", False),
+    ),
+    ((kinds.ModelFeatureUnsupportedError, NotImplementedError, kinds.UserError), _CANNOT_TAKE),
+    (kinds.ModelRequestRejectedError, ("refused the request", "Change what it names, or choose another model.", False)),
+    (kinds.ModelTimeoutError, ("gave no answer in time", "Try again, or set a lower --max-tokens.", False)),
+]
+_BROKE_OFF = "broke off its reply", "Try again.", False
+_UNREACHABLE = "cannot be reached", "Check that the server is running, and the provider's BASE_URL variable.", True
+
+
+def failure_to_start(name: str, error: Exception) -> ModelError:
+    """pydantic-ai's own words name the variable or the package. The rest of them is about its own classes."""
+    words = str(error)
+    if isinstance(error, ImportError):
+        return ModelError(f"{name} needs another package. {words}", is_lasting=True)
+    if variable := re.search(r"\b[A-Z][A-Z_]+_(KEY|URL|TOKEN)\b", words):
+        fix = f"Set {variable[0]} in the environment that Jupyter or the command starts in."
+        return ModelError(f"{name} needs {'an address' if variable[1] == 'URL' else 'a key'}. {fix}", is_lasting=True)
+    fix = "A model's name is PROVIDER:MODEL, where the provider is anthropic, openai, openai-chat, ollama or another of pydantic-ai's."
+    return ModelError(f"{words.rstrip('.?')}{'?' if words.endswith('?') else '.'} {fix}", is_lasting=True)
+
+
+def failure_of(name: str, address: str | None, error: Exception) -> ModelError:
+    what, fix, is_lasting = next(
+        (words for kind, words in _KNOWN if isinstance(error, kind)), ("failed", "Try again.", False)
+    )
+    if isinstance(error, kinds.ModelConnectionError) and not isinstance(error, kinds.ModelTimeoutError):
+        what, fix, is_lasting = _UNREACHABLE if error.phase in ("connect", "pool") else _BROKE_OFF
+        what += f" at {address}" if is_lasting and address else ""
+    return ModelError(f"{name} {what}: {shorten(_said(error), 300).rstrip('.')}. {fix}", is_lasting=is_lasting)
+
+
+def broke_off(name: str) -> ModelError:
+    return ModelError(f"{name} {_BROKE_OFF[0]}: the provider never said that it was complete. {_BROKE_OFF[1]}")
+
+
+def _said(error: Exception) -> str:
+    match body := getattr(error, "body", None):
+        case {"error": {"message": str(words)}} | {"message": str(words)} | {"error": str(words)} | str(words):
+            status = getattr(error, "status_code", None)
+            return f"{words} ({status})" if status and status != 429 else words
+    return str(getattr(error, "message", None) or body or error) or type(error).__name__

@@ -1,0 +1,114 @@
+"""One model, open for requests. The provider's own client does the retrying."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+from pydantic_ai import ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+
+from ..checks.secrets import MASK, SecretFinder
+from ..runtime.text import Json, encodable
+from ..session.model_choice import ChosenModel
+from .failures import broke_off, failure_of, failure_to_start
+from .messages import model_messages
+from .reply import ModelError, Reply, Sampling, Usage
+
+_SHORTEST_KEY = 8
+"""A shorter one is a stand-in, such as "none", and masking it would spoil replies."""
+
+
+def check_name(chosen: ChosenModel) -> None:
+    """It needs no key."""
+
+    class Known(Exception):
+        pass
+
+    def no_provider(name: str) -> Any:
+        from pydantic_ai.providers import infer_provider_class
+
+        infer_provider_class(name)
+        raise Known
+
+    try:
+        infer_model(chosen.instance or chosen.name, no_provider)
+    except Known:
+        pass
+    except (UserError, ValueError, ImportError) as error:
+        raise failure_to_start(chosen.name, error) from None
+
+
+class OpenModel:
+    def __init__(self, chosen: ChosenModel) -> None:
+        """Raises if a key or a package is missing. Nothing is sent."""
+        try:
+            self._model: Model = infer_model(chosen.instance or chosen.name)
+        except Exception as error:  # Each provider's library has errors of its own for a missing key.
+            raise failure_to_start(chosen.name, error) from None
+        self._chosen, self._secret_finder = chosen, SecretFinder()
+        key = getattr(getattr(self._model, "client", None), "api_key", None)
+        self._key = key if isinstance(key, str) and len(key) >= _SHORTEST_KEY else None
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        async with AsyncExitStack() as closing:
+            if not self._chosen.instance:  # The author's own is theirs to close.
+                await closing.enter_async_context(self._model)
+            yield
+
+    def masked(self, text: str) -> str:
+        return self._secret_finder.masked(encodable(text.replace(self._key, MASK) if self._key else text))
+
+    async def ask(
+        self, messages: list[Json], sampling: Sampling, on_text: Callable[[str], None] | None = None
+    ) -> Reply:
+        """With `on_text`, the reply is streamed to it, piece by piece."""
+        name, turns, started = self._chosen.name, model_messages(messages), time.perf_counter()
+        settings: Any = sampling.as_dict()
+        try:
+            if on_text is None:
+                response = await model_request(self._model, turns, model_settings=settings)
+            else:
+                response = await self._stream(turns, settings, on_text)
+        except ModelError:
+            raise
+        except Exception as error:  # An author's own Model can raise anything.
+            failure = failure_of(name, self._model.base_url, error)
+            raise ModelError(self.masked(str(failure)), is_lasting=failure.is_lasting) from None
+        if response.finish_reason == "error" or response.state != "complete":
+            raise broke_off(name)
+        return Reply(
+            text=self.masked(response.text or ""),
+            model=name,
+            usage=Usage(response.usage.input_tokens, response.usage.output_tokens),
+            cost=_cost_of(response),
+            seconds=round(time.perf_counter() - started, 3),
+            is_cut=response.finish_reason == "length",
+        )
+
+    async def _stream(self, turns: Any, settings: Any, on_text: Callable[[str], None]) -> ModelResponse:
+        async with model_request_stream(self._model, turns, model_settings=settings) as stream:
+            async for event in stream:
+                match event:
+                    case (
+                        PartStartEvent(part=TextPart(content=text))
+                        | PartDeltaEvent(delta=TextPartDelta(content_delta=text))
+                    ):
+                        on_text(text)
+            response = stream.get()
+        # A proxy can end a stream early and in good order. Either of these shows that the provider ended it.
+        has_ending = "finish_reason" in (response.provider_details or {}) or response.usage.output_tokens
+        if self._model.base_url and not has_ending:
+            raise broke_off(self._chosen.name)
+        return response
+
+
+def _cost_of(response: ModelResponse) -> float | None:
+    if response.usage.cost is not None:
+        return float(response.usage.cost)
+    with suppress(LookupError, AssertionError, ValueError):
+        return float(response.cost().total_price)
+    return None

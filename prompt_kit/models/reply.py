@@ -1,0 +1,66 @@
+"""What is asked of a model, and what it answers."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ..runtime.hints import shorten
+from ..runtime.kit_error import KitError
+
+_FENCED = re.compile(r"\s*(`{3,})[\w-]*[ \t]*\n(.*?)\n?\1\s*", re.DOTALL)
+
+
+class ModelError(KitError):
+    """No reply came. That says nothing about the prompt."""
+
+    def __init__(self, words: str, *, is_lasting: bool = False) -> None:
+        super().__init__(words)
+        self.is_lasting = is_lasting
+        """Any other request to that model would fail in the same way."""
+
+
+class NotJson(AssertionError, ValueError):
+    """It is an assertion too, so that in a score function it fails the case and not the run."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int | None = None
+    temperature: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    text: str
+    model: str
+    usage: Usage
+    cost: float | None
+    """In US dollars, or None if the model's price is not known."""
+    seconds: float
+    is_cut: bool = False
+    """It ended at the limit on tokens."""
+
+    def json(self) -> Any:
+        """The text as JSON. A code fence around the whole of it is ignored."""
+        fenced = _FENCED.fullmatch(self.text)
+        try:
+            return json.loads(fenced[2] if fenced else self.text)
+        except (ValueError, RecursionError) as error:
+            raise NotJson(f"The reply is not JSON ({error}): {shorten(self.text, 80)!r}") from None
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,63 @@
+"""One conversation on one model, with the reply streamed."""
+
+import re
+from collections.abc import Callable
+
+from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
+from ..clients.delivery import Delivery, deliver
+from ..clients.profiles import Client
+from ..runtime.kit_error import KitError
+from ..runtime.text import Json
+from ..session.model_choice import ChosenModel
+from .extra import require_extra
+from .reply import Reply, Sampling
+from .waiting import wait_for
+
+_LAST_WORD = re.compile(r"[!-~]{1,300}\Z")
+
+
+class NothingArrives(KitError):
+    """A client passes nothing of the prompt on to its model."""
+
+
+def messages_for(connection: Connection, entry: CatalogEntry, values: Values) -> list[Json]:
+    return list(connection.request(*entry.request_for(without_blanks(values)))["messages"])
+
+
+def passed_on(
+    client: Client, connection: Connection, entry: CatalogEntry, values: Values, served: list[Json], *, flatten: bool
+) -> list[Json]:
+    """What that client makes of the messages that were served for these values."""
+
+    def ask(others: Values) -> Json:
+        return connection.request(*entry.request_for(others))
+
+    return arriving(deliver(client, entry, values, {"messages": served}, ask, flatten=flatten))
+
+
+def arriving(delivery: Delivery) -> list[Json]:
+    if not delivery.messages:
+        raise NothingArrives(" ".join(["Nothing reaches the model.", *(each.problem for each in delivery.losses)]))
+    return delivery.messages
+
+
+def stream_reply(model: ChosenModel, messages: list[Json], sampling: Sampling, show: Callable[[str], None]) -> Reply:
+    """`show` is called often, on this thread, with the text so far. To stop the reply, it raises."""
+    require_extra()
+    from .provider import OpenModel
+
+    opened, pieces = OpenModel(model), list[str]()
+
+    async def ask() -> Reply:
+        async with opened.connected():
+            return await opened.ask(messages, sampling, pieces.append)
+
+    def tick() -> None:
+        show(opened.masked(_LAST_WORD.sub("", "".join(pieces))))  # Half of a secret would not look like one.
+
+    tick()
+    try:
+        return wait_for(ask(), tick)
+    except KitError:
+        show(opened.masked("".join(pieces)))
+        raise

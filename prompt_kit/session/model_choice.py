@@ -1,0 +1,58 @@
+"""Which models an author has chosen, and whether they may be called now. It loads no library."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..runtime.kit_error import KitError
+
+VARIABLE = "PROMPT_KIT_MODEL"
+EXAMPLE = "anthropic:claude-haiku-4-5"
+
+
+class CallSkipped(BaseException):
+    """Not an `Exception`, which the author's code may catch and try again."""
+
+
+@dataclass(frozen=True)
+class ChosenModel:
+    name: str
+    instance: Any = field(default=None, compare=False)
+    """One of pydantic-ai's `Model` objects, if the author gave one in place of a name."""
+
+    @classmethod
+    def of(cls, given: Any) -> "ChosenModel":
+        if isinstance(given, ChosenModel):
+            return given
+        if isinstance(given, str):
+            return cls(given.strip())
+        if isinstance(name := getattr(given, "model_id", None), str):
+            return cls(name, given)
+        raise KitError(f"A model is a name such as {EXAMPLE!r}, or a Model of pydantic-ai, not {type(given).__name__}.")
+
+
+@dataclass
+class ModelChoice:
+    chosen: list[ChosenModel] = field(default_factory=list)
+    variable_wins: bool = False
+    """On the command line, the environment is the caller's word and the notebook's choice only a default."""
+    watchers: list[Callable[[], None]] = field(default_factory=list)
+
+    def choose(self, models: list[ChosenModel]) -> None:
+        self.chosen = models
+        for watcher in self.watchers:
+            watcher()
+
+    @property
+    def models(self) -> list[ChosenModel]:
+        from_variable = [ChosenModel(name) for name in os.environ.get(VARIABLE, "").replace(",", " ").split()]
+        return from_variable if from_variable and (self.variable_wins or not self.chosen) else self.chosen
+
+    def or_given(self, given: Any) -> list[ChosenModel]:
+        """`given` is a model, a list of them, or nothing."""
+        listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        if models := [ChosenModel.of(each) for each in listed] or self.models:
+            return models
+        how = f"add `--model {EXAMPLE}`" if self.variable_wins else f"run `%prompt model {EXAMPLE}` in a cell"
+        raise KitError(f"No model is chosen. To choose one, {how}, or set {VARIABLE}.")

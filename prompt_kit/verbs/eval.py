@@ -1,0 +1,102 @@
+"""`eval`: scores prompts over their cases, and compares variants."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..runtime.kit_error import KitError
+from ..syntax.magic_line import Parser, UsageError
+from .model_options import add_model_options, models_named, number, sampling_of
+from .verb import Options, Output, SessionVerb, add_json
+
+if TYPE_CHECKING:
+    from ..evals.plan import EvalOptions, EvalSource
+    from ..session.session import Session
+
+UNSCORED = 3
+"""The exit status."""
+
+
+def _declare(parser: Parser, command: bool) -> None:
+    add = parser.add_argument
+    add("names", metavar="NAME", nargs="*", default=[], help="prompts; default: all that have an evaluation")
+    add_model_options(parser)
+    add("--against", metavar="PROMPT", action="append", default=[], help="compare this prompt on the same cases")
+    add("--judge", metavar="M", help="the model for judge(); default: the first")
+    add("--repeat", metavar="N", type=number(int, 1), default=1, help="replies for each case")
+    add("--concurrency", metavar="N", type=number(int, 1, 256), default=8, help="calls at a time (default 8)")
+    add("--max-calls", metavar="N", type=number(int, 0), default=200, help="above this, make none (default 200)")
+    add("--min", metavar="X", type=number(float, 0, 1), help="fail if a mean is under this")
+    add("--update", action="store_true", help="save this run, for later ones to be compared with")
+    add("--offline", action="store_true", help="use only recorded replies")
+    add("--fresh", action="store_true", help="use no recorded reply")
+    add("--record", dest="file", metavar="FILE", type=Path, help="default: NOTEBOOK.replies.jsonl")
+    add_json(parser)
+
+
+def _validate(options: Options) -> None:
+    if options.offline and options.fresh:
+        raise UsageError("--offline uses only the record, and --fresh ignores it. Leave one out.")
+    if options.file and options.file.suffix != ".jsonl":
+        raise UsageError("Give --record a name that ends in .replies.jsonl.")
+
+
+def _sources(session: "Session", names: list[str]) -> "list[EvalSource]":
+    for name in names:
+        session.registry.prompt(name)
+    names = names or [name for name in session.evaluations if name in session.registry.prompts]
+    for name in [name for name in names if name not in session.evaluations] if names else ["NAME"]:
+        raise KitError(
+            f"{'No prompt has an' if name == 'NAME' else f'{name} has no'} evaluation. Give it one in a cell:\n"
+            "  from prompt_kit.evals import evaluation\n"
+            f'  checks = evaluation("{name}")\n'
+            '  checks.score(lambda reply: len(reply.text) < 500, name="short")'
+        )
+    return [session.evaluations[name] for name in dict.fromkeys(names)]
+
+
+def _asked(session: "Session", options: Options) -> "EvalOptions":
+    from ..clients.profiles import CLIENTS
+    from ..evals.plan import EvalOptions
+
+    flags = ("against", "flatten", "repeat", "concurrency", "max_calls", "offline", "fresh", "update")
+    return EvalOptions(
+        models=session.model_choice.or_given(models_named(session, options.model)),
+        clients=[CLIENTS[name] for name in options.client],
+        judge=models_named(session, [options.judge])[0] if options.judge else None,
+        sampling=sampling_of(options),
+        record=options.file and options.file.expanduser(),
+        **{name: getattr(options, name) for name in flags},
+    )
+
+
+def _eval(session: "Session", options: Options) -> Output:
+    from ..evals.evaluating import Progress, evaluate
+    from ..models.extra import require_extra
+    from ..progress import CallsBar
+    from ..views.eval_html import eval_html, progress_html
+    from ..views.eval_text import eval_text
+
+    def on_the_page(done: int, count: int) -> None:
+        if count:
+            options.show_partial(Output(f"{done:,} of {count:,} calls", progress_html(done, count)))
+
+    require_extra()
+    with ExitStack() as closing:
+        progress: Progress = on_the_page if options.live else closing.enter_context(CallsBar())
+        results = evaluate(session, _sources(session, options.names), _asked(session, options), progress)
+    failures = results.failures(options.min)
+    html = None if options.command or options.json else eval_html(results, failures)
+    # In a notebook, a report is something to read, unless it was asked to stand guard.
+    failed = bool(failures) and (options.command or options.min is not None)
+    answer = Output(eval_text(results, failures), html, results.as_json(), failed)
+    answer.status = UNSCORED if results.unscored else 0
+    answer.note = (
+        "\n".join([*results.warnings, *results.unscored, *failures]) if options.json and options.command else ""
+    )
+    return answer
+
+
+EVAL = SessionVerb(
+    name="eval", summary="Score prompts on a model, and compare them.", declare=_declare, validate=_validate, run=_eval
+)

@@ -1,0 +1,54 @@
+"""The options that `run` and `eval` share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..syntax.magic_line import Parser
+from .verb import Options
+
+if TYPE_CHECKING:
+    from ..models.reply import Sampling
+    from ..session.model_choice import ChosenModel
+    from ..session.session import Session
+
+
+def number(kind: type[int] | type[float], lowest: float, highest: float = math.inf) -> Callable[[str], float]:
+    def read(word: str) -> float:
+        try:
+            if lowest <= (value := kind(word)) <= highest and math.isfinite(value):
+                return value
+        except ValueError:
+            pass
+        span = f"from {lowest:g} " + ("up" if highest == math.inf else f"to {highest:g}")
+        raise argparse.ArgumentTypeError(f"{word!r} is not a {'whole ' if kind is int else ''}number {span}")
+
+    return read
+
+
+def add_model_options(parser: Parser) -> None:
+    from ..clients.profiles import CLIENTS
+
+    add = parser.add_argument
+    add("--model", metavar="M", action="append", default=[], help="as in anthropic:claude-haiku-4-5; may repeat")
+    add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help="send what it passes on")
+    add("--flatten", action="store_true", help="with --client: as if served with --flatten")
+    add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
+    add("--temperature", metavar="T", type=number(float, 0))
+
+
+def sampling_of(options: Options) -> "Sampling":
+    from ..models.reply import Sampling
+
+    return Sampling(options.max_tokens, options.temperature)
+
+
+def models_named(session: "Session", words: list[str]) -> "list[ChosenModel]":
+    """A word is a model's name, or that of a variable which holds a `Model`."""
+    from ..session.model_choice import ChosenModel
+
+    given = (session.namespace.get(word) for word in words)
+    return [
+        ChosenModel.of(each if hasattr(each, "model_id") else word) for word, each in zip(words, given, strict=True)
+    ]

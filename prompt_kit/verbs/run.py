@@ -1,0 +1,77 @@
+"""`run`: a model's reply to a prompt."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from ..runtime.kit_error import KitError
+from ..syntax.magic_line import Parser, UsageError, read_pairs
+from .model_options import add_model_options, models_named, sampling_of
+from .verb import Options, Output, SessionVerb, add_json
+
+if TYPE_CHECKING:
+    from ..runtime.text import Json
+    from ..session.session import Session
+
+
+def _declare(parser: Parser, command: bool) -> None:
+    parser.add_argument("name", metavar="NAME", help="a prompt")
+    parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
+    add_model_options(parser)
+    add_json(parser)
+
+
+def _validate(options: Options) -> None:
+    read_pairs(options.pairs)
+    if len(options.client) > 1:
+        raise UsageError("A run takes one --client. To compare several, use eval.")
+
+
+def _messages(session: "Session", options: Options) -> "list[Json]":
+    from ..clients.profiles import CLIENTS
+    from ..models.running import messages_for, passed_on
+
+    connection = session.connection
+    entry = connection.entry(session.registry.prompt(options.name).name)
+    values = read_pairs(options.pairs) or next(iter(entry.examples), {})
+    messages = messages_for(connection, entry, values)
+    for name in options.client:
+        messages = passed_on(CLIENTS[name], connection, entry, values, messages, flatten=options.flatten)
+    return messages
+
+
+def _run(session: "Session", options: Options) -> Output:
+    from ..models.extra import require_extra
+    from ..models.running import stream_reply
+    from ..views.replies import ReplyView, replies_html, replies_text
+
+    require_extra()
+    models = session.model_choice.or_given(models_named(session, options.model))
+    messages, views = _messages(session, options), list[ReplyView]()
+
+    def output() -> Output:
+        return Output(replies_text(views, with_names=len(models) > 1), replies_html(messages, views))
+
+    def show(text: str) -> None:
+        views[-1].text = text
+        options.show_partial(output())
+
+    for model in models:
+        views.append(view := ReplyView(model.name))
+        try:
+            view.finish(stream_reply(model, messages, sampling_of(options), show))
+        except (KitError, KeyboardInterrupt) as error:
+            view.stop()
+            options.show_partial(output())
+            raise error from None
+    answer = output()
+    answer.data = {"replies": [asdict(each.reply) for each in views if each.reply]}
+    return answer
+
+
+RUN = SessionVerb(
+    name="run",
+    summary="Send a prompt to a model, and stream the reply.",
+    declare=_declare,
+    validate=_validate,
+    run=_run,
+)

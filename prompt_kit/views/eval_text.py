@@ -1,0 +1,100 @@
+"""An evaluation's results in words, and as a table for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from ..evals.results import Difference, PromptResults, Results, Trial, Variant
+from ..evals.statistics import FEWEST_DIFFERING, Estimate
+from ..runtime.hints import shorten
+from .plain import counted, harmless
+from .replies import cost_text
+
+MOST_REASONS = 5
+MOST_FAILURES = 5
+
+
+def share(value: float) -> str:
+    """Only all or nothing shows as 100% or 0%."""
+    return f"{value:.0%}" if value in (0, 1) or 0.005 < value < 0.995 else f"{min(max(value, 0.001), 0.999):.1%}"
+
+
+def interval(estimate: Estimate) -> str:
+    return f"{share(estimate.low)} to {share(estimate.high)}"
+
+
+def verdict_words(difference: Difference) -> str:
+    """What follows the verdict itself."""
+    base, estimate = difference.base, difference.estimate
+    other = (
+        f"This run, against {base}"
+        if isinstance(base, str)
+        else f"{difference.other.beside(base)}, against {base.beside(difference.other)}"
+    )
+    if estimate is None:
+        return f"{other}, on {difference.score}: no case was scored in both."
+    points = [f"{100 * each:+.0f}".replace("-0", "0").replace("+0", "0") for each in vars(estimate).values()]
+    words = (
+        f"{other}, on {difference.score}: {points[0]} points (95% interval {points[1]} to {points[2]}). "
+        f"Of {counted(difference.cases, 'case')}, {difference.gained:,} gained and {difference.lost:,} lost."
+    )
+    if difference.verdict == "unclear" and (changed := difference.gained + difference.lost):
+        words += " That could be chance."
+        words += (
+            f" It takes at least {FEWEST_DIFFERING} cases that differ to tell." if changed < FEWEST_DIFFERING else ""
+        )
+    return words
+
+
+def heading(results: PromptResults) -> str:
+    repeats = max(len(trial.samples) for trial in results.trials[results.base].values())
+    return f"{counted(len(results.cases), 'case')}" + (f", {repeats} replies for each" if repeats > 1 else "")
+
+
+def values_line(trial: Trial, length: int) -> str:
+    values = {name: " ".join(text[:length].split()) for name, text in trial.values.items() if text}
+    line = ", ".join(values.values() if len(values) == 1 else (f"{name}={text}" for name, text in values.items()))
+    return shorten(line, length) or "no arguments"
+
+
+def unscored_lines(results: Results) -> list[str]:
+    reasons = results.unscored.most_common()
+    lines = [f"{count:,} unscored: {reason}" for reason, count in reasons[:MOST_REASONS]]
+    more = sum(count for _, count in reasons[MOST_REASONS:])
+    return lines + ([f"{more:,} more unscored, for other reasons."] if more else [])
+
+
+def footer(results: Results) -> str:
+    asked = f"Made {counted(results.calls, 'call')} ({cost_text(results.cost)})" if results.calls else "Made no call"
+    return " ".join([f"{asked}, in {results.seconds:.1f} s.", *results.notes])
+
+
+def eval_text(results: Results, failures: Sequence[str] = ()) -> str:
+    blocks = [block for each in results.prompts for block in _blocks(each)]
+    warnings = [f"Warning: {each}" for each in [*results.warnings, *unscored_lines(results)]]
+    return harmless(
+        "\n\n".join([*blocks, "\n".join([*warnings, footer(results), *(f"Failed: {each}" for each in failures)])])
+    )
+
+
+def _blocks(results: PromptResults) -> Iterator[str]:
+    rows = [["Score", "Variant", "Mean", "95% interval", "Unscored"]]
+    for each in results.summaries:
+        numbers = [share(each.estimate.value), interval(each.estimate)] if each.estimate else ["-", "-"]
+        rows.append([shorten(each.score, 40), str(each.variant), *numbers, f"{each.unscored:,}"])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)
+    yield "\n".join([f"{results.base.prompt}: {heading(results)}", *table])
+    if failing := list(_failing(results, results.base)):
+        more = [f"  and {len(failing) - MOST_FAILURES:,} more"] if len(failing) > MOST_FAILURES else []
+        yield "\n".join([f"Cases that {results.base} did not pass:", *failing[:MOST_FAILURES], *more])
+    if results.differences:
+        yield "\n".join(f"{each.verdict.capitalize()}. {verdict_words(each)}" for each in results.differences)
+
+
+def _failing(results: PromptResults, variant: Variant) -> Iterator[str]:
+    for case, trial in results.trials[variant].items():
+        marks = ((name, mark, each.reply) for each in trial.samples for name, mark in each.marks.items())
+        for name, mark, reply in marks:
+            if mark.value is not None and mark.value < 1:
+                why = f" ({shorten(' '.join(mark.reason.split()), 100)})" if mark.reason else ""
+                yield f"  {results.cases[case].where}: {name}{why}, with the reply {shorten(reply.text if reply else '', 60)!r}"
+                break

@@ -1,0 +1,266 @@
+"""Scoring and comparing, against a stand-in provider."""
+
+import json
+import threading
+
+import pytest
+from kernels import command, write_notebook
+from packages import put
+from provider import ANTHROPIC, BOTH, KEY, OPENAI, Refusal, text_in
+
+TICKETS = "text,label\n" + "".join(f"Ticket {n} on {label},{label}\n" for n, label in enumerate(["bug", "sales"] * 6))
+SETUP = [
+    "%%prompt triage --quiet\ntext: str\n---\nLabel this: {{ text }}",
+    "%%prompt careful --quiet\ntext: str\n---\nLabel this: {{ text }}\n{% embed 'docs://rules' data='Think.' %}",
+    "from prompt_kit import here\nfrom prompt_kit.evals import evaluation, judge",
+    "tickets = evaluation('triage', cases=here('tickets.csv'))\n"
+    "@tickets.score\ndef right(reply, label):\n    return reply.text == label",
+]
+
+
+def labelling(body):
+    """It is right about bugs, and about the rest only when told to think."""
+    text = text_in(body)
+    if "You are judging" in text:
+        return "It is one word.\n**PASS**" if "```\nbug\n```" in text else "It rambles.\nFAIL"
+    return "bug" if "on bug" in text else "sales" if "Think." in text or "haiku" in body["model"] else "No idea."
+
+
+@pytest.fixture
+def tickets(with_models, provider, folder):
+    provider.respond = labelling
+    put(folder, {"tickets.csv": TICKETS})
+    with_models.run(*SETUP, f"%prompt model {OPENAI}")
+    with_models.eval = lambda flags="": json.loads(with_models.run(f"%prompt eval --json {flags}").stdout)
+    return with_models
+
+
+def means(report):
+    return [each["mean"] for each in report["results"]]
+
+
+@pytest.mark.parametrize("model", BOTH)
+def test_each_case_is_asked_once_and_scored(tickets, provider, model):
+    provider.respond = lambda body: "bug"
+    shown = tickets.run(f"%prompt eval --json --model {model} --max-tokens 9")
+    assert "This makes up to 12 calls" in shown.stderr
+    about = {"prompt": "triage", "model": model, "client": None, "score": "right", "cases": 12, "unscored": 0}
+    numbers = {"mean": 0.5, "low": pytest.approx(0.2538, abs=1e-4), "high": pytest.approx(0.7462, abs=1e-4)}
+    assert json.loads(shown.stdout) == {"calls": 12, "results": [about | numbers], "comparisons": []}
+    assert sorted(map(text_in, provider.requests)) == sorted(
+        f"Label this: {row.split(',')[0]}" for row in TICKETS.split("\n")[1:-1]
+    )
+    assert {each.get("max_tokens") or each["max_completion_tokens"] for each in provider.requests} == {9}
+
+
+def test_prompts_models_and_clients_are_each_compared_with_the_base(tickets):
+    report = tickets.eval(f"--model {OPENAI} --model {ANTHROPIC} --against careful --client cursor --client codex")
+    assert (report["calls"], means(report)) == (36, [0.5, 1, 1, 0.5, 0])
+    base = f"triage on {OPENAI}"
+    assert [(each["base"], each["other"], each["difference"], each["verdict"]) for each in report["comparisons"]] == [
+        (base, f"triage on {ANTHROPIC}", 0.5, "better"),
+        (base, f"careful on {OPENAI}", 0.5, "better"),
+        (base, f"{base} through cursor", 0, "unclear"),
+        (base, f"{base} through codex", -0.5, "worse"),
+    ]
+
+
+def test_it_measures_what_a_clients_loss_costs(tickets):
+    tickets.run("evaluation('careful', 'tickets.csv').score(right)")
+    assert means(tickets.eval("careful --client gemini-cli")) == [1, 0.5]
+    assert means(tickets.eval("careful --client gemini-cli --flatten")) == [1, 1]
+
+
+def test_repeats_give_each_case_a_pass_rate_and_are_no_further_cases(tickets, provider):
+    seen, lock = [], threading.Lock()
+
+    def every_third(body):
+        with lock:
+            seen.append(text_in(body))
+            return "No idea." if seen.count(text_in(body)) == 3 else labelling(body)
+
+    provider.respond = every_third
+    (result,) = tickets.eval("--repeat 3")["results"]
+    assert (result["mean"], result["cases"], len(seen)) == (pytest.approx(1 / 3), 12, 36)
+    assert ">2/3<" in tickets.run("%prompt eval --repeat 3").html
+    assert tickets.eval("--repeat 4")["calls"] == 12
+
+
+def test_replies_are_paid_for_once(tickets, provider, folder):
+    tickets.run("tickets.score(judge('It gives one label.'), name='terse')", f"%prompt model {ANTHROPIC}")
+    assert (tickets.eval()["calls"], len(provider.requests)) == (24, 24)
+    tickets.run(
+        "@tickets.score\ndef right(reply):\n    assert reply.text", "import os\ndel os.environ['ANTHROPIC_API_KEY']"
+    )
+    for flags in ("", "--offline", "--max-calls 0"):
+        report = tickets.eval(flags)
+        assert (report["calls"], means(report), len(provider.requests)) == (0, [1, 0.5], 24)
+    assert "Set ANTHROPIC_API_KEY" in tickets.fails("%prompt eval --fresh")
+    assert [each["unscored"] for each in tickets.eval("--offline --temperature 0.1")["results"]] == [12, 12]
+    tickets.run(f"os.environ['ANTHROPIC_API_KEY'] = {KEY!r}")
+    assert tickets.eval("--fresh")["calls"] == 24
+
+
+def test_too_many_calls_are_refused_before_the_first(tickets, provider):
+    tickets.run("tickets.score(judge('It gives one label.'))")
+    assert "needs 240 calls, which is over the limit of 200, so none was made" in tickets.fails(
+        "%prompt eval --repeat 10"
+    )
+    assert provider.requests == []
+
+
+def test_no_more_than_the_concurrency_is_in_flight(tickets, provider):
+    together, flying, most = threading.Barrier(3, timeout=60), [], []
+
+    def in_threes(body):
+        flying.append(1)
+        most.append(len(flying))
+        together.wait()
+        flying.pop()
+        return "bug"
+
+    provider.respond = in_threes
+    assert (tickets.eval("--concurrency 3")["results"][0]["unscored"], max(most)) == (0, 3)
+
+
+def test_failures_of_the_provider_and_the_judge_are_unscored_and_a_second_run_resumes(tickets, provider):
+    def failing(body):
+        text = text_in(body)
+        if "You are judging" in text:
+            return "Hard to say." if "Ticket 2 " in text else labelling(body)
+        return Refusal(429, "Slow down", "rate_limit_error") if "Ticket 1 " in text else labelling(body)
+
+    provider.respond = failing
+    tickets.run(f"tickets.score(judge('It gives one label.', model={ANTHROPIC!r}), name='terse')")
+    report = tickets.eval()
+    assert [(each["mean"], each["unscored"]) for each in report["results"]] == [(6 / 11, 1), (0.5, 2)]
+    assert {each["model"] for each in provider.requests if "judging" in text_in(each)} == {"claude-haiku-4-5"}
+    shown = tickets.run("%prompt eval --update").text
+    for words in (
+        "1 unscored: openai-chat:gpt-4o-mini is over its rate limit",
+        "The judge did not end with PASS",
+        "was not saved",
+    ):
+        assert words in shown
+    provider.respond = labelling
+    assert tickets.eval()["calls"] == 2
+
+
+def test_a_refused_key_is_not_tried_for_every_case(tickets, provider, folder):
+    provider.respond = lambda body: Refusal(401, f"Wrong key {KEY}")
+    shown = tickets.run("%prompt eval --concurrency 1")
+    assert ("12 unscored: openai-chat:gpt-4o-mini refused the key" in shown.text, len(provider.requests)) == (True, 3)
+    assert KEY not in shown.html
+
+
+def test_an_interrupted_run_keeps_its_replies(tickets, provider):
+    release = threading.Event()
+
+    def interrupting(body):
+        if len(provider.requests) == 6:
+            tickets.interrupt()
+            release.wait(60)
+        return labelling(body)
+
+    provider.respond = interrupting
+    assert "KeyboardInterrupt" in tickets.fails("%prompt eval --concurrency 1")
+    release.set()
+    assert (len(provider.requests), tickets.eval()["calls"]) == (6, 7)
+
+
+def test_a_damaged_record_loses_no_other_reply_and_holds_no_key(tickets, provider, folder):
+    provider.respond = lambda body: f"bug {KEY}"
+    tickets.eval()
+    record = folder / "notebook.replies.jsonl"
+    lines = record.read_bytes().split(b"\n")
+    assert KEY.encode() not in b"".join(lines)
+    record.write_bytes(
+        damaged := b"\xef\xbb\xbf" + b"\r\n".join([*lines[:3], b"<<<<<<< HEAD\xff", *lines[3:11], lines[11][:30]])
+    )
+    shown = tickets.run("%prompt eval").text
+    assert ("is damaged at lines 4, 13" in shown, "Made 1 call " in shown) == (True, True)
+    assert (record.read_bytes().startswith(damaged), tickets.eval()["calls"]) == (True, 0)
+    record.write_text('{"format": 2}\n')
+    assert "Upgrade prompt_kit" in tickets.fails("%prompt eval")
+
+
+@pytest.mark.parametrize(
+    ("score", "words"),
+    [
+        (
+            "def right(reply):\n    return 1 / (len(reply.text) - 3) < 9",
+            ["ZeroDivisionError", "line 3:\n    return 1 /", "tickets.csv, line 2"],
+        ),
+        ("def right(reply):\n    reply.text == 'bug'", ["returned None", "line 3:"]),
+        ("def right(reply):\n    return 5", ["returned 5", "a number from 0 to 1"]),
+        ("def right(reply):\n    return __import__('json').loads(reply.text)", ["Use reply.json()"]),
+        ("def right(reply, lable):\n    return True", ["wants the column 'lable'", "Did you mean 'label'?"]),
+    ],
+)
+def test_a_fault_in_a_score_is_the_authors(tickets, provider, score, words):
+    tickets.run(f"@tickets.score\n{score}")
+    error = tickets.fails("%prompt eval")
+    assert [each for each in words if each not in error] == [], error
+    assert len(provider.requests) == (0 if "lable" in score else 12)
+
+
+def test_a_score_may_assert_or_give_a_fraction(tickets):
+    tickets.run(
+        "@tickets.score\ndef right(reply, label, absent='x'):\n    assert reply.text == label, f'It is {label}'",
+        "@tickets.score(name='json')\nasync def parses(reply):\n    return bool(reply.json())",
+        "import numpy\ntickets.score(lambda reply: numpy.float32(0.25), name='part')",
+        "tickets.score(lambda **case: numpy.array([case['label']])[0] == 'bug', name='numpy')",
+        "table = tickets.run(repeat=2).to_pandas()",
+    )
+    assert means(tickets.eval()) == [0.5, 0, 0.25, 0.5]
+    row = "[len(table), *table.iloc[3][['text', 'repeat', 'reply', 'right_reason']].map(str)]"
+    assert tickets.value(row) == [24, "Ticket 1 on sales", "2", "No idea.", "It is sales"]
+    assert 'class="pk-chart"' in tickets.run("tickets.run()").html
+
+
+def test_cases_that_do_not_fit_the_prompt_cost_no_call(tickets, provider):
+    tickets.run("evaluation('triage', [{'Text': 'a'}]).score(lambda reply: 1, name='one')")
+    assert "needs the argument 'text', and case 1 has no such column. Did you mean 'Text'?" in tickets.fails(
+        "%prompt eval"
+    )
+    tickets.run("evaluation('triage', [{'text': 'a'}, {'text': ''}]).score(lambda reply: 1, name='one')")
+    assert "No call was made, since case 2 fails in triage" in tickets.fails("%prompt eval")
+    assert "careful has no evaluation" in tickets.fails("%prompt eval careful")
+    tickets.run("evaluation('triage').score(lambda reply: 1, name='one')")
+    assert ("has no examples" in tickets.fails("%prompt eval"), provider.requests) == (True, [])
+
+
+def test_the_report_keeps_every_text_as_text(tickets, provider):
+    provider.respond = lambda body: "<script>x</script>![a](http://b/c.png)\nFAIL"
+    tickets.run("evaluation('triage', [{'text': '<img src=y>'}]).score(judge('<b onclick=z>'))")
+    html = tickets.run("%prompt eval").html
+    assert [each for each in ("<script", "<img", "<b onclick") if each in html] == []
+    assert "&lt;script&gt;" in html
+
+
+def test_the_commands_status_and_the_saved_run(capsys, provider, folder, monkeypatch):
+    put(folder, {"tickets.csv": TICKETS})
+    path = write_notebook(folder / "n.ipynb", *SETUP, f"%prompt model {OPENAI}", "tickets.run()")
+    provider.respond = labelling
+    monkeypatch.setenv("PROMPT_KIT_MODEL", ANTHROPIC)
+    status, table, _ = command(capsys, "eval", path, "--update", "--min", "0.9")
+    assert (status, f"right  triage on {ANTHROPIC}  100%  76% to 100%" in table) == (0, True), table
+    put(folder, {"tickets.csv": "\n".join(["text,label", *reversed(TICKETS.split("\n")[1:-1]), "New,bug"])})
+    status, printed, said = command(capsys, "eval", path, "--model", OPENAI, "--json")
+    (comparison,) = json.loads(printed)["comparisons"]
+    assert (status, comparison["base"], comparison["difference"], comparison["verdict"]) == (
+        1,
+        "the saved run",
+        -0.5,
+        "worse",
+    )
+    assert "worse than the saved run" in said
+    assert command(capsys, "eval", path, "--offline")[0] == 3
+    assert sorted(each.name for each in folder.glob("n.*")) == ["n.ipynb", "n.replies.jsonl", "n.scores.json"]
+
+
+def test_min_fails_a_cell_and_a_damaged_saved_run_is_named(tickets, folder):
+    shown = tickets.attempt("%prompt eval --min 0.6")
+    assert ("is under 0.6" in shown.text, "eval failed" in shown.error) == (True, True)
+    put(folder, {"notebook.scores.json": "<<<<<<< HEAD"})
+    assert "notebook.scores.json is damaged" in tickets.fails("%prompt eval --update")

@@ -1,0 +1,175 @@
+"""A stand-in for a model's provider on loopback, in OpenAI's and Anthropic's wire formats. It keeps what it is sent."""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+KEY = "sk-Stand1n" + "Ab3" * 10
+OPENAI, ANTHROPIC = "openai-chat:gpt-4o-mini", "anthropic:claude-haiku-4-5"
+BOTH = [OPENAI, ANTHROPIC]
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str = "No."
+    code: str = "invalid_request_error"
+
+
+@dataclass
+class Streamed:
+    """Each piece is text, an Event to wait for, or one of the two ways to break off."""
+
+    pieces: list
+    finish: str = "stop"
+
+
+HANG_UP, END_EARLY = object(), object()
+
+
+def text_in(body):
+    """All the text of a request."""
+    contents = (each["content"] for each in body["messages"])
+    return "\n".join(
+        each if isinstance(each, str) else "\n".join(one.get("text", "") for one in each) for each in contents
+    )
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body, provider = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.server
+        provider.requests.append(body)
+        provider.keys.add(
+            self.headers.get("x-api-key") or self.headers.get("Authorization", "").removeprefix("Bearer ")
+        )
+        wire = _Anthropic(body) if "/messages" in self.path else _OpenAI(body)
+        with suppress(ConnectionError):  # The client has stopped the reply.
+            self._answer(wire, provider.respond(body))
+
+    def _answer(self, wire, answer):
+        if isinstance(answer, Refusal):
+            error = {"type": answer.code, "code": answer.code, "message": answer.message}
+            return self._send(answer.status, {"type": "error", "error": error})
+        answer = (
+            Streamed([answer[: len(answer) // 2], answer[len(answer) // 2 :]]) if isinstance(answer, str) else answer
+        )
+        if not wire.body.get("stream"):
+            return self._send(200, wire.whole("".join(answer.pieces), answer.finish))
+        self._head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        self._events(wire.opening())
+        for piece in answer.pieces:
+            if piece in (HANG_UP, END_EARLY):
+                self.close_connection = True
+                return None if piece is HANG_UP else self.wfile.write(b"0\r\n\r\n")
+            piece.wait(90) if isinstance(piece, threading.Event) else self._events([wire.delta(piece)])
+        self._events(wire.closing(answer.finish))
+        return self.wfile.write(b"0\r\n\r\n")
+
+    def _head(self, status, headers):
+        self.send_response(status)
+        for name, value in (headers | {"retry-after-ms": 1}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def _send(self, status, body):
+        data = json.dumps(body).encode()
+        self._head(status, {"Content-Type": "application/json", "Content-Length": len(data)})
+        self.wfile.write(data)
+
+    def _events(self, events):
+        for event in events:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+
+@dataclass
+class _OpenAI:
+    body: dict
+
+    def _with(self, choices, kind="chat.completion.chunk", **more):
+        return {"id": "c", "object": kind, "created": 1, "model": self.body["model"], "choices": choices, **more}
+
+    @property
+    def _usage(self):
+        return {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+
+    def whole(self, text, finish):
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish}
+        return self._with([choice], "chat.completion", usage=self._usage)
+
+    def opening(self):
+        return [self._with([{"index": 0, "delta": {"role": "assistant", "content": ""}}])]
+
+    def delta(self, text):
+        return self._with([{"index": 0, "delta": {"content": text}}])
+
+    def closing(self, finish):
+        return [
+            self._with([{"index": 0, "delta": {}, "finish_reason": finish}]),
+            self._with([], usage=self._usage),
+            "[DONE]",
+        ]
+
+
+@dataclass
+class _Anthropic:
+    body: dict
+
+    def whole(self, text, finish):
+        about = {"id": "m", "type": "message", "role": "assistant", "model": self.body["model"]}
+        content = [] if text is None else [{"type": "text", "text": text}]
+        reason = {"stop": "end_turn", "length": "max_tokens"}.get(finish)
+        return about | {
+            "content": content,
+            "stop_reason": reason,
+            "usage": {"input_tokens": 1000, "output_tokens": 100},
+        }
+
+    def opening(self):
+        block = {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
+        return [{"type": "message_start", "message": self.whole(None, None)}, block]
+
+    def delta(self, text):
+        return {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
+
+    def closing(self, finish):
+        reason = {"stop_reason": self.whole("", finish)["stop_reason"]}
+        ending = {"type": "message_delta", "delta": reason, "usage": {"output_tokens": 100}}
+        return [{"type": "content_block_stop", "index": 0}, ending, {"type": "message_stop"}]
+
+
+class Provider(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset()
+
+    def reset(self):
+        self.requests, self.keys = [], set()
+        self.respond = lambda body: "Hello there."
+
+    @property
+    def environment(self):
+        urls = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
+        return urls | {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
+
+
+@contextmanager
+def serving_provider():
+    with Provider() as provider:
+        threading.Thread(target=provider.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield provider
+        finally:
+            provider.shutdown()
