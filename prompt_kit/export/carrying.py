@@ -1,6 +1,7 @@
 """Decides which files of the notebook's folder a package carries, and why any other is left behind."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,22 +15,25 @@ from ..runtime.errors import DefinitionError
 from ..runtime.limits import size_text
 from .named_files import NamedFile, named_files
 from .refusal import ExportRefused
+from .targets.record import RECORD
 from .verification.fresh_process import FilesUsed
+from .writing.frozen_code import texts_in
 from .writing.layout import Layout
 from .writing.requirements import seen_from
 
 _KIT = Path(__file__).resolve().parents[1]
-_SYSTEM = [*map(Path, ["/dev", "/etc", "/lib", "/opt", "/proc", "/run", "/sys", "/usr", "/Library", "/System"])]
+_SYSTEM = [*map(Path, ["/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/usr", "/Library", "/System"])]
 
 
 class Obstacle(Enum):
     """Each with its fix."""
 
-    HIDDEN = "Give it a name with no leading dot, or read its values from the environment."
+    DOTENV = "Load it with python-dotenv, so that the server can do without it."
+    HIDDEN = "If others may have it, give it a name with no leading dot."
     SECRET = "Take the secret out, and read it from the environment."
     OUTSIDE = "Move it into the notebook's folder, or install it as a library if it is a module."
     LARGE = "Ship less of it, or raise kit.limits.file_bytes."
-    EXPORTED = "Export to a folder that the server does not read."
+    EXPORTED = "Keep exports outside the folders that the server reads."
 
 
 @dataclass
@@ -59,8 +63,7 @@ class CarriedFiles:
     patterns_matched: set[str] = field(default_factory=set)
     dotenv: dict[str, str] = field(default_factory=dict)
     """The variables that a .env file gave."""
-    may_read_folder: bool = False
-    """Through `project()`, which in a notebook is its folder."""
+    uses_project: bool = False
 
 
 @dataclass
@@ -72,8 +75,9 @@ class Carrier:
 
     def files(self, used: FilesUsed, patterns: Sequence[str]) -> CarriedFiles:
         folder = self.layout.session.registry.folder
-        found = CarriedFiles(self.root, may_read_folder=self._uses_project())
-        found.named = list(named_files(self.layout.selection, folder.path))
+        found = CarriedFiles(self.root, uses_project=self._uses_project())
+        found.named = list(named_files(self.layout.selection, self.layout.session.namespace, folder.path))
+        self._refuse_absolute_paths(found.named)
         opened = [path for path in map(_normal, used.opened) if not is_the_systems(path, self.root)]
         found.listed = [path for path in opened if path.is_dir() and path.is_relative_to(self.root)]
         read = [*filter(Path.is_file, opened), *(each.path for each in found.named if each.is_opened)]
@@ -91,16 +95,30 @@ class Carrier:
                 found.only_read |= set() if path in chosen else {name}
         return found
 
+    def _refuse_absolute_paths(self, named: list[NamedFile]) -> None:
+        """Verification misses those that no request reaches, and cannot tell them from a path of `project()`."""
+        problem = "leads to the notebook's folder, which others lack"
+        for each in named:
+            if each.is_opened and each.is_absolute and each.path.is_relative_to(self.root):
+                fix = f"Write here({seen_from(self.root, each.path)!r}) in its place."
+                raise ExportRefused(f"This path {problem}. {fix}\n  {each.where}")
+        for frozen in self.layout.selection.frozen:
+            if re.search(
+                rf"{re.escape(': '.join(self.root.parts))}|{re.escape(str(self.root))}\b", texts_in(frozen.value)
+            ):
+                fix = "Freeze relative names, and pass them to here() where they are used."
+                raise ExportRefused(f"The frozen {frozen.name} holds a path that {problem}. {fix}\n  {frozen.where}")
+
     def _obstacle(self, path: Path) -> tuple[Obstacle, str] | None:
         limit, real = self.layout.session.kit.limits.file_bytes, path.resolve()
         if is_dotenv(path):
-            return Obstacle.HIDDEN, "holds settings"
+            return Obstacle.DOTENV, "holds settings"
         if not (path.is_relative_to(self.root) and real.is_relative_to(self.root)):
             how = "is a link that leads out of" if path.is_relative_to(self.root) else "is outside"
             return Obstacle.OUTSIDE, f"{how} the notebook's folder"
-        if real.is_relative_to(self.target):
-            return Obstacle.EXPORTED, "is part of the export itself"
-        if any(part.startswith(".") for each in (path, real) for part in each.relative_to(self.root).parts):
+        if self._is_exported(real):
+            return Obstacle.EXPORTED, "is part of an export"
+        if is_hidden(path, self.root) or is_hidden(real, self.root):
             return Obstacle.HIDDEN, "is hidden"
         if (size := path.stat().st_size) > limit:
             return Obstacle.LARGE, f"has {size_text(size)}, over the limit of {size_text(limit)}"
@@ -112,13 +130,17 @@ class Carrier:
             return Obstacle.SECRET, f"holds what looks like a secret ({kind}, line {text.count(chr(10), 0, start) + 1})"
         return None
 
+    def _is_exported(self, path: Path) -> bool:
+        folders = (each for each in path.parents if each.is_relative_to(self.root) and each != self.root)
+        return path.is_relative_to(self.target) or any((each / RECORD).is_file() for each in folders)
+
     def _modules(self, used: FilesUsed) -> Iterator[Path]:
         """A local package travels whole, since a function may import any part of it."""
         for place in self.layout.selection.imports.local.values():
             if place.is_file():
                 yield place
             elif (place / "__init__.py").is_file():
-                yield from (each for each in place.rglob("*.py") if "/." not in f"/{seen_from(place, each)}")
+                yield from (each for each in place.rglob("*.py") if not is_hidden(each, place))
         imported = (path for path in map(_normal, used.imported) if path.is_file())
         places = [self.root, *map(_normal, self.layout.selection.imports.local.values())]
         yield from (path for path in imported if any(map(path.is_relative_to, places)) and path != self.target)
@@ -133,7 +155,7 @@ class Carrier:
                     f"--include {pattern} is no pattern from the notebook's folder, like docs/*.md."
                 ) from None
             for path in map(folder.here, names):
-                if "__pycache__" not in path.parts and not path.resolve().is_relative_to(self.target):
+                if "__pycache__" not in path.parts and not self._is_exported(path.resolve()):
                     found.patterns_matched.add(pattern)
                     yield path
 
@@ -145,16 +167,23 @@ class Carrier:
 
 def is_the_systems(path: Path, root: Path) -> bool:
     """What libraries read by themselves."""
-    if any(path.is_relative_to(each) and not root.is_relative_to(each) for each in (_KIT, Path(sys.prefix))):
+    if any(
+        path.is_relative_to(each) and not root.is_relative_to(each)
+        for each in (_KIT, Path(sys.prefix), Path(sys.base_prefix))
+    ):
         return True
     if path.is_relative_to(root) or is_dotenv(path):
         return False
-    return any(map(path.is_relative_to, _SYSTEM)) or any(part.startswith(".") for part in path.parts)
+    return any(map(path.is_relative_to, _SYSTEM)) or is_hidden(path, Path(path.anchor))
 
 
 def _normal(path: str | Path) -> Path:
     """With no `..`, but with its links as they are."""
     return Path(os.path.normpath(path))
+
+
+def is_hidden(path: Path, folder: Path) -> bool:
+    return any(part.startswith(".") for part in path.relative_to(folder).parts)
 
 
 def is_dotenv(path: Path) -> bool:

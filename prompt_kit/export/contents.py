@@ -10,6 +10,7 @@ from pathlib import Path
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
 from ..runtime.text import Json
+from ..selection.imports import Imports
 from .carrying import CarriedFiles
 from .definitions import Definitions
 from .report import ExportReport
@@ -41,6 +42,7 @@ class NotebookContents:
     places: dict[int, str]
     """Where each statement is in the notebook, by its first line in the code's source."""
     requirements: Requirements
+    imports: Imports
     variables: list[Variable]
     prompts: list[Json]
     """As listed, less those of a refresh function, which change."""
@@ -77,6 +79,11 @@ class ExportContents:
     def label(self, notebook: NotebookContents) -> str:
         """How a message names it among the others."""
         return seen_from(self.first.folder, notebook.folder / notebook.name)
+
+    @property
+    def notebook_names(self) -> list[str]:
+        """Each is empty if its kernel did not know it."""
+        return [self.label(each) if each.name else "" for each in self.notebooks]
 
     @property
     def packages(self) -> list[str]:

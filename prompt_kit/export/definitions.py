@@ -8,7 +8,7 @@ from ..runtime.catalog.prompts import Prompt, TemplatePrompt
 from ..runtime.catalog.registry import Registry
 from ..runtime.catalog.resources import Resource
 from ..runtime.content.bytecode import nested_code
-from ..runtime.content.files import file_uri
+from ..runtime.content.files import FILES_URI, file_uri
 from ..runtime.errors import Fault
 from ..runtime.kit_error import KitError
 from ..runtime.templates.names import needs_of
@@ -38,7 +38,9 @@ def clashes(notebooks: Mapping[str, Definitions]) -> Iterator[str]:
     for notebook, definitions in notebooks.items():
         for key, described in definitions.items():
             other, known = first.setdefault(key, (notebook, described))
-            if known != described:
+            if known != described and FILES_URI in key:
+                yield f"{other} and {notebook} attach different files of one name, as the {key}. Rename one file."
+            elif known != described:
                 yield f"{other} and {notebook} define the {key} differently."
 
 

@@ -10,6 +10,7 @@ from .definitions import refuse_clashes
 from .forms import FORMS
 from .forms.names import package_name
 from .gathering import Gatherer
+from .late_imports import refuse_late_imports
 from .missing_files import MissingFiles
 from .options import ExportOptions
 from .refusal import ExportRefused
@@ -27,8 +28,9 @@ def gather(session: Session, options: ExportOptions) -> NotebookContents:
             package_name(session.kit.name, options.path)
         if not (options.force or options.check):
             target.refuse_foreign()
+        required_before = target.required_variables()
     with _refusing(None, secret_finder):
-        return Gatherer(session, options, secret_finder).contents()
+        return Gatherer(session, options, secret_finder, required_before).contents()
 
 
 def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportReport:
@@ -38,6 +40,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
         raise ExportRefused("These notebooks define no prompts or resources. Start a cell with %%prompt NAME.")
     labelled = {contents.label(each): each for each in notebooks}
     refuse_clashes({label: each.definitions for label, each in labelled.items()})
+    refuse_late_imports(contents)
     report = joined({label: each.report for label, each in labelled.items()})
     with _refusing(None, secret_finder):
         if options.is_one_script:

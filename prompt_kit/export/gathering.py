@@ -33,6 +33,8 @@ class Gatherer:
     session: Session
     options: ExportOptions
     secret_finder: SecretFinder
+    required_before: list[str]
+    """The variables that the export which is in place needs."""
 
     def contents(self) -> NotebookContents:
         session, options, registry = self.session, self.options, self.session.registry
@@ -54,6 +56,7 @@ class Gatherer:
             code=layout.code,
             places={line: mask(each.where) for each, line in layout.authors.first_lines.items()},
             requirements=layout.requirements,
+            imports=layout.selection.imports,
             variables=self._variables(layout, carried),
             prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
             refreshes=bool(registry.refreshers),
@@ -104,6 +107,9 @@ class Gatherer:
 
     def _variables(self, layout: Layout, carried: CarriedFiles | None) -> list[Variable]:
         given = carried.dotenv if carried else {}
+        if carried and not given and "dotenv" in layout.selection.imports.libraries:
+            # A clone, or CI, lacks the .env that the last export was made with, and must come to the same settings.
+            given = {name: os.environ.get(name, "") for name in self.required_before}
         required = {*layout.requirements.required_variables, *given}
         return [
             Variable(name, name in required, self._is_secret(name, given.get(name, os.environ.get(name, ""))))

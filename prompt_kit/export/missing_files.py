@@ -1,8 +1,7 @@
 """The files that a package lacks: which of them refuse it, which explain a failure, and which are only reported."""
 
-import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .carrying import CarriedFiles, LeftFile, Obstacle, is_dotenv, is_the_systems
@@ -19,10 +18,8 @@ class MissingFiles:
     def __init__(self, contents: ExportContents, patterns: Sequence[str]) -> None:
         self._contents, self._patterns = contents, patterns
         self._carried = [each.carried for each in contents.notebooks if each.carried]
-        self._uses_project = any(each.may_read_folder for each in self._carried)
-        # An example may give a path, as a client would.
-        asked = json.dumps([one[0].asking for each in contents.notebooks for one in each.transcript.requests])
-        self._is_given_paths = any(json.dumps(str(each.root))[1:-1] in asked for each in self._carried)
+        self._serves_users_files = any(each.uses_project for each in self._carried) or _is_asked_for_paths(contents)
+        """In a notebook, the user's files are in its folder too. Only the copy shows which are the server's own."""
 
     @property
     def _left(self) -> list[LeftFile]:
@@ -35,55 +32,41 @@ class MissingFiles:
                     f"--include {pattern} matches no file. A pattern starts from the notebook's folder."
                 )
         _refuse([each for each in self._left if each.is_essential])
-        if not self._uses_project:
+        if not self._serves_users_files:
             _refuse([each for each in self._left if each.obstacle in _NEVER_HARMLESS])
-        for carried in self._carried:
-            for each in carried.named:
-                if each.is_opened and Path(each.text).is_absolute() and each.path.is_relative_to(carried.root):
-                    fix = f"Write here({seen_from(carried.root, each.path)!r}) in its place."
-                    raise ExportRefused(
-                        f"This path leads to the notebook's folder, which others lack. {fix}\n  {each.where}"
-                    )
 
-    def refuse_reads_of_the_original(self, opened: set[Path], stage: Path) -> None:
-        if self._uses_project or self._is_given_paths:
-            return
-        names = [
-            seen_from(each.root, path)
-            for path in sorted(opened)
-            for each in self._carried
-            if path.is_relative_to(each.root) and not path.is_relative_to(stage) and not is_the_systems(path, each.root)
-            if is_dotenv(path) or "/." not in f"/{path.relative_to(each.root).as_posix()}"
-        ]
-        if names:
-            raise ExportRefused(
-                "Nothing was written: as a copy in another place, the export still reads the notebook's folder, which "
-                "others lack. Use here() in place of an absolute path, also in %cd, sys.path and frozen values."
-                + listed(names)
-            )
-
-    def drop_unneeded(self, opened: set[Path], stage: Path) -> bool:
-        """Takes what the copy opened, and says whether the package has changed."""
+    def learn_from_copy(self, opened: set[Path], stage: Path) -> bool:
+        """Takes what the copy opened. Says whether the package has lost files, and so must be tried again."""
         read = {Path(os.path.normpath(each)) for each in opened}
         for carried in self._carried:
             # What lies outside and was not read again was made by the server, as its temporary files are.
             outside = {each.path for each in carried.left if not each.path.is_relative_to(carried.root)}
-            self._contents.dropped |= outside - read - {each.path.resolve() for each in carried.named}
-        return (self._uses_project or self._is_given_paths) and self._drop_clients_files(read, stage)
-
-    def _drop_clients_files(self, read: set[Path], stage: Path) -> bool:
-        """Those that the copy read only through `project()`."""
-        from_copy = {path for name, path in carried_files(self._contents).items() if stage / name in read}
-        optional = {each.taken[name] for each in self._carried for name in each.only_read} - self._contents.dropped
-        inside = {one.path for each in self._carried for one in each.left if one.path.is_relative_to(each.root)}
-        self._contents.dropped |= (optional | inside) & read - from_copy
+            self._contents.dropped |= outside.difference(read, (each.path.resolve() for each in carried.named))
+        originals = self._originals_among(each for each in read if not each.is_relative_to(stage))
+        if not self._serves_users_files:
+            _refuse_originals([name for path, name in originals.items() if is_dotenv(path) or "/." not in f"/{name}"])
+            return False
+        taken = carried_files(self._contents)
+        own = {path for name, path in taken.items() if stage / name in read}
+        own.update(path for each in self._carried for name, path in each.taken.items() if name not in each.only_read)
+        users = originals.keys() - own
+        self._contents.dropped |= users
         _refuse([each for each in self._left if each.obstacle in _NEVER_HARMLESS])
-        return bool(optional & read - from_copy)
+        return not users.isdisjoint(taken.values())
+
+    def _originals_among(self, paths: Iterable[Path]) -> dict[Path, str]:
+        """Those in a notebook's folder, each with its name there."""
+        return {
+            path: path.relative_to(each.root).as_posix()
+            for path in sorted(paths)
+            for each in self._carried
+            if path.is_relative_to(each.root) and not is_the_systems(path, each.root)
+        }
 
     def causes(self) -> Iterator[str]:
         """For an export that failed as a copy."""
-        if self._left:
-            yield "These files were not taken:" + listed(map(str, self._left))
+        if left := [str(each) for each in self._left]:
+            yield f"These files were not taken:{listed(left)}"
         if named := self._only_named():
             yield f"The code names files that no request read. If it needs one, add it:{listed(map(_flag, named))}"
         patterns = [pattern for each in self._carried for pattern in _partly_taken(each)]
@@ -115,6 +98,21 @@ class MissingFiles:
             if not one.is_opened and one.path not in each.taken.values()
         }
         return sorted(names - {each.name for each in self._left})
+
+
+def _is_asked_for_paths(contents: ExportContents) -> bool:
+    """Whether an example gives a path in the notebook's folder, as a user would give one of their own."""
+    requests = (question.asking[1] for each in contents.notebooks for question, _, _ in each.transcript.requests)
+    values = [text for params in requests for text in params.get("arguments", {}).values()]
+    return any(str(each.folder) in text for each in contents.notebooks for text in values)
+
+
+def _refuse_originals(names: list[str]) -> None:
+    if names:
+        raise ExportRefused(
+            "Nothing was written: as a copy in another place, the export still reads the notebook's folder, which "
+            f"others lack. Use here() in place of an absolute path, also in %cd and sys.path.{listed(names)}"
+        )
 
 
 def _refuse(files: list[LeftFile]) -> None:

@@ -38,7 +38,7 @@ class Rehearsal:
             with tempfile.TemporaryDirectory(prefix="prompt-kit copy-", ignore_cleanup_errors=True) as folder:
                 stage = Path(folder).resolve()
                 opened = self._run(written, stage)
-                if not self.missing.drop_unneeded(opened, stage):
+                if not self.missing.learn_from_copy(opened, stage):
                     return written
 
     def _run(self, written: Written, stage: Path) -> set[Path]:
@@ -59,7 +59,6 @@ class Rehearsal:
                 except ProcessFailed as failure:
                     raise self._refusal(f"{failure.what}.{self._place_of(failure, written)}") from None
             opened |= set(map(Path, [*used.opened, *used.imported]))
-        self.missing.refuse_reads_of_the_original(opened, stage)
         return opened
 
     def _draft(self, written: Written, stage: Path, project: Path) -> Draft:

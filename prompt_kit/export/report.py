@@ -43,7 +43,7 @@ class ExportReport:
 def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str]) -> ExportReport:
     selection, registry = layout.selection, layout.session.registry
     root, packed = registry.folder.path, [file.name for file in layout.files]
-    named = [each.path for each in named_files(selection, root)]
+    named = [each.path for each in named_files(selection, layout.session.namespace, root)]
     files = {seen_from(root, each) for each in [*map(Path, found.files.from_root), *named]}
     slow: dict[str, float] = {}
     for line, seconds in found.start.durations:

@@ -31,7 +31,7 @@ class _Merged:
         self._name = name
 
     def __set__(self, registry: object, empty: object) -> None:
-        pass
+        """The empty table that a registry starts with is of no use here."""
 
     def __get__(self, registry: "_JoinedRegistry", owner: type) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -3,7 +3,7 @@
 import ast
 import importlib.util
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +22,10 @@ class Imports:
     environment: VariableUse = field(default_factory=VariableUse)
     words: set[str] = field(default_factory=set)
     """The names and attributes in it."""
+    late: dict[str, str] = field(default_factory=dict)
+    """The local modules that are imported inside a function, each with the module that does so, or "" for the notebook.
+    A local module's import of prompt_kit counts too."""
+    modules_use_kit: bool = False
 
     @property
     def variables(self) -> set[str]:
@@ -35,9 +39,9 @@ class Imports:
 
 def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
     found, wanted = Imports(), set(modules)
-    sources = [list(code)]
+    sources = [("", list(code))]
     while sources:
-        statements = sources.pop()
+        holder, statements = sources.pop()
         nodes = [node for each in statements for node in ast.walk(each)]
         found.environment.add(variable_use(statements, nodes))
         found.words.update(node.id if type(node) is ast.Name else getattr(node, "attr", "") for node in nodes)
@@ -46,8 +50,17 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
             found.packages.add(module)
             if module not in sys.stdlib_module_names | {"prompt_kit", "__main__"} and (place := _local_place(module)):
                 found.local[module] = place
-                sources += _loaded_sources(module, place)
+                sources += [(module, each) for each in _loaded_sources(module, place)]
+        found.modules_use_kit |= bool(holder) and any("prompt_kit" in imported_by(node) for node in nodes)
+        own = {*found.local, *(["prompt_kit"] if holder else [])}
+        found.late |= dict.fromkeys(own.intersection(_imported_late(nodes, holder)) if own else (), holder)
     return found
+
+
+def _imported_late(nodes: list[ast.AST], holder: str) -> Iterator[str]:
+    for function in (each for each in nodes if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)):
+        for node in ast.walk(function):
+            yield from [holder] if getattr(node, "level", 0) else imported_by(node)
 
 
 def imported_by(node: ast.AST) -> list[str]:

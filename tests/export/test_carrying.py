@@ -64,6 +64,30 @@ def test_it_takes_what_is_read_or_offered_and_works_with_the_folder_gone(export,
     folder.mkdir()
 
 
+def test_a_path_that_no_request_reaches_is_taken_only_if_the_code_opens_it(export, folder, package):
+    opened = [f"docs/{name}.txt" for name in "abcdef"]
+    put(folder, dict.fromkeys([*opened, "salaries.csv", "scratch.txt", "theirs.txt"], "text"))
+    rare = """
+def rare(path):
+    own = here("docs", "d.txt")
+    return [
+        here("docs", "a.txt").read_text(), (here("docs") / "b.txt").read_text(), open(os.path.join("docs", "c.txt")),
+        own.open(), open(E), open(file=DOCS / "f.txt"), open(path), (project() / "theirs.txt").read_text(),
+        [each for each in here().glob("*.csv") if each.name != PRIVATE and each != here(PRIVATE)],
+    ]"""
+    names = "import os\nE, DOCS, path = 'docs/e.txt', here('docs'), 'scratch.txt'\nPRIVATE = 'salaries.csv'"
+    report = export(names, rare, prompt("rare(word) if word == 'rare' else path", "word: str = ''"))
+    assert carried(package) == opened
+    assert "(--include adds one): salaries.csv, scratch.txt\n" in report
+
+
+@pytest.mark.parametrize("path", ["str(here('a.txt'))", "here('a.txt')"])
+def test_a_frozen_path_of_the_folder_is_refused(export, folder, path):
+    put(folder, {"a.txt": "A"})
+    cells = [f"#| freeze\nDOCS = [{path}]", prompt("[open(DOCS[0]).read(), project().name]")]
+    assert "The frozen DOCS holds a path that leads to the notebook's folder" in export(*cells, refused=True)
+
+
 def test_local_modules_travel_and_may_import_from_the_kit(export, folder, package):
     modules = {
         "team_lib/__init__.py": "from prompt_kit import kit\nkit.add_partial('tone', 'Be warm.')\n"
@@ -177,11 +201,11 @@ def test_a_server_that_reads_its_own_export_is_refused(notebook, folder):
     notebook.run(
         KIT, '%%prompt p --quiet\npath: one_of(files("**/*.md"))\n---\n{{ path }}', "%prompt export out --as package"
     )
-    assert "out/README.md is part of the export itself" in notebook.fails("%prompt export out --as package")
+    assert "out/README.md is part of an export" in notebook.fails("%prompt export out --as package")
 
 
 @pytest.mark.parametrize("loading", ["load_dotenv()", "load_dotenv(here('.env'))"])
-def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, loading):
+def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, monkeypatch, loading):
     put(folder, {".env": "# Ours\nexport TEAM='given by the dotenv'\nDATABASE_URL=postgres://me:hunter22x@db/x\n"})
     cells = [
         "import os\nfrom dotenv import load_dotenv\nfrom prompt_kit import *",
@@ -195,6 +219,10 @@ def test_the_variables_of_a_dotenv_become_settings(capsys, folder, package, load
     written = b"".join(files_in(package).values())
     assert (b"given by the dotenv" in written, b"hunter22x" in written) == (False, False)
     assert "| DATABASE_URL | Yes | Yes |\n| TEAM | Yes | No |" in (package / "README.md").read_text()
+    (folder / ".env").unlink()
+    monkeypatch.setenv("DATABASE_URL", "postgres://me:another77@db/x")
+    status, _, error = command(capsys, "export", folder / "n.ipynb", "-o", package, "--as", "package", "--check")
+    assert status == 0, error
     shutil.rmtree(folder)
     with serving(package, env={"TEAM": "ops"}) as client:
         assert client.text("p") == "ops"

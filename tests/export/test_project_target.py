@@ -1,6 +1,7 @@
 """What an export does to a folder or a bundle that is in its place, and how two exports merge."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -70,7 +71,7 @@ def test_check_writes_nothing_and_sees_a_changed_data_file(notebook, folder, tea
     notebook.run('%%prompt p --quiet\n{% embed file="a.md" %}', EXPORT)
     assert "is up to date" in notebook.run(f"{EXPORT} --check").stdout
     put(folder, {"a.md": "B"})
-    assert "is stale" in notebook.fails(f"{EXPORT} --check")
+    assert notebook.fails(f"{EXPORT} --check").strip().endswith("without --check.\n  src/team/files/a.md")
 
 
 def test_a_bundle_is_replaced_only_if_it_is_the_kits_own(notebook, folder, team):
@@ -144,8 +145,9 @@ def test_two_branches_that_change_different_prompts_merge_and_pass_the_check(cap
     with serving(folder / "team") as client:
         assert [client.text("second", x="c"), client.text("third")] == ["Other c.", "A\n\nB\n"]
         assert "Now b." in client.text("first", tone="b")
-    # Only the data file, which both changed, needed Git to keep both checksums. A forge that cannot merges the rest.
-    assert (folder / "team/.prompt-kit/written.txt").read_text().count("\n    ") == 1 + (
-        folder / "team/.prompt-kit/written.txt"
-    ).read_text().count('\n"')
-    export(OURS | THEIRS, "A\n\nB\n")
+    # Only the data file, which both changed, needed Git to keep two checksums. A forge that cannot merges the rest.
+    record = (folder / "team/.prompt-kit/written.txt").read_text()
+    assert re.findall(r'"(.*)".*\n +\w+\n +\w+\n', record) == ["src/team/files/texts.txt"]
+    put(folder, {"team/src/team/files/texts.txt": "My edit"})
+    status, _, error = command(capsys, "export", folder / "n.ipynb", "-o", folder / "team", "--as", "plugin")
+    assert (status, error.endswith("src/team/files/texts.txt\n")) == (1, True)

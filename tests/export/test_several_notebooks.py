@@ -87,7 +87,7 @@ def test_one_package(capsys, notebooks, package, folder):
         "voice.txt",
     ]
     status, _, error = command(capsys, "export", notebooks[0], "-o", package, "--as", "package", "--strict")
-    assert (status, "held the prompts of prompts.ipynb" in error) == (1, True)
+    assert (status, "held the prompts of ops/prompts.ipynb, ../data/prompts.ipynb" in error) == (1, True)
     shutil.rmtree(folder)
     shutil.rmtree(notebooks[2].parent)
     with serving(package) as client:
@@ -148,6 +148,22 @@ def test_notebooks_that_disagree_about_the_process_are_refused(capsys, folder):
     status, _, error = command(capsys, "export", *paths, "-o", folder / "server.py")
     assert (status, (folder / "server.py").exists()) == (1, False)
     assert "differs from the kernel of a.ipynb.\n  prompt 'a' (its result) differs\nEach notebook works alone" in error
+
+
+def test_an_import_inside_a_function_is_refused_where_it_could_find_another_notebooks(capsys, folder):
+    put(folder, {"one.py": "def rare():\n    from prompt_kit import here", "sub/two.py": "rare = 1"})
+    paths = [
+        write_notebook(
+            folder / path, f"import {name}", f"%%prompt {name}\nglobal {name}\n---\n{{{{ {name}.__name__ }}}}"
+        )
+        for name, path in (("one", "a.ipynb"), ("two", "sub/b.ipynb"))
+    ]
+    status, _, error = command(capsys, "export", *paths, "-o", folder / "server.py")
+    assert (status, error.startswith("one imports prompt_kit inside a function"), "sub/b.ipynb" in error) == (
+        1,
+        True,
+        True,
+    )
 
 
 def test_a_refusal_names_its_notebook(capsys, folder):

@@ -25,7 +25,7 @@ _PROJECT = {
 def write_bundle(contents: ExportContents) -> Written:
     name, written = checked_name(contents), write_package(contents, _INSTALLING)
     words, settings = ["run", "--directory", "${__dirname}", _ENTRY_POINT], user_config(contents.variables)
-    if any(each.carried and each.carried.may_read_folder for each in contents.notebooks):
+    if any(each.carried and each.carried.uses_project for each in contents.notebooks):
         # A desktop client has no folder of its own to start the server in.
         words, settings = (
             [*words, "--project", "${user_config.project_folder}"],

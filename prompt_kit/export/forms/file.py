@@ -11,7 +11,7 @@ from .written import Written
 def write_file(contents: ExportContents) -> Written:
     notebooks, root = contents.notebooks, contents.first.folder
     facts = ExportFacts(
-        ", ".join(filter(None, (each.name for each in notebooks))),
+        ", ".join(filter(None, contents.notebook_names)),
         seen_from(contents.path.parent, root),
         sorted({name for each in notebooks for name in each.requirements.variables}),
         sorted({name for each in notebooks for name in each.requirements.required_variables}),

@@ -157,7 +157,7 @@ def _pyproject(contents: ExportContents, name: str, module: str) -> str:
         description=toml_string(summary(contents)),
         dependencies=_array(contents.packages),
         format=FORMAT,
-        notebooks=_array([each.name for each in contents.notebooks]),
+        notebooks=_array(contents.notebook_names),
         environment=_array([each.name for each in contents.variables]),
         required=_array([each.name for each in contents.variables if each.is_required]),
     )

@@ -12,7 +12,7 @@ UV = "It needs [uv](https://docs.astral.sh/uv/), which fetches Python and the li
 
 
 def summary(contents: ExportContents) -> str:
-    names = ", ".join(" ".join(each.name.split()) for each in contents.notebooks if each.name)
+    names = ", ".join(" ".join(each.split()) for each in contents.notebook_names if each)
     return f"An MCP prompt server, exported from {names or 'a notebook'}."
 
 

@@ -33,7 +33,7 @@ class ArchiveTarget(ProjectTarget):
         fix = "Choose another name, or replace it with --force."
         if self.path.exists() and self.path.stat().st_size and not self._files:
             raise ExportRefused(f"{self.path.name} was not written by prompt_kit. {fix}")
-        self.refuse_edited()
+        self.refuse_edited(files)
         if added := sorted(self._files.keys() - self.record().names - {RECORD}):
             raise ExportRefused(f"Files were added to {self.path.name} after it was exported. {fix}{listed(added)}")
 

@@ -50,9 +50,9 @@ class FileTarget(Target):
             return None
         return f"{self.path.name} was the export of {other}. To keep both, give each its own file."
 
-    def is_current(self, files: Files) -> bool:
+    def stale_files(self, files: Files) -> list[str]:
         old = self._contents()
-        return _is_untouched(old) and _code_in(old) == _code_in(files[self.path.name])
+        return [name for name, new in files.items() if not _is_untouched(old) or _code_in(old) != _code_in(new)]
 
     def write(self, files: Files) -> None:
         write_atomically(self.path, files[self.path.name])

@@ -28,7 +28,7 @@ class FolderTarget(ProjectTarget):
                 f"{self.path.name} holds files that prompt_kit did not write. Choose an empty or a new folder. "
                 f"--force writes beside them, and replaces any that has the name of one of its own.{listed(others)}"
             )
-        self.refuse_edited()
+        self.refuse_edited(files)
         found = ((name, self.read(name), data) for name, data in (files or {}).items() if name not in written)
         if in_the_way := [name for name, old, new in found if old is not None and as_written(old) != as_written(new)]:
             fix = "Move them away, or replace them with --force."

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..refusal import ExportRefused, listed
 from ..writing.frozen_code import without_frozen_values
-from .record import RECORD, FileRecord, with_record
+from .record import RECORD, FileRecord, has_conflict, with_record
 from .target import Files, Target, as_written
 
 
@@ -18,34 +18,48 @@ class ProjectTarget(Target):
     def record(self) -> FileRecord:
         return FileRecord(self.read(RECORD) or b"")
 
-    def refuse_edited(self) -> None:
+    def refuse_edited(self, files: Files | None) -> None:
         record = self.record()
+
+        def is_edited(name: str, data: bytes) -> bool:
+            if not record.is_merged(name):
+                return record.is_edited(name, data)
+            # Both branches changed it, so no checksum is known. It is surely safe only if nothing would change.
+            return (
+                files is not None and _comparable(data) != _comparable(files.get(name, b"")) and not has_conflict(data)
+            )
+
         found = ((name, self.read(name)) for name in sorted(record.names))
-        if edited := [name for name, data in found if data is not None and record.is_edited(name, data)]:
+        if edited := [name for name, data in found if data is not None and is_edited(name, data)]:
             fix = "Move the edits into the notebook or its files, then replace them with --force."
-            raise ExportRefused(f"Files of {self.path.name} were edited after it was exported. {fix}{listed(edited)}")
+            raise ExportRefused(
+                f"Files of {self.path.name} were edited or merged after it was exported. {fix}{listed(edited)}"
+            )
 
     def displaced(self, files: Files) -> str | None:
-        old, new = (_notebooks_in(each) for each in (self.read("pyproject.toml"), files["pyproject.toml"]))
+        old, new = (_listed_in(each, "notebooks") for each in (self.read("pyproject.toml"), files["pyproject.toml"]))
         gone = [name for name in old if name and name not in new]
         if gone and (all(new) or len(old) > len(new)):
             fix = "To keep them, name every notebook in `prompt-kit export`."
             return f"{self.path.name} held the prompts of {', '.join(gone)}, which this export lacks. {fix}"
         return None
 
-    def is_current(self, files: Files) -> bool:
+    def stale_files(self, files: Files) -> list[str]:
         files = with_record(files)
         del files[RECORD]
-        found = ((self.read(name), data) for name, data in files.items())
-        is_same = (old is not None and _comparable(old) == _comparable(new) for old, new in found)
-        return self.record().names == files.keys() and all(is_same)
+        found = ((name, self.read(name), new) for name, new in files.items())
+        differing = {name for name, old, new in found if old is None or _comparable(old) != _comparable(new)}
+        return sorted(differing | (self.record().names ^ files.keys()))
+
+    def required_variables(self) -> list[str]:
+        return _listed_in(self.read("pyproject.toml"), "required")
 
 
 def _comparable(data: bytes) -> bytes:
     return without_frozen_values(as_written(data))
 
 
-def _notebooks_in(pyproject: bytes | None) -> list[str]:
+def _listed_in(pyproject: bytes | None, key: str) -> list[str]:
     with suppress(ValueError, KeyError, TypeError):
-        return list(tomllib.loads(as_written(pyproject or b"").decode())["tool"]["prompt-kit"]["notebooks"])
+        return list(tomllib.loads(as_written(pyproject or b"").decode())["tool"]["prompt-kit"][key])
     return []

@@ -49,11 +49,17 @@ class FileRecord:
     def names(self) -> set[str]:
         return set(self._checksums)
 
+    def is_merged(self, name: str) -> bool:
+        return name in self._merged
+
     def is_edited(self, name: str, data: bytes) -> bool:
-        """A file with a conflict of Git's is not, since a new export is how that is resolved."""
-        if name in self._merged or re.search(rb"(?m)^<{7} ", data):
-            return False
-        return sorted(checksum for _, checksum in _checksums(name, data)) != sorted(self._checksums[name])
+        checksums = sorted(checksum for _, checksum in _checksums(name, data))
+        return checksums != sorted(self._checksums[name]) and not has_conflict(data)
+
+
+def has_conflict(data: bytes) -> bool:
+    """One of Git's, which a new export resolves."""
+    return bool(re.search(rb"(?m)^<{7} ", data))
 
 
 def _is_inside(name: str) -> bool:

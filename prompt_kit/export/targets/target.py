@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..refusal import ExportRefused
+from ..refusal import ExportRefused, listed
 
 Files = dict[str, bytes]
 """By their names in the export, with / between the parts."""
@@ -26,15 +26,20 @@ class Target(ABC):
         """A warning, if what is there came from a notebook that these files do not come from."""
 
     @abstractmethod
-    def is_current(self, files: Files) -> bool: ...
+    def stale_files(self, files: Files) -> list[str]: ...
 
     @abstractmethod
     def write(self, files: Files) -> None: ...
 
+    def required_variables(self) -> list[str]:
+        """Those that a package which is there needs."""
+        return []
+
     def refuse_stale(self, files: Files) -> None:
-        if not self.is_current(files):
+        if stale := self.stale_files(files):
             state = "is not what this notebook gives now" if self.path.exists() else "does not exist"
-            raise ExportRefused(f"{self.path.name} is stale: it {state}. Export it again, without --check.")
+            names = listed(stale) if len(files) > 1 and self.path.exists() else ""
+            raise ExportRefused(f"{self.path.name} is stale: it {state}. Export it again, without --check.{names}")
 
 
 def as_written(data: bytes) -> bytes:
