@@ -26,7 +26,8 @@ The reply:
 
 The criterion: {criterion}
 
-Does the reply meet the criterion? Give your reason in one or two sentences. Then write PASS or FAIL alone on the last line."""
+Does the reply meet the criterion? Give your reason in one or two sentences. \
+Then write PASS or FAIL alone on the last line."""
 _VERDICT = re.compile(r"[\W_]*(?:(?:final )?(?:verdict|answer|result)\W*)?(pass|fail)(?:e[sd]|s)?[\W_]*", re.IGNORECASE)
 _AT_AN_END = re.compile(r"^\W*(PASS|FAIL)\b[*_]*\s*[-:.,—]|[.:!]\W*(PASS|FAIL)\W*$")
 
@@ -49,7 +50,7 @@ class Judge:
 
 
 def judge(criterion: str, model: Any = None) -> Judge:
-    """A score that asks a model whether the reply meets the criterion. By default that is the first model of the run."""
+    """A score that asks a model whether the reply meets the criterion. By default it is the run's first model."""
     if not (isinstance(criterion, str) and criterion.strip()):
         raise KitError('judge() takes a sentence about a good reply, as in judge("It gives one label.").')
     return Judge(criterion.strip(), None if model is None else ChosenModel.of(model))

@@ -35,7 +35,7 @@ def mean_of(scores: Sequence[float]) -> Estimate:
 
 
 def paired_difference(differences: Sequence[float]) -> Estimate:
-    """Student's interval, with a correction for continuity: scores move in steps, which the plain one is too sure of."""
+    """Student's interval, corrected for continuity: the plain one is too sure where scores move in steps."""
     count, mean = len(differences), statistics.fmean(differences)
     differing = [abs(each) for each in differences if abs(each) > 1e-9]
     if not differing:

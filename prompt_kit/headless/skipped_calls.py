@@ -1,4 +1,4 @@
-"""On the command line, a cell stops at a call to a model, and so does a cell that needs what that one would have made."""
+"""On the command line, a cell stops at a call to a model, and so does a cell that needs its result."""
 
 import sys
 from typing import Any

@@ -37,7 +37,7 @@ def failure_to_start(name: str, error: Exception) -> ModelError:
     if variable := re.search(r"\b[A-Z][A-Z_]+_(KEY|URL|TOKEN)\b", words):
         fix = f"Set {variable[0]} in the environment that Jupyter or the command starts in."
         return ModelError(f"{name} needs {'an address' if variable[1] == 'URL' else 'a key'}. {fix}", is_lasting=True)
-    fix = "A model's name is PROVIDER:MODEL, where the provider is anthropic, openai, openai-chat, ollama or another of pydantic-ai's."
+    fix = "A model's name is PROVIDER:MODEL, with a provider such as anthropic, openai, openai-chat or ollama."
     return ModelError(f"{words.rstrip('.?')}{'?' if words.endswith('?') else '.'} {fix}", is_lasting=True)
 
 

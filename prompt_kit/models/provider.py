@@ -55,7 +55,7 @@ class OpenModel:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as closing:
-            if not self._chosen.instance:  # The author's own is theirs to close.
+            if self._model is not self._chosen.instance:  # The author's own is theirs to close.
                 await closing.enter_async_context(self._model)
             yield
 

@@ -40,7 +40,7 @@ class ModelChoice:
     watchers: list[Callable[[], None]] = field(default_factory=list)
 
     def choose(self, models: list[ChosenModel]) -> None:
-        self.chosen = models
+        self.chosen = _told_apart(models)
         for watcher in self.watchers:
             watcher()
 
@@ -52,7 +52,17 @@ class ModelChoice:
     def or_given(self, given: Any) -> list[ChosenModel]:
         """`given` is a model, a list of them, or nothing."""
         listed = given if isinstance(given, list | tuple) else [] if given is None else [given]
-        if models := [ChosenModel.of(each) for each in listed] or self.models:
+        if models := _told_apart([ChosenModel.of(each) for each in listed] or self.models):
             return models
         how = f"add `--model {EXAMPLE}`" if self.variable_wins else f"run `%prompt model {EXAMPLE}` in a cell"
         raise KitError(f"No model is chosen. To choose one, {how}, or set {VARIABLE}.")
+
+
+def _told_apart(models: list[ChosenModel]) -> list[ChosenModel]:
+    """Two `Model` objects can have one name and differ in their settings."""
+    found: dict[str, ChosenModel] = {}
+    for model in models:
+        if (other := found.get(model.name)) and other.instance is not model.instance:
+            model = ChosenModel(f"{model.name} ({len(found) + 1})", model.instance or model.name)
+        found.setdefault(model.name, model)
+    return list(found.values())

@@ -24,7 +24,8 @@ _KINDS = {"better": "passed", "worse": "error", "unclear": "note"}
 
 def progress_html(done: int, count: int) -> str:
     bar = f'<progress max="{count}" value="{done}" aria-label="Calls made"></progress>'
-    return f"<div>{calls_ahead(count)} Interrupt the kernel to stop; the replies so far are kept.</div>{bar} {done:,} of {count:,}"
+    words = f"{calls_ahead(count)} Interrupt the kernel to stop; the replies so far are kept."
+    return f"<div>{words}</div>{bar} {done:,} of {count:,}"
 
 
 def eval_html(results: Results, failures: Sequence[str] = ()) -> str:
@@ -44,7 +45,8 @@ def _prompt(results: PromptResults) -> str:
     head = (
         f'<div class="pk-head"><b>/{escape(results.base.prompt)}</b> <span class="pk-soft">{escape(about)}</span></div>'
     )
-    return f'<div class="pk-eval">{head}{"".join(map(_verdict, results.differences))}{_chart(results)}{_grid(results)}</div>'
+    verdicts = "".join(map(_verdict, results.differences))
+    return f'<div class="pk-eval">{head}{verdicts}{_chart(results)}{_grid(results)}</div>'
 
 
 def _verdict(difference: Difference) -> str:
@@ -65,7 +67,8 @@ def _bar(summary: Summary, results: PromptResults) -> str:
     cells = [escape(shorten(summary.score, 60)) if is_base else "", escape(results.label(summary.variant))]
     unscored = f' <span class="pk-warned">{summary.unscored:,} unscored</span>' if summary.unscored else ""
     if estimate:
-        span = f'<i style="left:{estimate.low:.1%};right:{1 - estimate.high:.1%}"></i><b style="left:{estimate.value:.1%}"></b>'
+        span = f'<i style="left:{estimate.low:.1%};right:{1 - estimate.high:.1%}"></i>'
+        span += f'<b style="left:{estimate.value:.1%}"></b>'
         track = f'<div class="pk-track{"" if is_base else " pk-other"}">{span}</div>'
         cells += [track, f"<b>{share(estimate.value)}</b>", interval(estimate) + unscored]
     else:

@@ -96,5 +96,6 @@ def _failing(results: PromptResults, variant: Variant) -> Iterator[str]:
         for name, mark, reply in marks:
             if mark.value is not None and mark.value < 1:
                 why = f" ({shorten(' '.join(mark.reason.split()), 100)})" if mark.reason else ""
-                yield f"  {results.cases[case].where}: {name}{why}, with the reply {shorten(reply.text if reply else '', 60)!r}"
+                said = shorten(reply.text if reply else "", 60)
+                yield f"  {results.cases[case].where}: {name}{why}, with the reply {said!r}"
                 break

@@ -2,12 +2,8 @@
 
 import pytest
 from playwright.sync_api import expect
-from programs import axe_script, eventually
+from programs import eventually
 from sample_cells import ECHO, REVIEW, result, suggestions
-
-AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).violations
-    .filter(each => ["serious", "critical"].includes(each.impact))
-    .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
 
 
 def tab_to(control):
@@ -81,7 +77,6 @@ def test_keys_in_a_pane_are_no_commands_but_saving_and_running_work(start):
 
 @pytest.mark.parametrize("theme", ["JupyterLab Light", "JupyterLab Dark"])
 def test_axe_finds_nothing_serious(start, theme):
-    script = axe_script()
     code = "def f(n=1):  # Why\\n    return 'text'"
     notebook = start(
         REVIEW.replace("print(1)", code)
@@ -101,8 +96,7 @@ def test_axe_finds_nothing_serious(start, theme):
     notebook.live(9).get_by_role("button", name="JSON").click()
     notebook.live(1).get_by_label("framework").fill("a")
     expect(suggestions(notebook.live(1))).to_have_count(3)
-    notebook.page.add_script_tag(path=script)
-    assert notebook.page.evaluate(AXE) == []
+    assert notebook.axe_findings() == []
     notebook.theme("JupyterLab Light")
 
 

@@ -65,6 +65,14 @@ def test_prompts_models_and_clients_are_each_compared_with_the_base(tickets):
     ]
 
 
+def test_two_model_objects_of_one_name_are_two_variants(tickets, provider):
+    making = "cold, hot = (OpenAIChatModel('own', settings={'temperature': each}) for each in (0, 1))"
+    tickets.run("from pydantic_ai.models.openai import OpenAIChatModel", making)
+    report = tickets.eval("--model cold --model hot")
+    assert [each["model"] for each in report["results"]] == ["openai:own", "openai:own (2)"]
+    assert sorted(each["temperature"] for each in provider.requests) == [0] * 12 + [1] * 12
+
+
 def test_it_measures_what_a_clients_loss_costs(tickets):
     tickets.run("evaluation('careful', 'tickets.csv').score(right)")
     assert means(tickets.eval("careful --client gemini-cli")) == [1, 0.5]

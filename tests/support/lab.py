@@ -10,7 +10,7 @@ from urllib.parse import quote
 import nbformat
 from nbformat.sign import NotebookNotary
 from playwright.sync_api import expect, sync_playwright
-from programs import chromium, free_port, listening
+from programs import axe_script, chromium, free_port, listening
 
 expect.set_options(timeout=60_000)
 
@@ -21,6 +21,9 @@ SETTINGS = {
     "docmanager-extension/plugin": {"autosave": False},
 }
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).violations
+    .filter(each => ["serious", "critical"].includes(each.impact))
+    .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
@@ -177,6 +180,10 @@ class OpenNotebook:
 
     def live(self, index):
         return self.cell(index).locator(".pk-live")
+
+    def axe_findings(self):
+        self.page.add_script_tag(path=axe_script())
+        return self.page.evaluate(AXE)
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=name)

@@ -1,0 +1,122 @@
+"""Run and eval on the page, against a stand-in provider."""
+
+import threading
+
+import nbconvert
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from programs import node_tool
+from provider import ANTHROPIC, KEY, OPENAI, Refusal, Streamed, text_in
+from sample_cells import REVIEW, result
+
+HOSTILE = "<img src=http://example.com/a.png onerror=alert(1)> ![b](http://example.com/b.png)"
+
+
+@pytest.fixture
+def start_with(start, provider):
+    def start_with(*cells, **window):
+        notebook = start(*cells, **window)
+        notebook.run_unseen(f"__import__('os').environ.update({provider.environment})")
+        return notebook
+
+    return start_with
+
+
+def press(pane, name):
+    pane.get_by_role("button", name=name, exact=True).click()
+
+
+def test_run_streams_stops_and_keeps_the_previous_reply(start_with, provider):
+    notebook = start_with(REVIEW)
+    pane, replies = notebook.live(1), notebook.live(1).locator(".pk-reply")
+    press(pane, "Run")
+    expect(replies).to_contain_text("No model is chosen")
+    notebook.run_last(f"%prompt model {OPENAI} {ANTHROPIC}")
+    pane.get_by_label("Model").select_option(ANTHROPIC)
+    go_on = threading.Event()
+    provider.respond = lambda body: Streamed(["Looks fine ", go_on, "to me."])
+    press(pane, "Run")
+    expect(replies).to_contain_text("Looks fine")
+    expect(replies).to_contain_text("writing…")
+    go_on.set()
+    expect(replies).to_contain_text(f"Looks fine to me.{ANTHROPIC} · 1,000 tokens in, 100 out · $0.0015")
+
+    pane.get_by_label("framework").press_sequentially("flask")
+    expect(result(pane)).to_contain_text("for flask")
+    notebook.run(1, REVIEW.replace("Review this", "Read this"))
+    expect(result(pane)).to_contain_text("Read this")
+    assert len(provider.requests) == 1
+    pane.get_by_label("View as").select_option("gemini-cli")
+    provider.respond = lambda body: Streamed([f"{HOSTILE} ", never := threading.Event(), str(never)])
+    press(pane, "Markdown")
+    press(pane, "Run")
+    expect(replies).to_contain_text(["previous reply before the change", "<img src=http"])
+    press(pane, "Stop")
+    expect(replies.last).to_contain_text("stopped")
+    assert [each["role"] for each in provider.requests[1]["messages"]] == ["user"]
+    assert text_in(provider.requests[1]).startswith("Read this **python** code for flask")
+
+    provider.respond = lambda body: Refusal(401, f"Wrong key {KEY}", "authentication_error")
+    press(pane, "Run")
+    expect(replies).to_contain_text(["Looks fine to me.", "refused the key"])
+    assert KEY not in notebook.page.content() + notebook.save()
+
+
+def test_run_works_in_the_browser_on_a_connected_server(start_with, provider):
+    pane = start_with(f"%prompt model {OPENAI}", f'%prompt connect "{node_tool("mcp-server-everything")}"').live(2)
+    pane.get_by_label("Search").fill("args-prompt")
+    pane.get_by_label("city").fill("Oslo")
+    press(pane, "Run")
+    expect(pane.locator(".pk-reply")).to_contain_text("Hello there.")
+    assert "Oslo" in text_in(provider.requests[0])
+
+
+EVALUATION = """
+from prompt_kit.evals import evaluation, judge
+kit.add_template("triage", "Label: {{ text }}")
+kit.add_template("careful", "Think, then label: {{ text }}")
+tickets = evaluation("triage", [{"text": f"Ticket {n}", "label": "bug"} for n in range(14)])
+tickets.score(lambda reply, label: reply.text == label, name="right")
+tickets.score(judge("It is one word."), name="terse")
+"""
+
+
+def test_a_failed_case_opens_also_in_the_saved_notebook(start_with, provider, tmp_path):
+    last_call = threading.Event()
+
+    def respond(body):
+        text = text_in(body)
+        if "You are judging" in text:
+            last_call.wait(90)
+            return "It has a picture in it.\nFAIL" if HOSTILE in text else "Yes.\nPASS"
+        return "bug" if "Think" in text or int(text.split()[-1]) < 7 else HOSTILE
+
+    def open_first_case(report):
+        expect(report.locator(".pk-finding").first).to_contain_text(
+            "better careful, against triage, on right: +50 points"
+        )
+        cell = report.locator(".pk-grid td").nth(1)
+        expect(cell.get_by_text("It has a picture in it.")).to_be_hidden()
+        cell.locator("summary").first.click()
+        expect(cell.get_by_text("It has a picture in it.")).to_be_visible()
+        expect(cell.locator(".pk-user")).to_contain_text("Label: Ticket 7")
+        expect(cell.locator(".pk-reply")).to_contain_text(HOSTILE)
+
+    provider.respond = respond
+    notebook = start_with(EVALUATION, height=2000)
+    report = notebook.run_last(f"%prompt eval --model {OPENAI} --against careful")
+    expect(report).to_contain_text("28 of 56")
+    last_call.set()
+    open_first_case(report)
+    expect(report.locator("progress")).to_have_count(0)
+    dots = [each.bounding_box()["x"] for each in report.locator(".pk-track > b").all()]
+    assert dots[0] < dots[1]
+    for theme in ("JupyterLab Dark", "JupyterLab Light"):
+        notebook.theme(theme)
+        assert notebook.axe_findings() == []
+
+    saved, _ = nbconvert.HTMLExporter(template_name="basic").from_notebook_node(nbformat.reads(notebook.save(), 4))
+    static = notebook.page.context.new_page()
+    static.set_content(saved)
+    open_first_case(static.locator(".pk-eval"))
