@@ -82,7 +82,8 @@ class Promptfoo:
             "PROMPTFOO_CONFIG_DIR": str(folder / "config"),
             "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",  # Some cases are meant to fail.
         }
-        flags = f"--max-concurrency {AT_ONCE} --no-cache --no-share --no-table --no-progress-bar --output out.json"
+        # --no-write spares it the database for its viewer, which is work that the other peer does not do.
+        flags = f"-j {AT_ONCE} --no-cache --no-write --no-share --no-table --no-progress-bar --output out.json"
         _output(
             ["node", "--require", "./guard.cjs", self._program, "eval", *flags.split()], folder, environment | settings
         )
