@@ -1,4 +1,7 @@
-"""Runs the shipped notebooks in a scratch copy, and saves their static previews into notebooks/."""
+"""Runs the shipped notebooks in a scratch copy, and saves their static previews into notebooks/.
+
+Give the names of notebooks to save only those.
+"""
 
 import json
 import re
@@ -37,7 +40,7 @@ def anonymous(text, folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(NOTEBOOKS, Path(scratch, "course").resolve(), ignore=shutil.ignore_patterns("build"))
-        for path in sorted(folder.glob("*.ipynb")):
+        for path in [folder / Path(name).name for name in sys.argv[1:]] or sorted(folder.glob("*.ipynb")):
             text = anonymous(nbformat.writes(with_outputs(path)), folder)
             (NOTEBOOKS / path.name).write_text(text + "\n", "utf-8")
             print("Saved", path.name)
