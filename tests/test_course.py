@@ -38,6 +38,12 @@ MISTAKES = {
         ("services().values()", '[{"team": "payments"}, {"team": "discovery"}]'),
     ],
     "6-shipping.ipynb": [("Keep the subject under 50 characters.", "")],
+    "7-evaluating.ipynb": [
+        ("named == {label}", "label in named"),
+        ("named == {label}", "named <= {label}"),
+        ("named == {label}", "len(named) == 1"),
+        (".lower()", ""),
+    ],
 }
 
 
@@ -71,6 +77,26 @@ def test_the_lesson_runs_and_its_exercise_marks_itself(course, notebook, name):
     assert notebook.run(solution, tagged["marking"]).stdout == "✓ Solved.\n"
     for mistake in MISTAKES[name]:
         assert notebook.run(solution.replace(*mistake), tagged["marking"]).stdout.startswith("✗ Not yet.")
+
+
+def test_the_evaluating_lesson_makes_no_call_and_finds_what_its_text_says(course, notebook):
+    record = (course / "7-evaluating.replies.jsonl").read_bytes()
+    reports = []
+    for cell in cells_of("7-evaluating.ipynb"):
+        if cell.cell_type == "code" and "%prompt eval" in cell.source:
+            assert "--offline" in cell.source
+            reports.append(json.loads(notebook.run(cell.source.replace("--offline", "--offline --json")).stdout))
+            saved = cell.outputs[-1].data
+            assert ("Made no call" in saved["text/html"], "unscored" in saved["text/html"]) == (True, False)
+        elif cell.cell_type == "code":
+            notebook.run(cell.source)
+    assert {each["calls"] for each in reports} == {0}
+    assert {(one["cases"], one["unscored"]) for each in reports for one in each["results"]} == {(40, 0)}
+    means = [[one["mean"] for one in each["results"]] for each in reports[:-1]]
+    assert means == [[0], [0, 0.55], [0.55, 0.4], [0.55, 0], [0.55, 0]]
+    verdicts = [one["verdict"] for each in reports for one in each["comparisons"]]
+    assert verdicts == ["better", "unclear", "worse", "worse"]
+    assert ((course / "7-evaluating.replies.jsonl").read_bytes(), len(record.splitlines())) == (record, 161)
 
 
 def test_explain_query_never_changes_the_data(course, notebook):
