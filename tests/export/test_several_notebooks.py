@@ -50,7 +50,7 @@ def assert_each_keeps_its_own(client):
     assert client.server_info.name == "web"
     assert len(client.names()) == 12
     for name in ("web", "ops", "data"):
-        assert client.text(name) == f"{name} [1] Tone of {name}. Voice of {name}."
+        assert client.text(name) == f"{name} 1 Tone of {name}. Voice of {name}."
         assert client.text(f"{name}-now") == f"Voice of {name}."
         assert client.read_resource(f"resource://files/{name}.md").contents[0].text == f"File of {name}."
 
@@ -65,7 +65,7 @@ def test_one_file(capsys, notebooks, folder):
         eventually(lambda: client.text("ops-now") == "Changed.")
         refusal(client.text, "data_fails", n="0")
     assert "return str(1 / n)" in log_of(server)
-    assert imported(server).kit.get("data").text == "data [1] Tone of data. Voice of data."
+    assert imported(server).kit.get("data").text == "data 1 Tone of data. Voice of data."
     assert sys.modules["prompt_kit"].load_ipython_extension
     del sys.modules["helpers"]
     assert '"web"' in command(capsys, "config", "cursor", server)[1]
