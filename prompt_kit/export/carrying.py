@@ -13,9 +13,10 @@ from ..checks.secrets import SecretFinder
 from ..runtime.content.files import project, relative_path
 from ..runtime.errors import DefinitionError
 from ..runtime.limits import size_text
-from .named_files import NamedFile, named_files
+from .named_files import NamedFile
 from .refusal import ExportRefused
 from .targets.record import RECORD
+from .verification.comparing import Comparison
 from .verification.fresh_process import FilesUsed
 from .writing.frozen_code import texts_in
 from .writing.layout import Layout
@@ -31,7 +32,7 @@ class Obstacle(Enum):
     DOTENV = "Load it with python-dotenv, so that the server can do without it."
     HIDDEN = "If others may have it, give it a name with no leading dot."
     SECRET = "Take the secret out, and read it from the environment."
-    OUTSIDE = "Move it into the notebook's folder, or install it as a library if it is a module."
+    OUTSIDE = "To take files from a folder above the notebook's, name that folder, as in `--files-from ..`."
     LARGE = "Ship less of it, or raise kit.limits.file_bytes."
     EXPORTED = "Keep exports outside the folders that the server reads."
 
@@ -45,14 +46,13 @@ class LeftFile:
     is_essential: bool
     """A module or an attached file. The server may be able to do without any other."""
 
-    def __str__(self) -> str:
-        return f"{self.name} {self.reason}. {self.obstacle.value}"
-
 
 @dataclass
 class CarriedFiles:
     root: Path
     """What is carried lies in this folder, and is named from it."""
+    folder: Path
+    """The notebook's, which is that one or lies in it."""
     taken: dict[str, Path] = field(default_factory=dict)
     only_read: set[str] = field(default_factory=set)
     """Those of them that may prove to be the client's, read through `project()`."""
@@ -64,6 +64,8 @@ class CarriedFiles:
     dotenv: dict[str, str] = field(default_factory=dict)
     """The variables that a .env file gave."""
     uses_project: bool = False
+    free_values: set[str] = field(default_factory=set)
+    """What verification gave for the arguments that take any value."""
 
 
 @dataclass
@@ -73,10 +75,9 @@ class Carrier:
     target: Path
     secret_finder: SecretFinder
 
-    def files(self, used: FilesUsed, patterns: Sequence[str]) -> CarriedFiles:
-        folder = self.layout.session.registry.folder
-        found = CarriedFiles(self.root, uses_project=self._uses_project())
-        found.named = list(named_files(self.layout.selection, self.layout.session.namespace, folder.path))
+    def files(self, comparison: Comparison, named: list[NamedFile], patterns: Sequence[str]) -> CarriedFiles:
+        folder, used = self.layout.session.registry.folder, comparison.files
+        found = CarriedFiles(self.root, folder.path.resolve(), named=named, uses_project=self._uses_project())
         self._refuse_absolute_paths(found.named)
         opened = [path for path in map(_normal, used.opened) if not is_the_systems(path, self.root)]
         found.listed = [path for path in opened if path.is_dir() and path.is_relative_to(self.root)]
@@ -87,20 +88,31 @@ class Carrier:
         for path in sorted(chosen | {*map(_normal, read)}):
             name = Path(os.path.relpath(path, self.root)).as_posix()
             if obstacle := self._obstacle(path):
-                shown = str(path) if name.startswith("../../") else name
+                shown = Path(os.path.relpath(path, found.folder)).as_posix()
+                shown = str(path) if shown.startswith("../../../") else shown
                 found.left.append(LeftFile(shown, path, *obstacle, path in essential))
                 found.dotenv |= _variables_in(path) if is_dotenv(path) else {}
             else:
                 found.taken[name] = path
                 found.only_read |= set() if path in chosen else {name}
+        found.free_values = set(self._free_values(comparison))
         return found
+
+    def _free_values(self, comparison: Comparison) -> Iterator[str]:
+        prompts = self.layout.session.registry.prompts
+        for method, params in (question.asking for question, _, _ in comparison.transcript.requests):
+            if method == "prompts/get" and (prompt := prompts.get(params["name"])):
+                closed = {
+                    each.name for each in prompt.listed_arguments() if each.type.source and each.type.source.closed
+                }
+                yield from (text for name, text in params.get("arguments", {}).items() if name not in closed)
 
     def _refuse_absolute_paths(self, named: list[NamedFile]) -> None:
         """Verification misses those that no request reaches, and cannot tell them from a path of `project()`."""
         problem = "leads to the notebook's folder, which others lack"
         for each in named:
-            if each.is_opened and each.is_absolute and each.path.is_relative_to(self.root):
-                fix = f"Write here({seen_from(self.root, each.path)!r}) in its place."
+            if each.is_opened and each.is_spelt_absolute and each.path.is_relative_to(self.root):
+                fix = f"Write here({seen_from(self.layout.session.registry.folder.path, each.path)!r}) in its place."
                 raise ExportRefused(f"This path {problem}. {fix}\n  {each.where}")
         for frozen in self.layout.selection.frozen:
             if re.search(

@@ -10,10 +10,10 @@ from pathlib import Path
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
 from ..runtime.text import Json
-from ..selection.imports import Imports
 from .carrying import CarriedFiles
 from .definitions import Definitions
 from .report import ExportReport
+from .shared_process import ProcessUse
 from .verification.transcript import Transcript
 from .writing.notebook_code import NotebookCode
 from .writing.requirements import Requirements, seen_from
@@ -42,7 +42,7 @@ class NotebookContents:
     places: dict[int, str]
     """Where each statement is in the notebook, by its first line in the code's source."""
     requirements: Requirements
-    imports: Imports
+    process_use: ProcessUse
     variables: list[Variable]
     prompts: list[Json]
     """As listed, less those of a refresh function, which change."""

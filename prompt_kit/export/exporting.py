@@ -10,12 +10,12 @@ from .definitions import refuse_clashes
 from .forms import FORMS
 from .forms.names import package_name
 from .gathering import Gatherer
-from .late_imports import refuse_late_imports
 from .missing_files import MissingFiles
 from .options import ExportOptions
-from .refusal import ExportRefused
+from .refusal import ExportRefused, listed
 from .rehearsal import Rehearsal
 from .report import ExportReport, joined
+from .shared_process import SHARING, refuse_mix_ups, shared_settings
 
 
 def gather(session: Session, options: ExportOptions) -> NotebookContents:
@@ -26,6 +26,9 @@ def gather(session: Session, options: ExportOptions) -> NotebookContents:
         target.refuse_bad_path()
         if options.stands_alone and not options.root:
             package_name(session.kit.name, options.path)
+        first = options.root or session.registry.folder.path.resolve()
+        if options.files_from and not first.is_relative_to(options.files_from):
+            raise ExportRefused("--files-from takes a folder that the notebook is in or under, such as `..`.")
         if not (options.force or options.check):
             target.refuse_foreign()
         required_before = target.required_variables()
@@ -40,14 +43,17 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
         raise ExportRefused("These notebooks define no prompts or resources. Start a cell with %%prompt NAME.")
     labelled = {contents.label(each): each for each in notebooks}
     refuse_clashes({label: each.definitions for label, each in labelled.items()})
-    refuse_late_imports(contents)
+    uses = {label: each.process_use for label, each in labelled.items()}
+    refuse_mix_ups(uses, [label for label, each in labelled.items() if each.folder != contents.first.folder])
     report = joined({label: each.report for label, each in labelled.items()})
+    sharing = [secret_finder.masked_in_report(SHARING + lines) for lines in [listed(shared_settings(uses))] if lines]
+    report.warnings += sharing
     with _refusing(None, secret_finder):
         if options.is_one_script:
             written = form.write(contents)
         else:
             missing = MissingFiles(contents, options.include)
-            rehearsal = Rehearsal(contents, form, missing)
+            rehearsal = Rehearsal(contents, form, missing, sharing)
             written, report.start_seconds = rehearsal.verified(), rehearsal.start_seconds
             missing.add_to(report)
     with _refusing(options, secret_finder):

@@ -12,9 +12,11 @@ from ..session.session import Session
 from .carrying import CarriedFiles, Carrier
 from .contents import NotebookContents, Variable
 from .definitions import definitions_of
+from .named_files import named_files
 from .obstacles import refuse_empty, refuse_incomplete, refuse_obstacles
 from .options import ExportOptions
 from .report import report_on
+from .shared_process import process_use
 from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import GuardTripped, ProcessFailed
@@ -39,13 +41,14 @@ class Gatherer:
     def contents(self) -> NotebookContents:
         session, options, registry = self.session, self.options, self.session.registry
         layout, comparison = self._verified()
-        carried = None
+        named, carried = list(named_files(layout.selection, session.namespace, self._folder)), None
         if options.stands_alone:
-            root = options.root if options.root and self._folder.is_relative_to(options.root) else self._folder
-            carried = Carrier(layout, root, options.path, self.secret_finder).files(comparison.files, options.include)
+            carried = Carrier(layout, self._top, options.path, self.secret_finder).files(
+                comparison, named, options.include
+            )
         mask = self.secret_finder.masked_in_report
         warnings = warnings_for(layout, comparison, self.secret_finder, as_script=options.is_one_script)
-        report = report_on(layout, options.path, comparison, list(map(mask, warnings)))
+        report = report_on(layout, options.path, comparison, named, list(map(mask, warnings)))
         report.slow = {mask(where): seconds for where, seconds in report.slow.items()}
         return NotebookContents(
             name=session.notebook_name or "",
@@ -56,7 +59,7 @@ class Gatherer:
             code=layout.code,
             places={line: mask(each.where) for each, line in layout.authors.first_lines.items()},
             requirements=layout.requirements,
-            imports=layout.selection.imports,
+            process_use=process_use(layout.selection, named),
             variables=self._variables(layout, carried),
             prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
             refreshes=bool(registry.refreshers),
@@ -69,6 +72,12 @@ class Gatherer:
     @property
     def _folder(self) -> Path:
         return self.session.registry.folder.path.resolve()
+
+    @property
+    def _top(self) -> Path:
+        """The folder within which files are taken."""
+        top = self.options.files_from or self.options.root or self._folder
+        return top if self._folder.is_relative_to(top) else self._folder
 
     @property
     def _script(self) -> Path:

@@ -1,6 +1,7 @@
 """The files that a package lacks: which of them refuse it, which explain a failure, and which are only reported."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -65,8 +66,9 @@ class MissingFiles:
 
     def causes(self) -> Iterator[str]:
         """For an export that failed as a copy."""
-        if left := [str(each) for each in self._left]:
-            yield f"These files were not taken:{listed(left)}"
+        if left := [each for each in self._left if each.obstacle is not Obstacle.DOTENV]:
+            yield f"These files were not taken:{_explained(left)}"
+            return
         if named := self._only_named():
             yield f"The code names files that no request read. If it needs one, add it:{listed(map(_flag, named))}"
         patterns = [pattern for each in self._carried for pattern in _partly_taken(each)]
@@ -75,6 +77,8 @@ class MissingFiles:
             yield f"It lists folders of which only the files that it read were taken. To take more:{flags}"
         elif any(each.listed for each in self._carried):
             yield "It lists a folder, whose order differs from one copy to the next. Put sorted() around the listing."
+        if self._left:
+            yield f"If it reads one of these by itself, that is the cause:{_explained(self._left)}"
 
     def add_to(self, report: ExportReport) -> None:
         if not self._carried:
@@ -87,12 +91,21 @@ class MissingFiles:
             one.name: each.dotenv for each in self._carried for one in each.left if is_dotenv(one.path) and each.dotenv
         }
         report.settings_files = list(settings)
-        if others := [str(each) for each in self._left if each.name not in settings]:
-            report.warnings.append(f"The export lacks these files, so a request that needs one fails.{listed(others)}")
+        if others := [each for each in self._left if each.name not in settings]:
+            report.warnings.append(
+                f"The export lacks these files, so a request that needs one fails.{_explained(others)}"
+            )
+        if patterns := [
+            pattern for each in self._carried for pattern in _chosen_by_value(each, self._contents.dropped)
+        ]:
+            report.warnings.append(
+                "An argument's value chose a file, and the files beside it were not taken, so other values fail. "
+                f"Make the argument one_of(files(...)), or add the files:{listed(map(_flag, patterns))}"
+            )
 
     def _only_named(self) -> list[str]:
         names = {
-            seen_from(each.root, one.path)
+            seen_from(each.folder, one.path)
             for each in self._carried
             for one in each.named
             if not one.is_opened and one.path not in each.taken.values()
@@ -117,9 +130,7 @@ def _refuse_originals(names: list[str]) -> None:
 
 def _refuse(files: list[LeftFile]) -> None:
     if files:
-        raise ExportRefused(
-            f"Nothing was written: the server needs files that cannot be taken.{listed(map(str, files))}"
-        )
+        raise ExportRefused(f"Nothing was written: the server needs files that cannot be taken.{_explained(files)}")
 
 
 def _partly_taken(carried: CarriedFiles) -> Iterator[str]:
@@ -129,7 +140,30 @@ def _partly_taken(carried: CarriedFiles) -> Iterator[str]:
         files = {each for each in folder.iterdir() if each.is_file() and not each.name.startswith(".")}
         kinds = {each.suffix for each in files & taken} or {each.suffix for each in files} - {".ipynb"}
         for suffix in sorted(kinds & {each.suffix for each in files - taken}):
-            yield f"{seen_from(carried.root, folder)}/*{suffix}".removeprefix("./")
+            yield _pattern(carried, folder, suffix)
+
+
+def _chosen_by_value(carried: CarriedFiles, dropped: set[Path]) -> Iterator[str]:
+    taken = set(carried.taken.values())
+    spelt_out = {each.path for each in carried.named if each.is_opened}
+    values = {each.casefold() for each in carried.free_values}
+    for path in sorted({carried.taken[name] for name in carried.only_read} - spelt_out - dropped):
+        name = seen_from(carried.folder, path)
+        if values & {each.casefold() for each in (name, path.name, path.stem, *re.findall(r"[^\W_]+", path.stem))}:
+            others = {each for each in path.parent.glob(f"*{path.suffix}") if each.is_file()} - taken
+            if any(not each.name.startswith(".") for each in others):
+                yield _pattern(carried, path.parent, path.suffix)
+
+
+def _pattern(carried: CarriedFiles, folder: Path, suffix: str) -> str:
+    return f"{seen_from(carried.folder, folder)}/*{suffix}".removeprefix("./")
+
+
+def _explained(files: list[LeftFile]) -> str:
+    """Each fix once, under the files that it is for."""
+    kinds = dict.fromkeys(each.obstacle for each in files)
+    lists = (listed(f"{each.name} {each.reason}." for each in files if each.obstacle is kind) for kind in kinds)
+    return "".join(f"{names}\n{kind.value}" for names, kind in zip(lists, kinds, strict=True))
 
 
 def _flag(pattern: str) -> str:

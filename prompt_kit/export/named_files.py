@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..selection.selection import Selection
 
@@ -17,8 +17,9 @@ _READING = {"open", "read_text", "read_bytes"}
 @dataclass(frozen=True)
 class NamedFile:
     path: Path
-    is_absolute: bool
-    """As the code spells it."""
+    is_relative: bool
+    """To the working folder, as a path from `here()` is not."""
+    is_spelt_absolute: bool
     where: str
     is_opened: bool
     """As far as its place tells. A name in a list or a comparison may as well be one to skip."""
@@ -26,24 +27,25 @@ class NamedFile:
 
 def named_files(selection: Selection, namespace: Mapping[str, Any], folder: Path) -> Iterator[NamedFile]:
     given = {name: namespace.get(name) for kept in selection.kept.values() for name in kept.gives}
-    known = {name: _from(folder, value) for name, value in given.items() if isinstance(value, str | PurePath)}
+    known = {name: PurePath(value) for name, value in given.items() if _may_be_a_path(value)}
     for code in selection.code:
         statement = selection.node_of(code)
-        for spelt, is_opened in _Paths(statement, known).within(statement):
+        for node, spelt, is_opened in _Paths(statement, known, folder).within(statement):
             for path in _files(spelt, folder):
-                yield NamedFile(path, spelt.is_absolute(), code.where, is_opened)
+                texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+                is_spelt_absolute = any(PurePath(text).is_absolute() for text in texts if isinstance(text, str))
+                yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, code.where, is_opened)
 
 
-def _from(folder: Path, value: str | PurePath) -> PurePath:
-    """A variable's path is absolute once `here()` has made it."""
-    path = PurePath(value[:1000] if isinstance(value, str) else value)
-    return path.relative_to(folder) if path.is_relative_to(folder) else path
+def _may_be_a_path(value: object) -> TypeGuard[str | PurePath]:
+    return isinstance(value, PurePath) or (isinstance(value, str) and len(value) < 1000)
 
 
 class _Paths:
     """Works out the paths that one statement builds from constants."""
 
-    def __init__(self, statement: ast.stmt, known: Mapping[str, PurePath]) -> None:
+    def __init__(self, statement: ast.stmt, known: Mapping[str, PurePath], folder: Path) -> None:
+        self._folder = folder
         nodes = list(ast.walk(statement))
         parameters = {each.arg for each in nodes if isinstance(each, ast.arg)}
         self._known, self._local = known, dict[str, PurePath | None].fromkeys(parameters)
@@ -54,17 +56,17 @@ class _Paths:
                 case ast.For(target=ast.Name(name)) | ast.comprehension(target=ast.Name(name)):
                     self._local[name] = None
 
-    def within(self, parent: ast.AST) -> Iterator[tuple[PurePath, bool]]:
+    def within(self, parent: ast.AST) -> Iterator[tuple[ast.AST, PurePath, bool]]:
         """Each whole path, and whether it is opened there."""
         for node in ast.iter_child_nodes(parent):
             if path := self._path(node):
-                yield path, _opens(parent)
+                yield node, path, _opens(parent)
             elif not _is_in_project(node):
                 yield from self.within(node)
 
     def _path(self, node: ast.AST) -> PurePath | None:
         match node:
-            case ast.Constant(str(text)) if len(text) < 1000:
+            case ast.Constant(str(text)) if _may_be_a_path(text):
                 return PurePath(text)
             case ast.Name(name, ast.Load()):
                 return self._local.get(name, self._known.get(name))
@@ -77,7 +79,8 @@ class _Paths:
             case _:
                 return None
         paths = [path for each in parts if (path := self._path(each))]
-        return PurePath(*paths) if len(paths) == len(parts) else None
+        start = [self._folder] if _called(node) == "here" else []
+        return PurePath(*start, *paths) if len(paths) == len(parts) else None
 
 
 def _files(spelt: PurePath, folder: Path) -> list[Path]:

@@ -28,6 +28,8 @@ class Rehearsal:
     contents: ExportContents
     form: ExportForm
     missing: MissingFiles
+    sharing: list[str]
+    """The warning about settings that the notebooks share, if there is one."""
     start_seconds: float = 0
 
     def verified(self) -> Written:
@@ -110,7 +112,7 @@ class Rehearsal:
 
     def _refusal(self, what: str) -> ExportRefused:
         how = "as a copy in another place" if self.contents.first.carried else "with the notebooks together"
-        causes = [*self.missing.causes(), *([_SHARING] if len(self.contents.notebooks) > 1 else [])]
+        causes = [*self.missing.causes(), *(self.sharing or ([_SHARING] if len(self.contents.notebooks) > 1 else []))]
         fallback = "If it needs a file that no request showed, add it with --include GLOB."
         return ExportRefused("\n".join([f"Nothing was written: {how}, the export {what}", *(causes or [fallback])]))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .named_files import named_files
+from .named_files import NamedFile
 from .verification.comparing import Comparison
 from .writing.frozen_code import size_of
 from .writing.layout import Layout
@@ -40,11 +40,12 @@ class ExportReport:
     next_step: str = ""
 
 
-def report_on(layout: Layout, path: Path, found: Comparison, warnings: list[str]) -> ExportReport:
+def report_on(
+    layout: Layout, path: Path, found: Comparison, named: list[NamedFile], warnings: list[str]
+) -> ExportReport:
     selection, registry = layout.selection, layout.session.registry
     root, packed = registry.folder.path, [file.name for file in layout.files]
-    named = [each.path for each in named_files(selection, layout.session.namespace, root)]
-    files = {seen_from(root, each) for each in [*map(Path, found.files.from_root), *named]}
+    files = {seen_from(root, each) for each in [*map(Path, found.files.from_root), *(each.path for each in named)]}
     slow: dict[str, float] = {}
     for line, seconds in found.start.durations:
         statement = layout.statement_at(line)

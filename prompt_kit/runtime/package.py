@@ -17,9 +17,11 @@ INHERITED = "PROMPT_KIT_INHERITED_"
 
 
 class Package:
-    def __init__(self, module: str, file: str, *, name: str, notebooks: dict[str, str], needs: list[str]) -> None:
+    def __init__(
+        self, module: str, file: str, *, name: str, root: str, notebooks: dict[str, str], needs: list[str]
+    ) -> None:
         """`notebooks` gives each one's module, and its folder as seen from the root. `needs` names variables."""
-        self._file, self._name, self._needs = file, name, needs
+        self._file, self._name, self._root, self._needs = file, name, root, needs
         self._folders = {f"{module}.{notebook}": folder for notebook, folder in notebooks.items()}
         self._program: Program | None = None
 
@@ -56,7 +58,7 @@ class Package:
         if as_main:
             gc.freeze()
             gc.enable()
-        self._program = Program("__main__" if as_main else "", self._file, "files", self._name)
+        self._program = Program("__main__" if as_main else "", self._file, self._root, self._name)
         _drop_unfilled_settings()
         if missing := [name for name in self._needs if name not in os.environ]:
             print(f"{self._name} needs {', '.join(missing)} in its environment.", file=sys.stderr)

@@ -22,6 +22,7 @@ def _declare_export(parser: Parser, command: bool) -> None:
         add("file", metavar="PATH", type=Path, help=where)
     add("--as", dest="form", metavar="FORM", choices=FORMS, help="file (the default), package, plugin or bundle")
     add("--include", metavar="GLOB", action="append", default=[], help="more files for a package; may repeat")
+    add("--files-from", metavar="DIR", type=Path, help="a folder above the notebook's, whose files may be taken")
     add("--thin", action="store_true", help="have a file import the runtime from prompt_kit")
     add("--force", action="store_true", help="replace files that are foreign or were edited")
     add("--check", action="store_true", help="write nothing, and fail if PATH is stale")
@@ -34,29 +35,32 @@ def _validate(options: Options) -> None:
         raise UsageError(f"{options.file} is the notebook itself. Give the export another name.")
     if options.thin and options.form != "file":
         raise UsageError(f"A {options.form} stands alone, so it cannot be --thin. Leave that out.")
-    if options.include and options.form == "file":
-        raise UsageError("A single file carries no data, so it has no --include. Add --as package.")
+    if (options.include or options.files_from) and options.form == "file":
+        raise UsageError("A single file carries no data, so it has no --include or --files-from. Add --as package.")
 
 
-def _asked(options: Options) -> "ExportOptions":
+def _asked(options: Options, folder: Path) -> "ExportOptions":
+    """`folder` is the notebook's."""
     from ..export.options import ExportOptions
 
     flags = {name: getattr(options, name) for name in ("form", "thin", "force", "check", "strict", "include")}
     root = options.notebooks[0].resolve().parent if len(options.notebooks) > 1 else None
+    flags["files_from"] = options.files_from and ((root or folder) / options.files_from.expanduser()).resolve()
     return ExportOptions(path=options.file.expanduser().resolve(), root=root, **flags)
 
 
 def _gather(session: "Session", options: Options) -> "NotebookContents":
     from ..export.exporting import gather
 
-    return gather(session, _asked(options))
+    return gather(session, _asked(options, session.registry.folder.path))
 
 
 def _write(notebooks: "dict[str, NotebookContents]", options: Options) -> Output:
     from ..export.exporting import export
     from ..views.export_report import export_html, export_text
 
-    report = export(list(notebooks.values()), _asked(options))
+    contents = list(notebooks.values())
+    report = export(contents, _asked(options, contents[0].folder))
     return Output(export_text(report), export_html(report) if options.attended else None)
 
 

@@ -132,8 +132,8 @@ def test_a_path_of_the_root_may_stand_in_data_and_in_answers(export, folder, pac
     [
         (".hidden/a.txt", "A", ".hidden/a.txt is hidden"),
         ("keys.json", f'{{\n"token": "{TOKEN}"}}', "keys.json holds what looks like a secret (a GitHub token, line 2)"),
-        ("../outside.txt", "A", "../outside.txt is outside the notebook's folder. Move it"),
-        ("big.csv", "1" * 3000, "big.csv has 2.9 KiB, over the limit of 2 KiB. Ship less of it, or raise kit.limits"),
+        ("../outside.txt", "A", "../outside.txt is outside the notebook's folder.\nTo take files from"),
+        ("big.csv", "1" * 3000, "big.csv has 2.9 KiB, over the limit of 2 KiB.\nShip less of it, or raise kit"),
     ],
 )
 @pytest.mark.parametrize("when", ["start", "request", "tag"])
@@ -161,6 +161,29 @@ def test_a_module_from_outside_is_refused(export, folder):
     put(folder.parent, {"lib/team_outside.py": "N = 1"})
     cells = ["import sys\nsys.path.append('../lib')\nimport team_outside", prompt("team_outside.N")]
     assert "../lib/team_outside.py is outside" in export(*cells, refused=True)
+
+
+def test_files_from_a_folder_above_keep_their_layout(export, folder, package):
+    put(folder.parent, {"lib/team_above.py": "N = 1", "data/a.csv": "A", "data/b.csv": "no", "style.md": "S"})
+    cells = [
+        "import sys\nsys.path.append('../lib')\nimport team_above",
+        prompt("[team_above.N, open('../data/a.csv').read(), here() == Path.cwd()]"),
+        '%%prompt q --quiet\n{% embed file="../style.md" %}',
+    ]
+    assert "a folder that the notebook is in or under" in export(*cells, flags="--files-from ../data", refused=True)
+    assert "Warning" not in export(flags="--files-from ..")
+    assert carried(package) == ["data/a.csv", "lib/team_above.py", f"{folder.name}/.keep", "style.md"]
+    shutil.rmtree(folder.parent / "data")
+    with serving(package) as client:
+        assert client.text("p") == "[1, 'A', True]"
+
+
+def test_a_file_that_a_free_value_chose_is_warned_of(export, folder):
+    put(folder, {"words/en.txt": "A", "words/nl.txt": "B"})
+    reading = "open(f'words/{language}.txt').read()"
+    report = export(prompt(reading, "language: str = 'en'").replace("prompt", "prompt(examples=[{'language': 'en'}])"))
+    assert report.strip().endswith('or add the files:\n  --include "words/*.txt"')
+    assert "Warning" not in export(prompt(reading, "language: one_of(['en'])"))
 
 
 def test_an_absolute_path_elsewhere_is_a_warning(export, folder, package):

@@ -147,7 +147,29 @@ def test_notebooks_that_disagree_about_the_process_are_refused(capsys, folder):
     paths = [write_notebook(folder / f"{name}.ipynb", *cells(name)) for name in "ab"]
     status, _, error = command(capsys, "export", *paths, "-o", folder / "server.py")
     assert (status, (folder / "server.py").exists()) == (1, False)
-    assert "differs from the kernel of a.ipynb.\n  prompt 'a' (its result) differs\nEach notebook works alone" in error
+    assert "differs from the kernel of a.ipynb.\n  prompt 'a' (its result) differs\n" in error
+    assert "b.ipynb, cell [2], line 2: os.environ['TEAM'] = 'b' (also for a.ipynb)" in error
+
+
+def test_a_setting_that_no_request_shows_is_a_warning(capsys, folder):
+    def cells(name, *more):
+        dividing = "import decimal\ndecimal.getcontext().rounding = 'ROUND_UP'\nnumber = decimal.Decimal"
+        return [dividing, *more, f"%%prompt {name}\nglobal number\n---\n{{{{ number(1) }}}}"]
+
+    setting = "decimal.getcontext().prec = 2"
+    paths = [write_notebook(folder / "a.ipynb", *cells("a", setting)), write_notebook(folder / "b.ipynb", *cells("b"))]
+    report = command(capsys, "export", *paths, "-o", folder / "server.py")[1]
+    assert report.endswith(f"or take it out.\n  a.ipynb, cell [3], line 1: {setting} (also for b.ipynb)\n")
+
+
+def test_a_relative_path_in_another_folders_function_is_refused(capsys, folder):
+    put(folder, {"a.txt": "first", "sub/a.txt": "second"})
+    rare = (
+        "from prompt_kit import kit\n@kit.prompt\ndef b(x: str):\n    return open('a.txt').read() if x == 'rare' else x"
+    )
+    paths = [write_notebook(folder / "a.ipynb", "%%prompt a\nA"), write_notebook(folder / "sub/b.ipynb", rare)]
+    status, _, error = command(capsys, "export", *paths, "-o", folder / "server.py")
+    assert (status, "Put here() around the path.\n  cell [2], line 2: @kit.prompt" in error) == (1, True)
 
 
 def test_an_import_inside_a_function_is_refused_where_it_could_find_another_notebooks(capsys, folder):

@@ -1,5 +1,6 @@
 """A Python project that stands alone."""
 
+import posixpath
 import shlex
 from pathlib import Path
 
@@ -24,6 +25,7 @@ _package = Package(
     __name__,
     __file__,
     name={name},
+    root={root},
     notebooks={{{notebooks}}},
     needs=[{needs}],
 )
@@ -100,7 +102,7 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
     files = {file: text.encode(errors="replace") for file, text in texts.items()}
     files |= {file: path.read_bytes() for file, path in carried_files(contents).items()}
     root = f"src/{module}/files"
-    for folder in {_folder_in_root(contents, each) for each in contents.notebooks} - {"."}:
+    for folder in {_place_of(contents, each) for each in contents.notebooks} - {"."}:
         if not any(file.startswith(f"{root}/{folder}/") for file in files):
             files[f"{root}/{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
     outside = {
@@ -129,21 +131,32 @@ def carried_files(contents: ExportContents) -> dict[str, Path]:
 
 
 def _copy_of_root(contents: ExportContents, notebook: NotebookContents) -> str:
-    """A notebook that is not under the first one's folder gets a folder of its own."""
-    if notebook.folder.is_relative_to(contents.first.folder):
+    """A notebook that is not under the folder that files are taken from gets a folder of its own."""
+    if notebook.folder.is_relative_to(_top(contents)):
         return ""
     return next(f"_{module}/" for module, each in contents.modules.items() if each.folder == notebook.folder)
 
 
-def _folder_in_root(contents: ExportContents, notebook: NotebookContents) -> str:
-    return _copy_of_root(contents, notebook).rstrip("/") or seen_from(contents.first.folder, notebook.folder)
+def _top(contents: ExportContents) -> Path:
+    assert contents.first.carried
+    return contents.first.carried.root
+
+
+def _place_of(contents: ExportContents, notebook: NotebookContents) -> str:
+    """Where the copy of its folder is, in `files`."""
+    return _copy_of_root(contents, notebook).rstrip("/") or seen_from(_top(contents), notebook.folder)
 
 
 def _init(contents: ExportContents, name: str) -> str:
-    folders = (f"{inline(stem)}: {inline(_folder_in_root(contents, each))}" for stem, each in contents.modules.items())
+    first = _place_of(contents, contents.first)
+    places = {
+        stem: posixpath.relpath(f"/{_place_of(contents, each)}", f"/{first}") for stem, each in contents.modules.items()
+    }
+    folders = (f"{inline(stem)}: {inline(place)}" for stem, place in places.items())
     return _INIT.format(
         docstring=docstring(summary(contents)),
         name=inline(name),
+        root=inline(posixpath.normpath(f"files/{first}")),
         notebooks=", ".join(folders),
         needs=", ".join(inline(each.name) for each in contents.variables if each.is_required),
     )
