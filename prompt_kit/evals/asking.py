@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_LASTING_FAILURES = 3
 """In a row. After that a model is not asked again, since each try waits through its retries."""
-NOT_RECORDED = "There is no recorded reply, and --offline asks for none."
+NOT_RECORDED = "No reply is recorded for these messages, with this model, --max-tokens and --temperature."
 
 
 class Asker:

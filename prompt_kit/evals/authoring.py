@@ -1,6 +1,7 @@
 """The author's side: `evaluation` and `run`."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..clients.profiles import CLIENTS, Client
@@ -55,6 +56,7 @@ class Evaluation:
         repeat: int = 1,
         against: str | list[str] | None = None,
         client: str | list[str] | None = None,
+        flatten: bool = False,
         judge: Any = None,
         max_tokens: int | None = None,
         temperature: float | None = None,
@@ -62,6 +64,7 @@ class Evaluation:
         max_calls: int = EvalOptions.max_calls,
         offline: bool = False,
         fresh: bool = False,
+        record: str | Path | None = None,
     ) -> Results:
         """What `%prompt eval` does. `model` may be a list, whose first is the base."""
         session = current_session()
@@ -80,6 +83,8 @@ class Evaluation:
             max_calls=max_calls,
             offline=offline,
             fresh=fresh,
+            flatten=flatten,
+            record=None if record is None else session.registry.folder.here(record),
         )
         with CallsBar() as bar:
             return evaluate(session, [self._source], options, bar)

@@ -35,6 +35,8 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
     prompts = [run.results(plan, saved) for plan in run.plans]
     results = Results(prompts, run.asker.calls, run.asker.cost, time.perf_counter() - started, [])
     results.warnings += filter(None, [record.warning])
+    if options.offline and not path.exists():
+        results.warnings.append(f"There is no record {path.name}. Leave out --offline, or name another with --record.")
     for base in (each.base for each in prompts):
         if (model := saved.model_of(base.prompt)) not in (None, base.model):
             results.notes.append(f"The saved run of {base.prompt} was on {model}.")

@@ -87,7 +87,9 @@ class Plan:
             if prompt.target not in intended:
                 intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
             planned = {key: self._plan(prompt, model, client, *each) for key, each in intended[prompt.target].items()}
-            self.variants[Variant(prompt.target, model.name, client.name if client else None)] = planned
+            self.variants[
+                Variant(prompt.target, model.name, client.name if client else None, bool(client) and options.flatten)
+            ] = planned
 
     def planned(self) -> Iterator[Planned]:
         return (each for cases in self.variants.values() for each in cases.values())

@@ -24,14 +24,22 @@ class Variant:
     prompt: str
     model: str
     client: str | None = None
+    flatten: bool = False
 
     def __str__(self) -> str:
-        return f"{self.prompt} on {self.model}" + (f" through {self.client}" if self.client else "")
+        return f"{self.prompt} on {self.model}" + (f" {self._route}" if self.client else "")
+
+    @property
+    def _route(self) -> str:
+        return f"through {self.client}" + (" with --flatten" if self.flatten else "")
+
+    def as_json(self) -> Json:
+        return {"prompt": self.prompt, "model": self.model, "client": self.client}
 
     def beside(self, other: "Variant") -> str:
         """Only what sets it apart."""
         if self.client != other.client:
-            return f"through {self.client}" if self.client else "the whole prompt"
+            return self._route if self.client else "the whole prompt"
         return self.prompt if self.model == other.model else self.model
 
 
@@ -193,7 +201,7 @@ class Results:
         return {
             "calls": self.calls,
             "results": [
-                vars(each.variant)
+                each.variant.as_json()
                 | {"score": each.score}
                 | numbers(each.estimate, "mean")
                 | {"cases": each.cases + each.unscored, "unscored": each.unscored}
@@ -216,7 +224,7 @@ class Results:
 
 def _row(results: PromptResults, variant: Variant, case: str, repeat: int, sample: Sample) -> Json:
     reply = sample.reply
-    own: Json = vars(variant) | {"repeat": repeat, "reply": reply and reply.text}
+    own: Json = variant.as_json() | {"repeat": repeat, "reply": reply and reply.text}
     own |= {"cost": reply and reply.cost, "seconds": reply and reply.seconds}
     for name, mark in sample.marks.items():
         own |= {name: mark.value, f"{name}_reason": mark.reason}

@@ -11,12 +11,13 @@ from ..runtime.content.results import caption, text_of
 from ..runtime.hints import shorten
 from ..runtime.text import Json
 from .conversation import conversation
-from .eval_text import footer, heading, interval, share, unscored_lines, values_line, verdict_words
+from .eval_text import footer, heading, interval, other_columns, share, unscored_lines, values_line, verdict_words
 from .markup import small, styles, warning_box
 from .replies import ReplyView, reply_turn
 
 ROWS_IN_VIEW = 12
-MOST_CELLS = 200
+MOST_GRID_CHARACTERS = 150_000
+"""The notebook's file holds the grid, and each cell of it holds a conversation."""
 MOST_SAMPLES = 5
 MOST_MESSAGE_CHARACTERS = 3000
 _KINDS = {"better": "passed", "worse": "error", "unclear": "note"}
@@ -78,17 +79,20 @@ def _bar(summary: Summary, results: PromptResults) -> str:
 
 def _grid(results: PromptResults) -> str:
     cases = sorted(results.cases, key=lambda case: _interest(results, case))
-    shown = cases[: max(MOST_CELLS // len(results.trials), ROWS_IN_VIEW)]
+    rows, size = list[str](), 0
+    while len(rows) < len(cases) and (len(rows) < ROWS_IN_VIEW or size < MOST_GRID_CHARACTERS):
+        rows.append(_row(results, cases[len(rows)]))
+        size += len(rows[-1])
     head = "".join(f"<th>{escape(each)}</th>" for each in ["Case", *map(results.label, results.trials)])
 
     def table(some: list[str]) -> str:
-        return f'<table class="pk-grid"><tr>{head}</tr>{"".join(_row(results, case) for case in some)}</table>'
+        return f'<table class="pk-grid"><tr>{head}</tr>{"".join(some)}</table>'
 
-    rest = shown[ROWS_IN_VIEW:]
+    rest = rows[ROWS_IN_VIEW:]
     more = f'<details class="pk-more"><summary>{len(rest):,} more</summary>{table(rest)}</details>' if rest else ""
-    cut = f" The other {len(cases) - len(shown):,} are in run().to_pandas()." if len(cases) > len(shown) else ""
+    cut = f" The other {len(cases) - len(rows):,} are in run().to_pandas()." if len(cases) > len(rows) else ""
     return (
-        table(shown[:ROWS_IN_VIEW])
+        table(rows[:ROWS_IN_VIEW])
         + more
         + small(f"Changed and failed cases come first. Open one to see its reply.{cut}")
     )
@@ -115,7 +119,8 @@ def _interest(results: PromptResults, case: str) -> tuple[bool, bool, bool, floa
 
 def _row(results: PromptResults, case: str) -> str:
     trials = [each[case] for each in results.trials.values()]
-    name = f'<div class="pk-small">{escape(results.cases[case].where)}</div>{escape(values_line(trials[0], 110))}'
+    about = " · ".join(filter(None, [other_columns(results.cases[case], trials[0]), results.cases[case].where]))
+    name = escape(values_line(trials[0].values, 110)) + small(about)
     saved = {score: each[case] for score, each in results.saved.items() if case in each}
     cells = [_cell(trial, results.scores, saved if trial is trials[0] else {}) for trial in trials]
     return f"<tr>{''.join(f'<td>{each}</td>' for each in [name, *cells])}</tr>"
@@ -164,7 +169,6 @@ def _reason(name: str, mark: Mark) -> str:
 
 
 def _brief(message: Json) -> Json:
-    """A grid holds many conversations, and the notebook's file holds the grid."""
     content, text = message["content"], text_of(message["content"])
     if text is not None and len(text) <= MOST_MESSAGE_CHARACTERS:
         return message

@@ -1,15 +1,18 @@
 """An evaluation's results in words, and as a table for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from ..evals.cases import Case
 from ..evals.results import Difference, PromptResults, Results, Trial, Variant
 from ..evals.statistics import FEWEST_DIFFERING, Estimate
 from ..runtime.hints import shorten
+from ..runtime.text import as_text
 from .plain import counted, harmless
 from .replies import cost_text
 
 MOST_REASONS = 5
-MOST_FAILURES = 5
+MOST_FAILURES = 3
 
 
 def share(value: float) -> str:
@@ -49,10 +52,17 @@ def heading(results: PromptResults) -> str:
     return f"{counted(len(results.cases), 'case')}" + (f", {repeats} replies for each" if repeats > 1 else "")
 
 
-def values_line(trial: Trial, length: int) -> str:
-    values = {name: " ".join(text[:length].split()) for name, text in trial.values.items() if text}
-    line = ", ".join(values.values() if len(values) == 1 else (f"{name}={text}" for name, text in values.items()))
-    return shorten(line, length) or "no arguments"
+def values_line(values: Mapping[str, Any], length: int, *, with_names: bool = False) -> str:
+    texts = {name: " ".join(as_text(each)[:length].split()) for name, each in values.items() if each is not None}
+    shown = [f"{name}={text}" if with_names or len(texts) > 1 else text for name, text in texts.items() if text]
+    return shorten(", ".join(shown), length)
+
+
+def other_columns(case: Case, trial: Trial) -> str:
+    """Such as the answer that was expected."""
+    return values_line(
+        {name: each for name, each in case.columns.items() if name not in trial.values}, 80, with_names=True
+    )
 
 
 def unscored_lines(results: Results) -> list[str]:
@@ -83,9 +93,10 @@ def _blocks(results: PromptResults) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows)
     yield "\n".join([f"{results.base.prompt}: {heading(results)}", *table])
-    if failing := list(_failing(results, results.base)):
-        more = [f"  and {len(failing) - MOST_FAILURES:,} more"] if len(failing) > MOST_FAILURES else []
-        yield "\n".join([f"Cases that {results.base} did not pass:", *failing[:MOST_FAILURES], *more])
+    for variant in results.trials:
+        if failing := list(_failing(results, variant)):
+            more = [f"  and {len(failing) - MOST_FAILURES:,} more"] if len(failing) > MOST_FAILURES else []
+            yield "\n".join([f"Cases that {variant} did not pass:", *failing[:MOST_FAILURES], *more])
     if results.differences:
         yield "\n".join(f"{each.verdict.capitalize()}. {verdict_words(each)}" for each in results.differences)
 
@@ -97,5 +108,8 @@ def _failing(results: PromptResults, variant: Variant) -> Iterator[str]:
             if mark.value is not None and mark.value < 1:
                 why = f" ({shorten(' '.join(mark.reason.split()), 100)})" if mark.reason else ""
                 said = shorten(reply.text if reply else "", 60)
-                yield f"  {results.cases[case].where}: {name}{why}, with the reply {said!r}"
+                given = " · ".join(
+                    filter(None, [values_line(trial.values, 60), other_columns(results.cases[case], trial)])
+                )
+                yield f"  {results.cases[case].where}: {given}\n    {name}{why}, with the reply {said!r}"
                 break

@@ -1,5 +1,6 @@
 """Takes the pictures in docs/ from real JupyterLab, in its light and its dark theme."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -46,3 +47,18 @@ if __name__ == "__main__":
             box = notebook.cell(1).bounding_box()
             notebook.page.screenshot(path=DOCS / name, clip=box | {"height": box["height"] + 14}, animations="disabled")
             pane.get_by_label("framework").blur()
+        notebook.close()
+
+        shutil.copytree(DOCS.parent / "notebooks", lab.root, dirs_exist_ok=True)
+        lesson = lab.open("7-evaluating.ipynb", width=1120, height=9000, scale=1.5).run_all()
+        expect(lesson.page.locator(".jp-Cell").filter(has_text="Not yet.").locator(".jp-InputPrompt")).to_contain_text(
+            "[1"
+        )
+        lesson.wait_until_idle()
+        report = lesson.page.locator(".pk-eval").nth(1)
+        report.locator(".pk-grid summary").first.click()
+        for theme, name in (("JupyterLab Light", "eval.png"), ("JupyterLab Dark", "eval-dark.png")):
+            lesson.theme(theme)
+            report.scroll_into_view_if_needed()
+            box, last = report.bounding_box(), report.locator(".pk-grid tr").nth(4).bounding_box()
+            lesson.page.screenshot(path=DOCS / name, clip=box | {"height": last["y"] - box["y"]})
