@@ -69,9 +69,6 @@ class Evaluation:
         """What `%prompt eval` does. `model` may be a list, whose first is the base."""
         session = current_session()
         session.before_model_call()
-        for name, number in (("repeat", repeat), ("concurrency", concurrency)):
-            if not isinstance(number, int) or number < 1:
-                raise KitError(f"{name}= takes a whole number from 1 up, not {number!r}.")
         options = EvalOptions(
             models=session.model_choice.or_given(model),
             against=_listed(against),
@@ -108,6 +105,8 @@ def run(name: str, /, *, model: Any = None, **arguments: Any) -> Reply:
     session = current_session()
     session.before_model_call()
     entry = session.connection.entry(session.registry.prompt(name).name)
+    if model is not None and any(each.name == "model" for each in entry.fields):
+        raise KitError(f"{name} has an argument named model, which run() cannot pass. Use `%prompt run`, or rename it.")
     messages = messages_for(session.connection, entry, as_arguments(arguments))
     return stream_reply(session.model_choice.or_given(model)[0], messages, Sampling(), lambda text: None)
 

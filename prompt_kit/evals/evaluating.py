@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from ..checks.secrets import MASK
 from ..models.extra import require_extra
 from ..models.reply import Reply, Sampling
+from ..runtime.hints import some_of
 from ..runtime.kit_error import KitError
 from ..session.model_choice import ChosenModel
 from ..session.notebook import notebook_file
@@ -16,7 +18,7 @@ from .cases import Case
 from .judging import Judge, verdict_in
 from .plan import EvalOptions, EvalSource, Plan, Planned
 from .reply_file import ReplyFile, Request
-from .results import PromptResults, Results, Sample, Trial
+from .results import SAVED, PromptResults, Results, Sample, Trial
 from .score_file import ScoreFile
 from .scores import Mark, ScoreFunction
 
@@ -40,13 +42,33 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
     for base in (each.base for each in prompts):
         if (model := saved.model_of(base.prompt)) not in (None, base.model):
             results.notes.append(f"The saved run of {base.prompt} was on {model}.")
-    if options.update and results.unscored:
-        results.warnings.append("The run was not saved, since part of it is unscored. Run it again with --update.")
+    results.warnings += [warning for each in prompts for warning in _warnings(each)]
+    if options.update and not all(map(_is_whole, prompts)):
+        results.warnings.append(
+            "The run was not saved, since replies or scores are missing. Mend that, and run it again."
+        )
     elif options.update:
         saved.update(prompts)
         results.is_saved = True
         results.notes.append(f"Saved this run in {saved.path.name}.")
     return results
+
+
+def _warnings(results: PromptResults) -> Iterator[str]:
+    compared = {each.score for each in results.differences if each.base == SAVED and each.cases}
+    if lapsed := [score for score in results.saved if score not in compared]:
+        fix = "If the score or the cases were changed on purpose, save the run again with --update."
+        yield f"{results.base.prompt} was not compared with the saved run on {some_of(lapsed)}. {fix}"
+    if count := sum(MASK in sample.reply.text for *_, sample in results.samples() if sample.reply):
+        yield f"In {count:,} of the replies, what looks like a secret became {MASK} before it was scored."
+
+
+def _is_whole(results: PromptResults) -> bool:
+    """Enough to replace the saved run. A verdict that cannot be read stays so, and is no reason to wait."""
+    samples = (sample for trial in results.trials[results.base].values() for sample in trial.samples)
+    return all(each.reply for each in samples) and all(
+        results.case_scores(results.base, each) for each in results.scores
+    )
 
 
 def _record_of(session: Session) -> Path:
@@ -85,7 +107,9 @@ class _Run:
                 yield self._verdict_request(judge, planned, reply)
 
     def _verdict_request(self, judge: Judge, planned: Planned, reply: Reply) -> Request:
-        return Request(self._model_of(judge), judge.request(planned.intended, reply), Sampling())
+        return Request(
+            self._model_of(judge), judge.request(planned.intended, reply), Sampling(), twin=planned.requests[0].twin
+        )
 
     def _model_of(self, judge: Judge) -> ChosenModel:
         return judge.model or self._options.judge or self._options.models[0]

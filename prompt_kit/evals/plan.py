@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,15 @@ class EvalOptions:
     fresh: bool = False
     update: bool = False
     record: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name, lowest in (("repeat", 1), ("concurrency", 1), ("max_calls", 0)):
+            if not isinstance(number := getattr(self, name), int) or number < lowest:
+                raise KitError(f"{name} takes a whole number from {lowest} up, not {number!r}.")
+        if self.offline and self.fresh:
+            raise KitError("offline uses only the record, and fresh ignores it. Leave one out.")
+        if self.record and self.record.suffix != ".jsonl":
+            raise KitError("Give the record a name that ends in .replies.jsonl.")
 
 
 @dataclass(frozen=True)
@@ -85,8 +95,12 @@ class Plan:
         intended: dict[str, dict[str, tuple[Values, list[Json]]]] = {}
         for prompt, model, client in self._variants(entry):
             if prompt.target not in intended:
+                _refuse_unused_columns(cases, prompt)
                 intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
-            planned = {key: self._plan(prompt, model, client, *each) for key, each in intended[prompt.target].items()}
+            twins: Counter[str] = Counter()
+            planned = {
+                key: self._plan(prompt, model, client, twins, *each) for key, each in intended[prompt.target].items()
+            }
             self.variants[
                 Variant(prompt.target, model.name, client.name if client else None, bool(client) and options.flatten)
             ] = planned
@@ -114,7 +128,13 @@ class Plan:
             ) from None
 
     def _plan(
-        self, entry: CatalogEntry, model: ChosenModel, client: Client | None, values: Values, intended: list[Json]
+        self,
+        entry: CatalogEntry,
+        model: ChosenModel,
+        client: Client | None,
+        twins: Counter[str],
+        values: Values,
+        intended: list[Json],
     ) -> Planned:
         options, messages = self._options, intended
         if client:
@@ -122,8 +142,10 @@ class Plan:
                 messages = passed_on(client, self._session.connection, entry, values, intended, flatten=options.flatten)
             except NothingArrives as loss:
                 return Planned(values, intended, [], str(loss))
+        first = Request(model, messages, options.sampling)
+        twin, twins[first.key] = twins[first.key], twins[first.key] + 1
         repeats = range(1, options.repeat + 1)
-        return Planned(values, intended, [Request(model, messages, options.sampling, each) for each in repeats])
+        return Planned(values, intended, [replace(first, repeat=each, twin=twin) for each in repeats])
 
 
 def cases_of(session: Session, source: EvalSource, entry: CatalogEntry) -> list[Case]:
@@ -132,6 +154,17 @@ def cases_of(session: Session, source: EvalSource, entry: CatalogEntry) -> list[
     if not entry.examples and any(each.required for each in entry.fields):
         raise KitError(f"{source.prompt} has no examples to be its cases. Add some, or give evaluation() cases=.")
     return [Case(f"example {number}", dict(each)) for number, each in enumerate(entry.examples or [{}], start=1)]
+
+
+def _refuse_unused_columns(cases: Sequence[Case], entry: CatalogEntry) -> None:
+    """An optional argument would take its default in every case, with no word of it."""
+    columns = dict.fromkeys(name for case in cases for name in case.columns)
+    spellings = {re.sub(r"\W", "_", name).casefold(): name for name in columns}
+    for name in (each.name for each in entry.fields if not each.required and each.name not in columns):
+        if column := spellings.get(name.casefold()):
+            raise KitError(
+                f"The column {column!r} does not fill the argument {name!r} of {entry.target}. Name it {name}."
+            )
 
 
 def _entry(session: Session, name: str) -> CatalogEntry:

@@ -25,11 +25,14 @@ class Request:
     messages: list[Json]
     sampling: Sampling
     repeat: int = 1
+    twin: int = 0
+    """How many earlier cases have the same messages. If they shared one reply, its luck would count for each."""
 
     @cached_property
     def key(self) -> str:
         own_settings = getattr(self.model.instance, "settings", None) or {}
         asked = [self.messages, self.model.name, dict(own_settings) | self.sampling.as_dict(), self.repeat]
+        asked += [self.twin] if self.twin else []
         return hashlib.sha256(json.dumps(asked, sort_keys=True, default=repr).encode()).hexdigest()[:32]
 
 

@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -196,7 +196,7 @@ class Results:
 
     def as_json(self) -> Json:
         def numbers(estimate: Estimate | None, name: str) -> Json:
-            return dict(zip((name, "low", "high"), vars(estimate).values() if estimate else [None] * 3, strict=True))
+            return dict(zip((name, "low", "high"), astuple(estimate) if estimate else [None] * 3, strict=True))
 
         return {
             "calls": self.calls,

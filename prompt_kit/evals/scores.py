@@ -6,13 +6,14 @@ import linecache
 import numbers
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from ..models.reply import Reply
 from ..runtime.arguments.sources import call_by_name, named_parameters
-from ..runtime.content.bytecode import nested_code
 from ..runtime.hints import hint, shorten
 from ..runtime.kit_error import KitError, Place, author_lines
+from ..session.model_choice import IS_SCORING
 from .cases import Case
 
 REPLY = "reply"
@@ -32,6 +33,7 @@ class ScoreFunction:
         self.name, self._function = name, function
         self._parameters = named_parameters(function)
         self._takes_all = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
+        self._only_asserts = _only_asserts(function)
         if not (self._takes_all or any(each.name == REPLY for each in self._parameters)):
             raise KitError(f"The score {name} never sees the reply. Name one of its parameters `{REPLY}`.")
 
@@ -46,6 +48,7 @@ class ScoreFunction:
         values = case.columns | {REPLY: reply}
         if not self._takes_all:
             values = {each.name: values[each.name] for each in self._parameters if each.name in values}
+        reset = IS_SCORING.set(True)
         try:
             returned = call_by_name(self._function, self._parameters, values, [])
         except AssertionError as error:
@@ -59,7 +62,9 @@ class ScoreFunction:
             )
             lines = "".join(f"\n{each}" for each in author_lines(error.__traceback__))
             raise self._error(f"raised {type(error).__name__}: {error}", reply, case, fix, lines) from None
-        if returned is None and _asserts(self._function):
+        finally:
+            IS_SCORING.reset(reset)
+        if returned is None and self._only_asserts:
             return Mark(1.0)
         is_number = isinstance(returned, numbers.Number) or type(returned).__name__ in ("bool", "bool_")
         if not (is_number and not isinstance(returned, complex) and 0 <= float(returned) <= 1):
@@ -73,13 +78,20 @@ class ScoreFunction:
         return KitError(f"The score {self.name} {what.rstrip('.')}.{lines}\n{ending}")
 
 
-def _asserts(function: Callable[..., Any]) -> bool:
+def _only_asserts(function: Callable[..., Any]) -> bool:
     """A None from any other function is a forgotten `return`, or a search that found nothing."""
     code = getattr(inspect.unwrap(function), "__code__", None)
-    steps = (step for each in (nested_code(code) if code else ()) for step in dis.get_instructions(each))
-    return any(
-        "assert" in f"{step.opname} {'' if step.opname == 'LOAD_CONST' else step.argrepr}".lower() for step in steps
-    )
+    if code is None:
+        return False
+    steps = list(dis.get_instructions(code))
+    returned = [
+        step if step.opname == "RETURN_CONST" else before
+        for before, step in pairwise(steps)
+        if step.opname in ("RETURN_CONST", "RETURN_VALUE")
+    ]
+    gives_a_value = any("CONST" not in each.opname or each.argval is not None for each in returned)
+    has_assert = any("ASSERTION" in each.opname or each.argrepr == "AssertionError" for each in steps)
+    return not gives_a_value and (has_assert or any(name.startswith("assert") for name in code.co_names))
 
 
 def _last_line(function: Callable[..., Any]) -> str:

@@ -61,13 +61,9 @@ def _refuse_model_calls(session: Session, selection: Selection) -> None:
     for name in sorted(selection.variables | selection.unbound):
         if name not in session.namespace and (cell := session.names_of_skipped_calls.get(name)):
             raise ExportRefused(f"The collection needs {name}, which {cell} gets from a model. To ship it, {FREEZE}.")
-    for run in session.stopped_runs:
-        for line in run.code.split("\n")[run.failed_line :]:
-            if re.search(r"\bkit\.(prompt|resource|refresh|add_\w+)\b", line):
-                fix = f"Move that to a cell of its own, or {FREEZE}"
-                raise ExportRefused(
-                    f"{run.label} stopped at a call to a model, above a definition. {fix}.\n  {line.strip()}"
-                )
+    if skipped := session.skipped_line(r"\bkit\.(prompt|resource|refresh|add_\w+)\b"):
+        fix = f"Move that to a cell of its own, or {FREEZE}"
+        raise ExportRefused(f"A cell stopped at a call to a model, above a definition. {fix}.\n  {skipped}")
 
 
 def magic_words(magic: Magic, *, can_freeze: bool = True) -> str:

@@ -78,8 +78,11 @@ class OpenModel:
         except Exception as error:  # An author's own Model can raise anything.
             failure = failure_of(name, self._model.base_url, error)
             raise ModelError(self.masked(str(failure)), is_lasting=failure.is_lasting) from None
-        if response.finish_reason == "error" or response.state != "complete":
+        endings = (response.finish_reason, (response.provider_details or {}).get("finish_reason"))
+        if "error" in endings or response.state != "complete":
             raise broke_off(name)
+        if "content_filter" in endings:
+            raise ModelError(f"{name} withheld its reply, by its content filter. Change the prompt or the values.")
         return Reply(
             text=self.masked(response.text or ""),
             model=name,

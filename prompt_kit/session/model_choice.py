@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..runtime.kit_error import KitError
 
 VARIABLE = "PROMPT_KIT_MODEL"
 EXAMPLE = "anthropic:claude-haiku-4-5"
+IS_SCORING = ContextVar("is_scoring", default=False)
 
 
 class CallSkipped(BaseException):
@@ -19,7 +21,7 @@ class CallSkipped(BaseException):
 class ChosenModel:
     name: str
     instance: Any = field(default=None, compare=False)
-    """One of pydantic-ai's `Model` objects, if the author gave one in place of a name."""
+    """What pydantic-ai is given, where that is not the name: as a rule, one of its `Model` objects."""
 
     @classmethod
     def of(cls, given: Any) -> "ChosenModel":

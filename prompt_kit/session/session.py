@@ -1,6 +1,7 @@
 """One author at work: a collection, the notebook's names, and the journal of what ran."""
 
 import inspect
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from ..clients.local import LocalConnection
 from ..clients.remote import RemoteConnection
 from ..runtime.catalog.registry import Change, Key, Kind
 from ..runtime.collection import Collection, handlers_of
-from ..runtime.errors import DefinitionError, RequestError
+from ..runtime.errors import DefinitionError, Fault, RequestError
 from ..runtime.text import Json
 from ..syntax.cells import Cell, read_cell
 from ..tracking.definitions import held_by
@@ -22,7 +23,7 @@ from ..tracking.tracker import Tracker
 from .defining import CellDefiner
 from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
 from .live_server import LiveServer
-from .model_choice import CallSkipped, ModelChoice
+from .model_choice import IS_SCORING, CallSkipped, ModelChoice
 from .ownership import Made, Ownership
 from .request_log import RequestLog
 
@@ -144,8 +145,18 @@ class Session:
 
     def before_model_call(self) -> None:
         self.tracker.note_request()  # Like a `kit.get`, it makes its statement a trial, which an export leaves out.
+        if IS_SCORING.get() or threading.current_thread().name.startswith("prompt-kit"):
+            raise Fault(
+                "a prompt or a score cannot call a model, since that call would be neither asked for nor counted. "
+                "For a score, use judge(). For a prompt, get the reply in a `#| freeze` cell."
+            )
         if self.skips_model_calls and not any(each.run.directive == "freeze" for each in self._running):
             raise CallSkipped
+
+    def skipped_line(self, pattern: str) -> str | None:
+        """The first such line that did not run, since its cell stopped for a call to a model."""
+        lines = ((run, line) for run in self.stopped_runs for line in run.code.split("\n")[run.failed_line :])
+        return next((f"{run.label}: {line.strip()}" for run, line in lines if re.search(pattern, line)), None)
 
     def remove(self, name: str, kind: Kind | None = None) -> Kind:
         with self._acting_itself():

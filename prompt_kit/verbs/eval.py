@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 UNSCORED = 3
 """The exit status."""
+_HOW = """Give it one in a cell:
+  from prompt_kit.evals import evaluation
+  checks = evaluation("NAME")
+  checks.score(lambda reply: len(reply.text) < 500, name="short")"""
 
 
 def _declare(parser: Parser, command: bool) -> None:
@@ -37,21 +41,18 @@ def _declare(parser: Parser, command: bool) -> None:
 def _validate(options: Options) -> None:
     if options.offline and options.fresh:
         raise UsageError("--offline uses only the record, and --fresh ignores it. Leave one out.")
-    if options.file and options.file.suffix != ".jsonl":
-        raise UsageError("Give --record a name that ends in .replies.jsonl.")
 
 
 def _sources(session: "Session", names: list[str]) -> "list[EvalSource]":
-    for name in names:
-        session.registry.prompt(name)
-    names = names or [name for name in session.evaluations if name in session.registry.prompts]
-    for name in [name for name in names if name not in session.evaluations] if names else ["NAME"]:
+    if skipped := session.skipped_line(r"\.score\b|\bevaluation\("):
         raise KitError(
-            f"{'No prompt has an' if name == 'NAME' else f'{name} has no'} evaluation. Give it one in a cell:\n"
-            "  from prompt_kit.evals import evaluation\n"
-            f'  checks = evaluation("{name}")\n'
-            '  checks.score(lambda reply: len(reply.text) < 500, name="short")'
+            f"A cell stopped at a call to a model, above a score. Move the call to a cell of its own.\n  {skipped}"
         )
+    for name in names:
+        if session.registry.prompt(name).name not in session.evaluations:
+            raise KitError(f"{name} has no evaluation. {_HOW.replace('NAME', name)}")
+    if not (names := names or [name for name in session.evaluations if name in session.registry.prompts]):
+        raise KitError(f"No prompt has an evaluation. {_HOW}")
     return [session.evaluations[name] for name in dict.fromkeys(names)]
 
 
@@ -84,11 +85,16 @@ def _eval(session: "Session", options: Options) -> Output:
     require_extra()
     with ExitStack() as closing:
         progress: Progress = on_the_page if options.live else closing.enter_context(CallsBar())
-        results = evaluate(session, _sources(session, options.names), _asked(session, options), progress)
+        try:
+            results = evaluate(session, _sources(session, options.names), _asked(session, options), progress)
+        except KeyboardInterrupt:
+            raise KitError(
+                "Interrupted. The replies so far are recorded, and the next run goes on from there."
+            ) from None
     failures = results.failures(options.min)
     html = None if options.command or options.json else eval_html(results, failures)
     # In a notebook, a report is something to read, unless it was asked to stand guard.
-    failed = bool(failures) and (options.command or options.min is not None)
+    failed = bool(failures) if options.command else options.min is not None and bool(failures or results.unscored)
     answer = Output(eval_text(results, failures), html, results.as_json(), failed)
     answer.status = UNSCORED if results.unscored else 0
     answer.note = (

@@ -46,7 +46,7 @@ def _run(session: "Session", options: Options) -> Output:
 
     require_extra()
     models = session.model_choice.or_given(models_named(session, options.model))
-    messages, views = _messages(session, options), list[ReplyView]()
+    messages, views, errors = _messages(session, options), list[ReplyView](), list[str]()
 
     def output() -> Output:
         return Output(replies_text(views, with_names=len(models) > 1), replies_html(messages, views))
@@ -59,12 +59,18 @@ def _run(session: "Session", options: Options) -> Output:
         views.append(view := ReplyView(model.name))
         try:
             view.finish(stream_reply(model, messages, sampling_of(options), show))
-        except (KitError, KeyboardInterrupt) as error:
+        except KeyboardInterrupt:
             view.stop()
-            options.show_partial(output())
-            raise error from None
+            break
+        except KitError as error:
+            view.stop()
+            errors.append(error.explain())
     answer = output()
+    if errors and not any(each.reply for each in views):
+        options.show_partial(answer)
+        raise KitError("\n".join(errors))
     answer.data = {"replies": [asdict(each.reply) for each in views if each.reply]}
+    answer.note, answer.status = "\n".join(errors), int(bool(errors))  # One failure must not cost the others' replies.
     return answer
 
 

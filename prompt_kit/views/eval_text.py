@@ -34,7 +34,10 @@ def verdict_words(difference: Difference) -> str:
     )
     if estimate is None:
         return f"{other}, on {difference.score}: no case was scored in both."
-    points = [f"{100 * each:+.0f}".replace("-0", "0").replace("+0", "0") for each in vars(estimate).values()]
+    points = [
+        f"{100 * each:+.0f}".replace("-0", "0").replace("+0", "0")
+        for each in (estimate.value, estimate.low, estimate.high)
+    ]
     words = (
         f"{other}, on {difference.score}: {points[0]} points (95% interval {points[1]} to {points[2]}). "
         f"Of {counted(difference.cases, 'case')}, {difference.gained:,} gained and {difference.lost:,} lost."

@@ -6,7 +6,7 @@ import threading
 import pytest
 from kernels import command, write_notebook
 from packages import put
-from provider import ANTHROPIC, BOTH, KEY, OPENAI, Refusal, text_in
+from provider import ANTHROPIC, BOTH, KEY, OPENAI, Refusal, Streamed, text_in
 
 TICKETS = "text,label\n" + "".join(f"Ticket {n} on {label},{label}\n" for n, label in enumerate(["bug", "sales"] * 6))
 SETUP = [
@@ -71,6 +71,26 @@ def test_two_model_objects_of_one_name_are_two_variants(tickets, provider):
     report = tickets.eval("--model cold --model hot")
     assert [each["model"] for each in report["results"]] == ["openai:own", "openai:own (2)"]
     assert sorted(each["temperature"] for each in provider.requests) == [0] * 12 + [1] * 12
+
+
+def test_cases_with_the_same_messages_each_get_a_reply(tickets):
+    tickets.run("evaluation('triage', [{'text': 'a', 'label': 'bug'}] * 5).score(right)")
+    assert [tickets.eval()["calls"], tickets.eval()["calls"]] == [5, 0]
+
+
+@pytest.mark.parametrize("finish", ["error", "content_filter"])
+def test_a_reply_that_the_provider_did_not_finish_is_unscored(tickets, provider, finish):
+    provider.respond = lambda body: Streamed(["bu"], finish)
+    assert tickets.eval()["results"][0]["unscored"] == 12
+    assert "eval failed" in tickets.fails("%prompt eval --min 0")
+
+
+def test_what_would_lapse_in_silence_is_said(tickets, provider):
+    tickets.run("%prompt eval --update", "evaluation('triage', 'tickets.csv').score(right, name='renamed')")
+    assert "was not compared with the saved run on 'right'" in tickets.run("%prompt eval").text
+    tickets.run("%%prompt p --quiet\nticket_text: str = ''\n---\nA {{ ticket_text }}")
+    tickets.run("evaluation('p', [{'Ticket text': 'a'}]).score(lambda reply: 1, name='one')")
+    assert "The column 'Ticket text' does not fill the argument" in tickets.fails("%prompt eval p")
 
 
 def test_it_measures_what_a_clients_loss_costs(tickets):
@@ -171,7 +191,7 @@ def test_an_interrupted_run_keeps_its_replies(tickets, provider):
         return labelling(body)
 
     provider.respond = interrupting
-    assert "KeyboardInterrupt" in tickets.fails("%prompt eval --concurrency 1")
+    assert "The replies so far are recorded" in tickets.fails("%prompt eval --concurrency 1")
     release.set()
     assert (len(provider.requests), tickets.eval()["calls"]) == (6, 7)
 
@@ -200,6 +220,11 @@ def test_a_damaged_record_loses_no_other_reply_and_holds_no_key(tickets, provide
             ["ZeroDivisionError", "line 3:\n    return 1 /", "tickets.csv, line 2"],
         ),
         ("def right(reply):\n    reply.text == 'bug'", ["returned None", "line 3:"]),
+        (
+            "def right(reply):\n    assert reply.text\n    if reply.text == 'bug':\n        return True",
+            ["returned None"],
+        ),
+        ("def right(reply):\n    return __import__('prompt_kit').evals.run('triage', text='a')", ["use judge()"]),
         ("def right(reply):\n    return 5", ["returned 5", "a number from 0 to 1"]),
         ("def right(reply):\n    return __import__('json').loads(reply.text)", ["Use reply.json()"]),
         ("def right(reply, lable):\n    return True", ["wants the column 'lable'", "Did you mean 'label'?"]),

@@ -228,6 +228,18 @@ def test_a_live_kernels_export_leaves_the_trials_out(with_models, provider):
     assert "a server calls no model" in with_models.fails("%prompt export server.py")
 
 
+def test_a_prompt_cannot_call_a_model(with_models, provider):
+    with_models.run(
+        *CALLING[:3], "from prompt_kit import kit\n@kit.prompt\ndef p():\n    return run('hello', who='A').text"
+    )
+    assert ("cannot call a model" in with_models.run("%prompt show p").text, provider.requests) == (True, [])
+
+
+def test_one_failing_model_costs_no_others_reply(with_models, provider):
+    shown = with_models.run(HELLO, f"%prompt run hello --model {OPENAI} --model typo")
+    assert ("Hello there." in shown.text, "Unknown model: typo" in shown.text) == (True, True)
+
+
 def test_without_the_extra_the_verbs_say_what_to_install(fresh_kernel):
     fresh_kernel.run(
         "import sys\nsys.modules['pydantic_ai'] = sys.modules['scipy'] = None", "%load_ext prompt_kit", HELLO
