@@ -1,6 +1,7 @@
 """The files that the code names. Verification sees none that compiled code opens, or that no request reached."""
 
 import ast
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,7 +87,8 @@ class _Paths:
 def _files(spelt: PurePath, folder: Path) -> list[Path]:
     with suppress(OSError, ValueError):  # It is no path.
         if "." in spelt.name:
-            return list(filter(Path.is_file, dict.fromkeys([folder / spelt, Path(spelt).absolute()])))
+            places = (Path(os.path.normpath(each)) for each in (folder / spelt, Path(spelt).absolute()))
+            return list(filter(Path.is_file, dict.fromkeys(places)))
     return []
 
 

@@ -1,6 +1,7 @@
 """How long a package of 1,000 prompts takes to its first list, beside the single file. Medians are printed."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -38,6 +39,7 @@ def uncompiled(source):
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # A package keeps its compiled code, and a script cannot.
     with tempfile.TemporaryDirectory() as scratch:
         notebook, source = write_notebook(Path(scratch, "n.ipynb"), *prompt_cells(PROMPTS)), Path(scratch, "team/src")
         for flags in (["-o", "server.py"], ["-o", "team", "--as", "package"]):
