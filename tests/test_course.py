@@ -96,7 +96,7 @@ def test_the_evaluating_lesson_makes_no_call_and_finds_what_its_text_says(course
     assert means == [[0], [0, 0.55], [0.55, 0.4], [0.55, 0], [0.55, 0]]
     verdicts = [one["verdict"] for each in reports for one in each["comparisons"]]
     assert verdicts == ["better", "unclear", "worse", "worse"]
-    assert ((course / "7-evaluating.replies.jsonl").read_bytes(), len(record.splitlines())) == (record, 161)
+    assert ((course / "7-evaluating.replies.jsonl").read_bytes(), len(record.splitlines())) == (record, 200)
 
 
 def test_explain_query_never_changes_the_data(course, notebook):

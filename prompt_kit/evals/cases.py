@@ -61,7 +61,9 @@ def _from_file(path: Path) -> list[Case]:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise KitError(f'{path.name} is not UTF-8 text. Save it as UTF-8: in Excel, that is the type "CSV UTF-8".')
+        raise KitError(
+            f'{path.name} is not UTF-8 text, or holds a NUL. Save it as UTF-8: in Excel, that is the type "CSV UTF-8".'
+        )
     return list((_from_jsonl if "json" in path.suffix.lower() else _from_csv)(path.name, text))
 
 
@@ -86,9 +88,11 @@ def _from_csv(name: str, text: str) -> Iterator[Case]:
     width = max((index + 1 for index, each in enumerate(header) if each), default=0)
     for line, cells in rows:
         if any(each.strip() for each in cells[width:]):
-            fix = "Name every column in the first row, and put quotes around a value that holds the separator."
+            fix = "Put the columns' names in the first row, with no title above, and quote a value that holds a comma."
             raise KitError(f"{name}, line {line}, has more values than the file has columns. {fix}")
-        yield Case(f"{name}, line {line}", {each: cell for each, cell in zip(header, cells, strict=False) if each})
+        yield Case(
+            f"{name}, line {line}", {each: cell.strip() for each, cell in zip(header, cells, strict=False) if each}
+        )
 
 
 def _rows(name: str, text: str) -> Iterator[tuple[int, list[str]]]:

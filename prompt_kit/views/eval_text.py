@@ -27,11 +27,12 @@ def interval(estimate: Estimate) -> str:
 def verdict_words(difference: Difference) -> str:
     """What follows the verdict itself."""
     base, estimate = difference.base, difference.estimate
-    other = (
-        f"This run, against {base}"
-        if isinstance(base, str)
-        else f"{difference.other.beside(base)}, against {base.beside(difference.other)}"
-    )
+    variant = difference.other
+    if isinstance(base, str):
+        other = f"This run, against {base}"
+    else:
+        own = f"{variant.prompt} {variant.beside(base)}" if variant.client else variant.beside(base)
+        other = f"{own}, against {base.beside(variant)}"
     if estimate is None:
         return f"{other}, on {difference.score}: no case was scored in both."
     points = [

@@ -104,8 +104,11 @@ def test_a_failed_case_opens_also_in_the_saved_notebook(start_with, provider, tm
         expect(cell.locator(".pk-reply")).to_contain_text(HOSTILE)
 
     provider.respond = respond
-    notebook = start_with(EVALUATION, height=2000)
-    report = notebook.run_last(f"%prompt eval --model {OPENAI} --against careful")
+    notebook = start_with(EVALUATION, "", height=2000)
+    notebook.select(2)
+    notebook.set_source(f"%prompt eval --model {OPENAI} --against careful")
+    notebook.page.keyboard.press("Control+Enter")  # A command would wait for the cell to end.
+    report = notebook.output(2)
     expect(report).to_contain_text("28 of 56")
     last_call.set()
     open_first_case(report)

@@ -26,7 +26,7 @@ def read(folder, name, data):
         ("a.csv", CLEAN.replace("\n", "\r").rstrip()),
         ("a.csv", 'sep=;\ntext;label\n"Café, ""two""\nlines";bug\n007;\n;\n'),
         ("a.tsv", 'text\tlabel\n"Café, ""two""\nlines"\tbug\n007\t\n'),
-        ("a.csv", '\n text , label,,\n"Café, ""two""\nlines", bug,,\n\n007,,,\n,,,\n'),
+        ("a.csv", '\n text , label,,\n"Café, ""two""\nlines", bug ,,\n\n007,,,\n,,,\n'),
         ("a.csv", ',text,label\n0,"Café, ""two""\nlines",bug\n1,007,\n'),
         ("a.jsonl", "\ufeff" + JSONL.replace("}\n", "}\r\n")),
     ],
