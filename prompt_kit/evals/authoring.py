@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ..clients.profiles import CLIENTS, Client
 from ..models.reply import Reply, Sampling
-from ..models.running import messages_for, stream_reply
+from ..models.running import messages_for, prompt_entry, stream_reply
 from ..progress import CallsBar
 from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
@@ -104,7 +104,7 @@ def run(name: str, /, *, model: Any = None, **arguments: Any) -> Reply:
     """A model's reply to the prompt with these arguments."""
     session = current_session()
     session.before_model_call()
-    entry = session.connection.entry(session.registry.prompt(name).name)
+    entry = prompt_entry(session, name)
     if model is not None and any(each.name == "model" for each in entry.fields):
         raise KitError(f"{name} has an argument named model, which run() cannot pass. Use `%prompt run`, or rename it.")
     messages = messages_for(session.connection, entry, as_arguments(arguments))

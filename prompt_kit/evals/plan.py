@@ -12,7 +12,7 @@ from typing import Any
 from ..clients.connection import CatalogEntry, Values
 from ..clients.profiles import Client
 from ..models.reply import Sampling
-from ..models.running import NothingArrives, messages_for, passed_on
+from ..models.running import NothingArrives, messages_for, passed_on, prompt_entry
 from ..runtime.errors import RequestError
 from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
@@ -81,8 +81,8 @@ class Plan:
         if not source.scores:
             fix = "Add a function under @NAME.score, where NAME holds what evaluation() returned."
             raise KitError(f"The evaluation of {source.prompt} has no score. {fix}")
-        entry = _entry(session, source.prompt)
-        cases = cases_of(session, source, entry)
+        entry = prompt_entry(session, source.prompt)
+        cases = _cases_of(session, source, entry)
         if len(cases) * options.repeat > MOST_REPLIES:
             raise KitError(
                 f"That is over the limit of {MOST_REPLIES:,} replies. Take fewer cases, or a lower --repeat."
@@ -112,7 +112,7 @@ class Plan:
         """Each differs from the base in one thing."""
         first = self._options.models[0]
         yield from ((entry, model, None) for model in self._options.models)
-        yield from ((_entry(self._session, name), first, None) for name in self._options.against)
+        yield from ((prompt_entry(self._session, name), first, None) for name in self._options.against)
         yield from ((entry, first, client) for client in self._options.clients)
 
     def _render(self, entry: CatalogEntry, case: Case) -> tuple[Values, list[Json]]:
@@ -148,7 +148,7 @@ class Plan:
         return Planned(values, intended, [replace(first, repeat=each, twin=twin) for each in repeats])
 
 
-def cases_of(session: Session, source: EvalSource, entry: CatalogEntry) -> list[Case]:
+def _cases_of(session: Session, source: EvalSource, entry: CatalogEntry) -> list[Case]:
     if source.cases is not None:
         return read_cases(source.cases, session.registry.folder.path)
     if not entry.examples and any(each.required for each in entry.fields):
@@ -165,10 +165,6 @@ def _refuse_unused_columns(cases: Sequence[Case], entry: CatalogEntry) -> None:
             raise KitError(
                 f"The column {column!r} does not fill the argument {name!r} of {entry.target}. Name it {name}."
             )
-
-
-def _entry(session: Session, name: str) -> CatalogEntry:
-    return session.connection.entry(session.registry.prompt(name).name)
 
 
 def _values(case: Case, entry: CatalogEntry) -> Values:

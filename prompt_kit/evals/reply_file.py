@@ -85,7 +85,6 @@ class ReplyFile:
     def add(self, request: Request, reply: Reply) -> None:
         line = {"format": FORMAT, "key": request.key, "repeat": request.repeat, "reply": asdict(reply)}
         self._append(f"{to_json(line)}\n".encode())
-        self.replies[request.key] = reply
 
     def _append(self, data: bytes) -> None:
         try:

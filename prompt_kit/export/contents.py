@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
-
+from ..clients.settings import not_inherited
 from ..runtime.text import Json
 from .carrying import CarriedFiles
 from .definitions import Definitions
@@ -95,7 +94,7 @@ class ExportContents:
         found = [each for notebook in self.notebooks for each in notebook.variables]
         required = {each.name for each in found if each.is_required}
         secret = {each.name for each in found if each.is_secret}
-        names = {each.name for each in found}.difference(DEFAULT_INHERITED_ENV_VARS)
+        names = not_inherited({each.name for each in found})
         return [Variable(name, name in required, name in secret) for name in sorted(names)]
 
     @property

@@ -46,7 +46,8 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
     uses = {label: each.process_use for label, each in labelled.items()}
     refuse_mix_ups(uses, [label for label, each in labelled.items() if each.folder != contents.first.folder])
     report = joined({label: each.report for label, each in labelled.items()})
-    sharing = [secret_finder.masked_in_report(SHARING + lines) for lines in [listed(shared_settings(uses))] if lines]
+    shared = listed(shared_settings(uses))
+    sharing = [secret_finder.masked_in_report(SHARING + shared)] if shared else []
     report.warnings += sharing
     with _refusing(None, secret_finder):
         if options.is_one_script:

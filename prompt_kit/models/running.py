@@ -9,6 +9,7 @@ from ..clients.profiles import Client
 from ..runtime.kit_error import KitError
 from ..runtime.text import Json
 from ..session.model_choice import ChosenModel
+from ..session.session import Session
 from .extra import require_extra
 from .reply import Reply, Sampling
 from .waiting import wait_for
@@ -18,6 +19,11 @@ _LAST_WORD = re.compile(r"[!-~]{1,300}\Z")
 
 class NothingArrives(KitError):
     """A client passes nothing of the prompt on to its model."""
+
+
+def prompt_entry(session: Session, name: str) -> CatalogEntry:
+    """Raises for any other name, a resource's too."""
+    return session.connection.entry(session.registry.prompt(name).name)
 
 
 def messages_for(connection: Connection, entry: CatalogEntry, values: Values) -> list[Json]:

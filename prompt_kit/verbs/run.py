@@ -28,10 +28,9 @@ def _validate(options: Options) -> None:
 
 def _messages(session: "Session", options: Options) -> "list[Json]":
     from ..clients.profiles import CLIENTS
-    from ..models.running import messages_for, passed_on
+    from ..models.running import messages_for, passed_on, prompt_entry
 
-    connection = session.connection
-    entry = connection.entry(session.registry.prompt(options.name).name)
+    connection, entry = session.connection, prompt_entry(session, options.name)
     values = read_pairs(options.pairs) or next(iter(entry.examples), {})
     messages = messages_for(connection, entry, values)
     for name in options.client:

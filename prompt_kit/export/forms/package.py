@@ -6,10 +6,11 @@ from pathlib import Path
 
 from ...syntax.literals import inline, toml_string
 from ..contents import ExportContents, NotebookContents, identifier
+from ..targets.record import RECORD
 from ..writing.author_code import PACKAGE
 from ..writing.requirements import seen_from
 from ..writing.script import docstring, runtime_files
-from .names import checked_name, checked_version
+from .names import checked_name, checked_version, package_name
 from .readme import SEE_README, package_installing, readme, summary
 from .written import Written
 
@@ -67,7 +68,7 @@ only-include = ["src/{module}"]
 
 [tool.uv]
 # Without this, uvx would keep running an earlier export of this folder.
-cache-keys = [{{ file = "pyproject.toml" }}, {{ file = ".prompt-kit/written.txt" }}]
+cache-keys = [{{ file = "pyproject.toml" }}, {{ file = "{record}" }}]
 
 [tool.ruff]
 line-length = 120
@@ -121,7 +122,7 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
 
 def carried_files(contents: ExportContents) -> dict[str, Path]:
     """The author's files, by their names in the project."""
-    root = f"src/{identifier(checked_name(contents))}/files"
+    root = f"src/{identifier(package_name(contents.first.server_name, contents.path))}/files"
     return {
         f"{root}/{_copy_of_root(contents, notebook)}{name}": path
         for notebook in contents.notebooks
@@ -169,6 +170,7 @@ def _pyproject(contents: ExportContents, name: str, module: str) -> str:
         version=toml_string(checked_version(contents)),
         description=toml_string(summary(contents)),
         dependencies=_array(contents.packages),
+        record=RECORD,
         format=FORMAT,
         notebooks=_array(contents.notebook_names),
         environment=_array([each.name for each in contents.variables]),
