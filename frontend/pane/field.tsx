@@ -18,13 +18,15 @@ export function Field({ field, menu: offered, label }: Props) {
   const [value, setValue] = useShared(field.value, { action: "type", name, suggest: false });
   /** The number of the action that asked for the menu, while it is wanted. */
   const [asked, setAsked] = useState<number | null>(null);
+  /** The number of the action that last closed it. Until the kernel has heard that, it still offers the old one. */
+  const [dismissed, setDismissed] = useState(0);
   const [moved, setMoved] = useState<number | null>(null);
   const [isTyping, setIsTyping] = useState(false);
   const box = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
   const id = useUniqueId();
 
   const isTall = field.multiline || value.includes("\n");
-  const menu = asked !== null && offered?.field === name ? offered : null;
+  const menu = asked !== null && status.heard >= dismissed && offered?.field === name ? offered : null;
   const isAwaited = asked !== null && (status.heard < asked || status.suggesting);
   const values = menu?.suggestions.map((each) => each.value) ?? [];
   const active = Math.min(moved ?? (isTyping ? 0 : Math.max(values.indexOf(value), 0)), values.length - 1);
@@ -36,7 +38,7 @@ export function Field({ field, menu: offered, label }: Props) {
   };
   const open = () => completes && expectMenu(send({ action: "suggest", name }), false);
   const close = () => {
-    if (asked !== null) send({ action: "dismiss", name });
+    if (asked !== null) setDismissed(send({ action: "dismiss", name }));
     setAsked(null);
   };
   const pick = (picked: string | undefined) => {

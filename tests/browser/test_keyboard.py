@@ -54,6 +54,22 @@ def test_a_form_the_tester_and_the_browser_by_keyboard_alone(start):
     expect(result(browser)).to_contain_text("typed")
 
 
+def test_a_menu_that_is_reopened_at_once_waits_for_its_own_suggestions(start):
+    """The earlier ones would show, go when the kernel hears of the Escape, and take any arrow key with them."""
+    form = start(REVIEW, "1").live(1)
+    form.get_by_label("language").focus()
+    expect(suggestions(form).first).to_be_visible()
+    shown_before_any_reply = form.get_by_label("language").evaluate("""async field => {
+        for (const key of ["Escape", "ArrowDown"]) {
+            field.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+            for (let turn = 0; turn < 20; turn++) await null;
+        }
+        return field.getAttribute("aria-expanded");
+    }""")
+    assert shown_before_any_reply == "false"
+    expect(suggestions(form).first).to_be_visible()
+
+
 def test_keys_in_a_pane_are_no_commands_but_saving_and_running_work(start):
     notebook = start(REVIEW, ECHO, "%prompt")
     form, browser, keys = notebook.live(1), notebook.live(3), notebook.page.keyboard
