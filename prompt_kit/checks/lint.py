@@ -108,7 +108,7 @@ def _looks_pasted(node: nodes.Node, text_before: str) -> bool:
     if isinstance(node, nodes.Name) and re.search(r"(?<![\w:\\])\\[a-z]{3,}\Z", text_before[-40:]):
         return True  # A LaTeX command.
     parts = [node, *node.find_all(nodes.Node)]
-    if any(isinstance(part, nodes.Name | nodes.Call | nodes.Filter | nodes.Mul) for part in parts):
+    if any(isinstance(part, nodes.Name | nodes.Call | nodes.Filter | nodes.Mul | nodes.Concat) for part in parts):
         return False
     # A string is the usual way to write a brace or white space on purpose.
     strings = [part.value for part in parts if isinstance(part, nodes.Const) and isinstance(part.value, str)]

@@ -8,7 +8,7 @@ from typing import Any
 from ..runtime.arguments.ranking import ranked
 from ..runtime.content.parts import CONTENT_KINDS, OPTIONS
 from ..runtime.kit_error import KitError
-from ..runtime.templates.parser import JINJA_TAGS, ROLES
+from ..runtime.templates.parser import JINJA_TAGS, LOOP_CONTROLS, ROLES
 from ..runtime.templates.sandbox import SANDBOX
 from ..session.session import Session
 from ..syntax.cells import PARSERS
@@ -25,7 +25,7 @@ _VERB_LINE = re.compile(r"\s*%prompt\s")
 _LAST_WORD = re.compile(r"""(?<!\S)(?:[\w-]+=)?(?:"[^"]*|'[^']*|\S*)$""")
 _QUOTES = "\"'"
 _HEADER_STARTS = ("example(", "global ")
-_TAGS = [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw"]
+_TAGS = [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, *LOOP_CONTROLS, "else", "elif", "raw"]
 _END_TAGS = [f"end{tag}" for tag in ("if", "for", "raw", "block", "macro", "call", "filter", "set", "with")]
 _TYPES = ["str", "int", "float", "bool", "list", *sorted(HEADER_NAMES)]
 
@@ -169,6 +169,6 @@ def _in_tag(session: Session, tag: str, word: str, variables: list[str]) -> Offe
             return typed, [each.uri for each in registry.public_resources()]
         return typed, sorted(registry.resources if name in CONTENT_KINDS else registry.partials)
     if re.search(r"\|\s*\w*$", tag):
-        return word, sorted(SANDBOX.filters.keys() - {"in_order", "or_global"})
+        return word, sorted(SANDBOX.filters.keys() - {"or_global"})
     is_content = re.match(rf"\{{%[-+]?\s*({'|'.join(CONTENT_KINDS)})\s", tag)
     return word, [*variables, *(f"{option}=" for option in OPTIONS if is_content)]

@@ -21,6 +21,10 @@ _LINE_ENDING = re.compile(r"\r?\n")
 
 def as_text(value: Any) -> str:
     """A value as a template shows it."""
+    if type(value) is str:
+        return value
+    if type(value) in (int, float):
+        return str(value)
     if isinstance(value, Enum):
         return as_text(value.value)
     if isinstance(value, str):
@@ -28,7 +32,7 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, list | tuple | AbstractSet | ValuesView | Iterator):
-        return ", ".join(as_text(item) for item in in_order(value))
+        return ", ".join(map(as_text, in_order(value)))
     if type(value) is dict:
         return _nested(value)
     if _is_from(value, "pandas", "DataFrame"):
@@ -106,8 +110,8 @@ def to_json(value: Any, indent: int | None = None) -> str:
 def _keyed(value: Any) -> Any:
     """With keys that JSON can hold."""
     if isinstance(value, dict):
-        return {as_typed(key) if key is not None else None: _keyed(item) for key, item in value.items()}
-    return [_keyed(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key if key is None or type(key) is str else as_typed(key): _keyed(item) for key, item in value.items()}
+    return [_keyed(item) for item in value] if isinstance(value, (list, tuple)) else value
 
 
 def _jsonable(value: Any) -> Any:

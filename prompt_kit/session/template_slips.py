@@ -8,6 +8,7 @@ from jinja2 import nodes
 from ..runtime.arguments.signature import Argument
 from ..runtime.catalog.prompts import TemplatePrompt
 from ..runtime.errors import DefinitionError
+from ..runtime.templates.parser import LOOP_CONTROLS
 from ..runtime.templates.slips import TO_SUBTRACT, dash_fix, dashed_name
 from ..runtime.templates.template import Template
 from ..syntax.single_braces import single_braces
@@ -74,11 +75,12 @@ def dash_slips(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> Iter
 
 
 def tag_slips(prompt: TemplatePrompt) -> Iterator[DefinitionError]:
-    """An `{{ else }}` is a variable, and so becomes an argument."""
-    if prompt.declarations is None and (place := prompt.needs().variables.get("else")):
-        yield DefinitionError(
-            "'else' is taken as an argument. For the tag, write `{% else %}` for `{{ else }}`.", place
-        )
+    """An `{{ else }}` or a `{{ break }}` is a variable, and so becomes an argument."""
+    for word in ("else", *LOOP_CONTROLS) if prompt.declarations is None else ():
+        place = prompt.needs().variables.get(word)
+        if place and (word == "else" or prompt.template.parsed.tree.find(nodes.For)):
+            fix = f"For the tag, write `{{% {word} %}}` for `{{{{ {word} }}}}`."
+            yield DefinitionError(f"{word!r} is taken as an argument. {fix}", place)
 
 
 def _is_always_reached(minus: nodes.Sub, template: Template) -> bool:

@@ -1,9 +1,9 @@
-"""What the kit uses of Jinja beyond its documented interface, apart from the `Parser` that `parser.py` extends."""
+"""What the kit uses of Jinja beyond its documented interface, apart from what `parser.py` and `compiler.py` extend."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from jinja2 import Environment
+from jinja2 import Environment, Template
 from jinja2.filters import make_attrgetter
 from jinja2.lexer import Token, TokenStream, name_re  # type: ignore[attr-defined]
 from jinja2.parser import Parser
@@ -12,6 +12,20 @@ from jinja2.parser import Parser
 def join_output_with(environment: Environment, concat: Callable[[Iterable[Any]], Any]) -> None:
     """Jinja joins the output of a macro or a block into a string, which would lose the role and content tags."""
     vars(environment)["concat"] = concat
+
+
+def with_output_changed(template: Template, change: Callable[[Iterator[Any]], Iterator[Any]]) -> Template:
+    """A copy for one include. The constructor would compile a source."""
+    changed = object.__new__(Template)
+    vars(changed).update(vars(template), root_render_func=lambda context: change(template.root_render_func(context)))
+    return changed
+
+
+def drop_scope_keywords(keywords: dict[str, Any]) -> None:
+    """Jinja adds these to each call in a loop or a block, for functions that take the context."""
+    if keywords:
+        keywords.pop("_loop_vars", None)
+        keywords.pop("_block_vars", None)
 
 
 def feed_parser(parser: Parser, tokens: Iterable[Token]) -> None:

@@ -7,6 +7,7 @@ tell a tag alone on its line from one that ends a line.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from jinja2 import Environment, TemplateSyntaxError
 from jinja2.lexer import Token
@@ -29,6 +30,7 @@ class _Tag:
 
 
 def tokens(environment: Environment, source: str, first_line: int) -> Iterator[Token]:
+    """Jinja's kinds of token, and one more: an `indent` follows the word of an indented include."""
     text_start = counted = 0
     line = first_line
     for tag in _tags(source, first_line):
@@ -39,7 +41,11 @@ def tokens(environment: Environment, source: str, first_line: int) -> Iterator[T
         line += source.count("\n", text_start, tag.start)
         counted = tag.start
         if not tag.silent:
-            yield from _inside(environment, source[tag.start : tag.end], line)
+            inside = _inside(environment, source[tag.start : tag.end], line)
+            if before < tag.start and source[tag.start + 2] != "-" and _INCLUDE.match(source, tag.start):
+                yield from islice(inside, 2)
+                yield Token(line, "indent", source[before : tag.start])
+            yield from inside
         text_start = after
     if text_start < len(source):
         yield Token(line + source.count("\n", counted, text_start), "data", source[text_start:])

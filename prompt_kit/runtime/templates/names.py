@@ -100,9 +100,11 @@ class _Walk:
         outcomes = []
         for test, body in [*((each.test, each.body) for each in [node, *node.elif_]), (None, node.else_)]:
             self.visit(test, bound)
-            outcomes.append(set(bound))
-            self.scope(body, outcomes[-1])
-        bound.update(set.intersection(*outcomes))
+            outcome = set(bound)
+            self.scope(body, outcome)
+            if not _leaves_the_turn(body):
+                outcomes.append(outcome)
+        bound.update(set.intersection(*outcomes or [bound]))
 
     def block(self, node: nodes.Block, bound: set[str]) -> None:
         """The block that overrides this one, and those beneath it as far as `super()` reaches."""
@@ -124,6 +126,16 @@ class _Walk:
             if visit not in self.seen:
                 self.seen.add(visit)
                 _Walk(self.needs, self.find_partial, partial, blocks, self.seen).whole(set(bound))
+
+
+def _leaves_the_turn(body: list[nodes.Node]) -> bool:
+    """Whether every path through it meets a break or a continue, so that what follows never runs after it."""
+    return any(
+        all(map(_leaves_the_turn, [each.body, *(branch.body for branch in each.elif_), each.else_]))
+        if isinstance(each, nodes.If)
+        else isinstance(each, nodes.Break | nodes.Continue)
+        for each in body
+    )
 
 
 def _partial_names(choice: nodes.Node | None) -> list[str]:

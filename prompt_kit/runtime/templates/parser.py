@@ -1,6 +1,6 @@
 """Parses a template: Jinja's grammar, the role and content tags, and a fix for each mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -17,6 +17,7 @@ from .jinja_internals import feed_parser
 from .lexer import tokens
 
 ROLES = ("user", "assistant")
+LOOP_CONTROLS = {"break": nodes.Break, "continue": nodes.Continue}
 JINJA_TAGS = ("block", "call", "extends", "filter", "for", "from", "if", "import", "include", "macro", "set", "with")
 RAW_FIX = "If the braces are meant as text, put them between {% raw %} and {% endraw %}."
 
@@ -44,13 +45,10 @@ class TemplateParser(Parser):
         self._check_filters(tree)
         _check_blocks(tree)
         _check_slices(tree)
+        _check_loop_controls(tree)
         for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
             # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
             node.with_context = True  # type: ignore[attr-defined]
-        for concat in list(tree.find_all(nodes.Concat)):
-            concat.nodes = [_filtered(operand, "string") for operand in concat.nodes]
-        for loop in list(tree.find_all(nodes.For)):
-            loop.iter = _filtered(loop.iter, "in_order")
         for call in list(tree.find_all(nodes.Call)):
             if isinstance(call.node, nodes.Name) and call.node.name in self.environment.globals:
                 call.node = _filtered(call.node, "or_global", nodes.Const(call.node.name))
@@ -69,6 +67,18 @@ class TemplateParser(Parser):
                 return self._parse_content(next(self.stream).value, line)
             except DefinitionError as error:
                 raise ExplainedSyntaxError(error.problem, line) from None
+        if tag in LOOP_CONTROLS:
+            next(self.stream)
+            if self.stream.current.type != "block_end":
+                fix = f"For a condition, write {{% if CONDITION %}}{{% {tag} %}}{{% endif %}}."
+                raise ExplainedSyntaxError(f"{{% {tag} %}} takes nothing. {fix}", line)
+            return LOOP_CONTROLS[tag](lineno=line)
+        if tag == "include" and self.stream.look().type == "indent":
+            next(self.stream)
+            indent = self.stream.current.value
+            include = self.parse_include()  # It skips the indent, taking it for the tag's word.
+            vars(include)["indent"] = indent
+            return include
         self._open.append((tag, line))
         statement = super().parse_statement()
         self._open.pop()
@@ -108,7 +118,7 @@ class TemplateParser(Parser):
         tag, opener = f"{{% {name} %}}", name.removeprefix("end")
         if opener == "system":
             raise ExplainedSyntaxError("MCP has no system role. Put that text in a user message: use {% user %}.", line)
-        if opener in ROLES or opener in CONTENT_KINDS:
+        if opener in (*ROLES, *CONTENT_KINDS, *LOOP_CONTROLS):
             raise ExplainedSyntaxError(f"{{% {opener} %}} has no end tag. Remove {tag}.", line)
         if name in ("else", "elif", "end") or (name != opener and opener in (*JINJA_TAGS, "raw")):
             if len(self._open) > 1:
@@ -118,7 +128,7 @@ class TemplateParser(Parser):
                 )
             raise ExplainedSyntaxError(f"{tag} belongs to no open tag. Remove it, or add the tag that opens it.", line)
         ends = [f"end{inner}" for inner, _ in self._open[:-1]]
-        match = nearest(name, [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, "else", "elif", "raw", *ends])
+        match = nearest(name, [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, *LOOP_CONTROLS, "else", "elif", "raw", *ends])
         guess = f"Did you mean {{% {match} %}}? " if match else ""
         if self.stream.look().type == "block_end" and not name.startswith("end"):
             guess += f"To show a value, write {{{{ {name} }}}}. "
@@ -139,6 +149,39 @@ class TemplateParser(Parser):
                 guess = f"Did you mean {match!r}? " if match else ""
                 fix = f"For a function of yours, add `global {node.name}` to the header and call {node.name}(...)."
                 raise ExplainedSyntaxError(f"There is no {noun} {node.name!r}. {guess}{fix}", node.lineno)
+
+
+def indent_of(include: nodes.Include) -> str:
+    """The white space before an include that is alone on its line."""
+    return getattr(include, "indent", "")
+
+
+def loop_controls(body: Iterable[nodes.Node]) -> Iterator[nodes.Node]:
+    """Each break and continue in these statements that is meant for a loop around them."""
+    for node in body:
+        if isinstance(node, nodes.Break | nodes.Continue):
+            yield node
+        else:
+            yield from loop_controls(node.else_ if isinstance(node, nodes.For) else node.iter_child_nodes())
+
+
+def _check_loop_controls(tree: nodes.Template) -> None:
+    def refuse(body: Iterable[nodes.Node], problem: str) -> None:
+        for control in loop_controls(body):
+            raise ExplainedSyntaxError(f"{{% {type(control).__name__.lower()} %}} {problem}", control.lineno)
+
+    if not tree.find((nodes.Break, nodes.Continue)):  # type: ignore[arg-type]
+        return
+    # Python cannot leave a loop from another function, and a filter's text so far would be lost.
+    walls = {nodes.Macro: "macro", nodes.CallBlock: "call", nodes.Block: "block", nodes.FilterBlock: "filter"}
+    for node in tree.find_all(nodes.Stmt):
+        if tag := walls.get(type(node)):
+            fix = f"Put it in a {{% for %}} of the {tag}'s own, or move it out of the {tag}."
+            refuse(node.iter_child_nodes(), f"cannot reach a loop outside its {{% {tag} %}}. {fix}")
+        elif isinstance(node, nodes.For) and node.recursive:
+            refuse(node.else_, "cannot be in the else of a recursive loop. Move it after the {% endfor %}.")
+    fix = "Put it between {% for %} and {% endfor %} in this same template, before any {% else %} of the loop."
+    refuse(tree.body, f"is outside a loop. {fix}")
 
 
 def _check_blocks(tree: nodes.Template) -> None:

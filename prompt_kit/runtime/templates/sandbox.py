@@ -1,104 +1,44 @@
-"""The Jinja environment that every template runs in.
+"""The Jinja environment that every template runs in."""
 
-Role and content tags put objects into the output, never marker text, which is why no
-argument's value can start a message.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import lru_cache
-from types import BuiltinFunctionType, FunctionType, MethodType
-from typing import Any, NoReturn, Protocol
+from types import BuiltinFunctionType, CodeType, FrameType, MethodType, TracebackType
+from typing import Any
 
 import jinja2
-from jinja2.runtime import Context
+from jinja2.filters import FILTERS
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import MAX_RANGE, SandboxedEnvironment
-from jinja2.utils import missing
+from jinja2.utils import generate_lorem_ipsum, missing
 
-from ..content.composing import Composer
 from ..content.parts import Attachment, Turn
 from ..content.uris import fill_uri, parse_uri
 from ..errors import Fault
 from ..hints import hint
-from ..text import Json, as_text
-from ..workers import awaited
-from .filters import kit_filters
-from .jinja_internals import join_output_with
-
-Part = str | Turn | Json
-
-
-class Partial(Protocol):
-    @property
-    def compiled(self) -> jinja2.Template: ...
-
-
-@dataclass
-class Rendering:
-    composer: Composer
-    partials: Mapping[str, Partial]
-    depth: int = 0
-
-
-RENDERING: ContextVar[Rendering] = ContextVar("rendering")
+from . import costs, operators, output, values
+from .awaiting import ORDINARY, reached, result_of_call
+from .compiler import Compiler
+from .filters import kit_filters, kit_tests
+from .formatting import format_method
+from .jinja_internals import drop_scope_keywords, join_output_with, with_output_changed
+from .methods import call_method, is_built_in
+from .output import Tagged
+from .rendering import CALL, RENDERING, STEP, spend
 
 INSERTIONS: ContextVar[list[tuple[int, int, str]] | None] = ContextVar("insertions", default=None)
 """Set by a preview, to learn what each `{{ }}` gave: the message's index, the offset in it, and the text."""
 
-
-def _refuse_flattening(_self: Any, *_others: Any) -> NoReturn:
-    raise Fault("a filter or an operator would drop the role or content tags here. Apply it to the text between them.")
-
-
-class Tagged:
-    """Output that holds tags. It is no string, so that nothing can flatten it by accident."""
-
-    def __init__(self, parts: list[Part]) -> None:
-        self.parts = parts
-
-    __str__ = __html__ = __add__ = __radd__ = _refuse_flattening
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+_INTERNAL_TYPES = frozenset({CodeType, FrameType, TracebackType})
+_METHODS = (BuiltinFunctionType, MethodType)
+_RECURSIVE_DEPTH = 16
+"""Macros that nest deeper than this are taken to be calling themselves."""
 
 
-class Inserted(str):
-    """An expression's output, still known as such after the `str()` that Jinja puts around it."""
-
-    def __str__(self) -> str:
-        return self
-
-
-class _Carrier(Inserted):
-    parts: list[Part]
-    __html__ = _refuse_flattening
-
-
-def parts_of(chunks: Iterable[Any]) -> Iterator[Part]:
-    for chunk in chunks:
-        if type(chunk) is str:
-            yield chunk
-        elif isinstance(chunk, Tagged | _Carrier):
-            yield from chunk.parts
-        else:
-            yield chunk if isinstance(chunk, str) else as_text(chunk)
-
-
-def _finalize(value: Any) -> str:
-    if type(value) is str and INSERTIONS.get() is None:
-        return value
-    if isinstance(value, Tagged):
-        carrier = _Carrier()
-        carrier.parts = value.parts
-        return carrier
-    if isinstance(value, FunctionType | MethodType | BuiltinFunctionType):
-        name = value.__name__
-        key = f' For the key of that name, write ["{name}"].' if isinstance(getattr(value, "__self__", 0), dict) else ""
-        raise Fault(f"{name} is a function, and would be sent as its address. Call it: {name}(...).{key}")
-    return as_text(value) if INSERTIONS.get() is None else Inserted(as_text(value))
-
-
-def _concat(chunks: Iterable[Any]) -> Any:
-    parts: list[Any] = list(parts_of(chunks))
-    return "".join(parts) if all(isinstance(part, str) for part in parts) else Tagged(parts)
+def _bounded_lipsum(*args: Any, **kwargs: Any) -> str:
+    costs.filler_text(*args, **kwargs)
+    return generate_lorem_ipsum(*args, **kwargs)
 
 
 def _bounded_range(*bounds: int) -> range:
@@ -140,40 +80,112 @@ class _Partials(jinja2.BaseLoader):
 
 
 class Sandbox(SandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
+    code_generator_class = Compiler
+
+    # What the compiled code calls.
     user_turn, assistant_turn = Tagged([Turn("user")]), Tagged([Turn("assistant")])
+    ordinary, buffer, rendering = ORDINARY, output.Buffer, staticmethod(RENDERING.get)
+    reached, inserted = staticmethod(reached), staticmethod(output.inserted)
+    concatenate, texts_to_join = staticmethod(operators.concatenate), staticmethod(operators.texts_to_join)
+    scanned, sliced = staticmethod(operators.scanned), staticmethod(operators.sliced)
+    loop_items, loop_items_until_break = staticmethod(values.loop_items), staticmethod(values.loop_items_until_break)
+
     _parse_uri = staticmethod(lru_cache(maxsize=1024)(parse_uri))
 
     def __init__(self) -> None:
-        super().__init__(undefined=_Undefined, finalize=_finalize, loader=_Partials(), cache_size=0)
-        join_output_with(self, _concat)
-        self.filters.update(kit_filters(self.filters), or_global=self._or_global)
-        self.globals["range"] = _bounded_range
+        # Optimizing would run filters while a template compiles, where no limit holds.
+        super().__init__(undefined=_Undefined, finalize=values.shown, loader=_Partials(), cache_size=0, optimized=False)
+        join_output_with(self, output.captured)
+        self.filters = kit_filters(FILTERS) | {"or_global": self._or_global}
+        self.tests = kit_tests(self.tests)
+        self.binop_table.update(operators.BY_SIGN)
+        self.globals.update(range=_bounded_range, lipsum=_bounded_lipsum)
 
     def _or_global(self, value: Any, name: str) -> Any:
         """An argument may be called `range`, and `range(3)` still works."""
         return value if callable(value) else self.globals[name]
 
-    def call(self, context: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return awaited(super().call(context, function, *args, **kwargs))
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """As Jinja's, with a short way for a dict's key and for plain data: a loop does this for every item."""
+        kind = type(obj)
+        if kind is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
+            value = obj[attribute]
+            return value if type(value) in ORDINARY else reached(value)
+        try:
+            value = getattr(obj, attribute)
+        except AttributeError:
+            try:
+                value = obj[attribute]
+            except (TypeError, LookupError):
+                return self.undefined(obj=obj, name=attribute)
+            return reached(value)
+        is_public = attribute[:1] != "_"
+        if is_public and type(value) in ORDINARY and kind not in _INTERNAL_TYPES:
+            return value
+        if (is_public and kind in ORDINARY) or self.is_safe_attribute(obj, attribute, value):
+            return self.wrap_str_format(value) or reached(value)
+        return self.unsafe_undefined(obj, attribute)
 
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        """Refuses a huge value before it is built."""
-        limits = RENDERING.get().composer.limits
-        for one, other in ((left, right), (right, left)):
-            if operator == "*" and isinstance(one, str | bytes | list | tuple) and isinstance(other, int):
-                limits.check_result(len(one) * other)
-        # One huge power holds the interpreter's lock, so no deadline could end it.
-        whole_power = operator == "**" and isinstance(left, int) and isinstance(right, int)
-        if whole_power and (abs(left).bit_length() - 1) * right > 100_000:
-            raise Fault("a power is over the limit of 100,000 bits.")
-        return super().call_binop(context, operator, left, right)
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        try:
+            value = obj[argument]
+        except (TypeError, LookupError):
+            if isinstance(argument, str):
+                return self.getattr(obj, str(argument))
+            return self.undefined(obj=obj, name=argument)
+        return value if type(value) in ORDINARY else reached(value)
+
+    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+        is_format = isinstance(value, _METHODS) and value.__name__ in ("format", "format_map")
+        return format_method(self, value) if is_format and isinstance(value.__self__, str) else None
+
+    def call(self, context: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(function, _METHODS) and is_built_in(function):
+            drop_scope_keywords(kwargs)
+            return call_method(function, args, kwargs)
+        if type(function) is Macro:
+            drop_scope_keywords(kwargs)
+            return _nested(function, (context.eval_ctx, *args), kwargs)
+        if type(function) is LoopContext:
+            drop_scope_keywords(kwargs)
+            return _nested(function, tuple(map(values.loop_items, args)), kwargs)
+        spend(STEP * 4)
+        result = super().call(context, function, *args, **kwargs)
+        if function is dict:
+            spend(len(result) * costs.POINTER)
+        return result if type(result) in ORDINARY else result_of_call(result)
+
+    def escaped(self, value: Any) -> Any:
+        return self.filters["escape"](value)
+
+    def indented_partial(self, name: Any, indent: str) -> jinja2.Template:
+        return with_output_changed(self.get_or_select_template(name), lambda chunks: output.indented(chunks, indent))
 
     def attach(self, kind: str, **source: Any) -> Tagged:
-        return Tagged([RENDERING.get().composer.attach(Attachment(kind, **source))])
+        rendering = RENDERING.get()
+        rendering.spend(CALL * 4)
+        given = {name: value if type(value) is str else values.Printable(value).value for name, value in source.items()}
+        return Tagged([rendering.composer.attach(Attachment(kind, **given))])
 
-    def fill_uri(self, pattern: str, values: dict[str, Any]) -> str:
-        return fill_uri(self._parse_uri(pattern), values)
+    def fill_uri(self, pattern: str, slots: dict[str, Any]) -> str:
+        return fill_uri(self._parse_uri(pattern), values.Printable(slots).value)
+
+
+def _nested(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Calls a macro, or a recursive loop."""
+    rendering = RENDERING.get()
+    is_deep = rendering.macro_depth > _RECURSIVE_DEPTH
+    # Each level keeps its own arguments alive.
+    rendering.spend(CALL + sum(costs.weight_of(each, 0) for each in args) if is_deep else CALL)
+    rendering.macro_depth += 1
+    try:
+        return function(*args, **kwargs)
+    except RecursionError:
+        if not is_deep:
+            raise
+        raise Fault("macros or loops nest beyond the limit of Python's stack. Does one call itself?") from None
+    finally:
+        rendering.macro_depth -= 1
 
 
 SANDBOX = Sandbox()

@@ -31,7 +31,11 @@ Rule = tuple[str, str | Callable[[re.Match[str]], str], str]
 """What to find, what it becomes, and why."""
 
 _STATEMENT_RULES: list[Rule] = [
-    (r"(?i)^(?:if|elif|else|for|set|include|end\w*|user|assistant)\b", lambda m: m[0].lower(), "A tag is lower-case."),
+    (
+        r"(?i)^(?:if|elif|else|for|set|include|end\w*|user|assistant|break|continue)\b",
+        lambda m: m[0].lower(),
+        "A tag is lower-case.",
+    ),
     (r"(?i)^(?:else[ _-]*if|elsif|elseif)\b", "elif", "A further condition starts with elif."),
     (r"^else (?=\S)", "elif ", "A further condition starts with elif."),
     (r"^elif$", "elif CONDITION", "Give it its condition."),

@@ -18,18 +18,11 @@ from ..content.parts import Turn
 from ..errors import DefinitionError, Fault
 from ..kit_error import TEMPLATE_FILE, Place
 from ..text import Json, without_blank_edges
+from .output import Inserted, Tagged, parts_of
 from .parser import RAW_FIX, ExplainedSyntaxError, Parsed, TemplateParser
 from .plain import is_plain_template
-from .sandbox import (
-    INSERTIONS,
-    RENDERING,
-    SANDBOX,
-    Inserted,
-    MissingPartial,
-    Rendering,
-    Tagged,
-    parts_of,
-)
+from .rendering import CALL, RENDERING, Rendering
+from .sandbox import INSERTIONS, SANDBOX, MissingPartial
 from .slips import explain_slips
 
 
@@ -105,9 +98,10 @@ class Template:
             raise DefinitionError("This template nests too deep. Split it into partials.", self.place(1)) from None
 
     def render(self, variables: dict[str, Any], composer: Composer, partials: Mapping[str, "Template"]) -> list[Json]:
-        reset = RENDERING.set(Rendering(composer, partials))
+        rendering = Rendering(composer, partials, marks_values=INSERTIONS.get() is not None)
+        reset = RENDERING.set(rendering)
         try:
-            return _messages(iter([self.text]) if self.raw else self.compiled.generate(variables), composer)
+            return _messages(iter([self.text]) if self.raw else self.compiled.generate(variables), rendering)
         except MissingPartial as error:
             raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
         except jinja2.UndefinedError as error:
@@ -132,10 +126,11 @@ class _EndOfPartial(str):
 def _as_partial(render: Callable[[Context], Iterator[Any]]) -> Callable[[Context], Iterator[Any]]:
     def render_partial(context: Context) -> Iterator[Any]:
         rendering = RENDERING.get()
-        deepest = rendering.composer.limits.partial_depth
-        if rendering.depth >= deepest:
+        deepest = rendering.limits.partial_depth
+        if rendering.partial_depth >= deepest:
             raise Fault(f"partials nest beyond the limit of {deepest}. Does one include itself?")
-        rendering.depth += 1
+        rendering.spend(CALL * 2)
+        rendering.partial_depth += 1
         try:
             held: Any = ""
             for part in parts_of(render(context)):
@@ -143,20 +138,20 @@ def _as_partial(render: Callable[[Context], Iterator[Any]]) -> Callable[[Context
                     yield held if isinstance(held, str) else Tagged([held])
                     held = part
             if isinstance(held, str) and held.endswith("\n"):
-                held = held[:-1].removesuffix("\r")
+                held = type(held)(held[:-1].removesuffix("\r"))
             yield held if isinstance(held, str) else Tagged([held])
             yield _EndOfPartial()
         finally:
-            rendering.depth -= 1
+            rendering.partial_depth -= 1
 
     return render_partial
 
 
-def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
+def _messages(chunks: Iterator[Any], rendering: Rendering) -> list[Json]:
     messages: list[Json] = []
     role, size = "user", 0
     pending: list[str] = []
-    check_size = composer.limits.check_result
+    most = rendering.limits.result_bytes
 
     def end_text() -> None:
         text = "".join(pending)
@@ -168,16 +163,23 @@ def _messages(chunks: Iterator[Any], composer: Composer) -> list[Json]:
             messages.append({"role": role, "content": {"type": "text", "text": text[start:end]}})
         pending.clear()
 
-    for part in parts_of(chunks):
-        if isinstance(part, str):
-            size += len(part)
-            check_size(size)
-            pending.append(part)
-            continue
-        end_text()
-        if isinstance(part, Turn):
-            role = part.role
+    for chunk in chunks:
+        if type(chunk) is str:  # Nearly all are.
+            size += len(chunk)
+            pending.append(chunk)
         else:
-            messages.append({"role": role, "content": part})
+            for part in parts_of([chunk]):
+                if isinstance(part, str):
+                    size += len(part)
+                    pending.append(part)
+                    continue
+                rendering.spend(CALL)
+                end_text()
+                if isinstance(part, Turn):
+                    role = part.role
+                else:
+                    messages.append({"role": role, "content": part})
+        if size > most:
+            rendering.limits.check_result(size)
     end_text()
     return messages

@@ -81,7 +81,7 @@ def test_nothing_flattens_tags_silently(render, use):
     ("partial", "template", "expected"),
     [
         ("P\n", "a {% include 'x' %} b", "a P b"),
-        ("P", "a\n  {% include 'x' %}\nb", "a\nP\nb"),
+        ("P", "a\n  {% include 'x' %}\nb", "a\n  P\nb"),
         ("P\n\n", "a\n{% include 'x' %}\nb", "a\nP\n\nb"),
         ("{% for n in [1, 2] %}\n- {{ n }}\n{% endfor %}\n", "{% include 'x' %}\nb", "- 1\n- 2\nb"),
         ("{{ 'value\\n' }}", "<{% include 'x' %}>", "<value\n>"),

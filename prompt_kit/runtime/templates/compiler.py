@@ -1,0 +1,119 @@
+"""Jinja's code generator, changed so that a template's code awaits what it reads and pays for what it does.
+
+Jinja has no hook for a name, a loop, `~` or a macro's output. This class relies on how its generator is written.
+"""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import Any
+
+from jinja2 import nodes
+from jinja2.compiler import CodeGenerator, Frame
+
+from .parser import indent_of, loop_controls
+
+
+def _helper(name: str, *arguments: nodes.Node) -> nodes.Call:
+    """A call of something on the sandbox."""
+    return nodes.Call(nodes.EnvironmentAttribute(name), list(arguments), [], None, None, lineno=arguments[0].lineno)
+
+
+class Compiler(CodeGenerator):
+    _latest_identifier = ""
+    _body_before_else: list[nodes.Node] | None = None
+
+    def write_commons(self) -> None:
+        super().write_commons()
+        self.writeline("rendering, ordinary = environment.rendering(), environment.ordinary")
+
+    def buffer(self, frame: Frame) -> None:
+        frame.buffer = self.temporary_identifier()
+        self.writeline(f"{frame.buffer} = environment.buffer(rendering)")
+
+    def visit_Name(self, node: nodes.Name, frame: Frame) -> None:
+        if node.ctx != "load" or node.name == "loop":
+            super().visit_Name(node, frame)
+            return
+        variable = frame.symbols.ref(node.name)
+        self.write(f"({variable} if type({variable}) in ordinary else environment.reached(")
+        super().visit_Name(node, frame)
+        self.write("))")
+
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        if not isinstance(node.node, nodes.EnvironmentAttribute):
+            super().visit_Call(node, frame, forward_caller=forward_caller)
+            return
+        self.write(f"environment.{node.node.name}(")  # The kit's own code needs none of the checks on a call.
+        for argument in [*node.args, *node.kwargs]:
+            self.visit(argument, frame)
+            self.write(", ")
+        self.write(")")
+
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        if frame.eval_ctx.autoescape and not frame.eval_ctx.volatile:
+            self.write("markup_join(")
+            self.visit(_helper("texts_to_join", *node.nodes), frame)
+            self.write(")")
+        else:
+            self.visit(_helper("concatenate", *node.nodes), frame)
+
+    def _visit_operator(self, node: nodes.BinExpr, frame: Frame) -> None:
+        self.write(f"environment.binop_table[{node.operator!r}](")
+        self.visit(node.left, frame)
+        self.write(", ")
+        self.visit(node.right, frame)
+        self.write(")")
+
+    visit_Add = visit_Mul = visit_Pow = visit_FloorDiv = visit_Mod = _visit_operator
+
+    def visit_Operand(self, node: nodes.Operand, frame: Frame) -> None:
+        if node.op in ("in", "notin") and not isinstance(node.expr, nodes.Literal):
+            node = nodes.Operand(node.op, _helper("scanned", node.expr))
+        super().visit_Operand(node, frame)
+
+    def visit_Getitem(self, node: nodes.Getitem, frame: Frame) -> None:
+        self.write("environment.sliced(" if isinstance(node.arg, nodes.Slice) else "(")
+        super().visit_Getitem(node, frame)
+        self.write(")")
+
+    def visit_Include(self, node: nodes.Include, frame: Frame) -> None:
+        if indent := indent_of(node):
+            node = copy(node)
+            node.template = _helper("indented_partial", node.template, nodes.Const(indent))
+        super().visit_Include(node, frame)
+
+    def visit_For(self, node: nodes.For, frame: Frame) -> None:
+        breaks = any(isinstance(each, nodes.Break) for each in loop_controls(node.body))
+        node = copy(node)
+        node.iter = _helper("loop_items_until_break" if breaks else "loop_items", node.iter)
+        self._body_before_else = node.body if node.else_ else None
+        super().visit_For(node, frame)
+
+    def temporary_identifier(self) -> str:
+        self._latest_identifier = super().temporary_identifier()
+        return self._latest_identifier
+
+    def blockvisit(self, body: Iterable[nodes.Node], frame: Frame) -> None:
+        # Jinja notes that a loop had items at the end of a turn, so after a break or a continue it would run the else.
+        if body is self._body_before_else:
+            self.writeline(f"{self._latest_identifier} = 0")
+        super().blockvisit(body, frame)
+
+    def _output_child_to_const(self, node: nodes.Expr, frame: Frame, finalize: Any) -> str:
+        if not isinstance(node, nodes.TemplateData | nodes.Const):
+            raise nodes.Impossible  # Outside a request, nothing would limit the work.
+        return super()._output_child_to_const(node, frame, finalize)
+
+    def _output_child_pre(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
+        if frame.eval_ctx.volatile:
+            self.write("(environment.escaped if context.eval_ctx.autoescape else environment.inserted)((")
+        elif frame.eval_ctx.autoescape:
+            self.write("environment.escaped((")
+        else:
+            self.write("(value if type(value := ")
+
+    def _output_child_post(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
+        if frame.eval_ctx.volatile or frame.eval_ctx.autoescape:
+            self.write("))")
+        else:
+            self.write(") is str and not rendering.marks_values else environment.inserted(value))")
