@@ -37,10 +37,13 @@ def length_of(value: Any) -> int:
 
 def weight_of(value: Any, levels: int = 2) -> int:
     """About how much memory a value keeps alive."""
+    if type(value) is int:
+        return value.bit_length() // 8
     if isinstance(value, (str, bytes, bytearray)):
         return len(value)
     if not isinstance(value, (list, tuple, dict, set)):
         return len(value) * POINTER * 4 if isinstance(value, range) else 0
+    spend(len(value) * STEP // 4 if levels else 0)
     items = value.values() if isinstance(value, dict) else value
     return len(value) * POINTER + (sum(weight_of(item, levels - 1) for item in items) if levels else 0)
 

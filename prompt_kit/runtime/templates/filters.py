@@ -3,6 +3,7 @@
 Each of Jinja's is classed here by how it reads its input. One that is in no class is not offered.
 """
 
+import json
 from collections.abc import Callable, Mapping, Sized
 from functools import wraps
 from typing import Any
@@ -20,6 +21,8 @@ from .rendering import STEP, build, spend
 from .values import Printable, awaited_items, loop_items, refuse_function, shown
 
 Function = Callable[..., Any]
+
+_USUAL_INDENT = 8
 
 
 def _itself(value: Any) -> Any:
@@ -172,7 +175,10 @@ def _format(pattern: Any, *args: Any, **kwargs: Any) -> Any:
 def _tojson(value: Any, indent: Any = None) -> str:
     printable = Printable(value)
     if indent is not None:
-        build(max(printable.indents, 1) * (len(indent) if isinstance(indent, str) else costs.count_of(indent)))
+        width = len(indent) if isinstance(indent, str) else costs.count_of(indent)
+        # Only its JSON tells how many lines a table or a model has. That is worth finding out for a wide indent.
+        lines = Printable(json.loads(to_json(printable.value))) if width > _USUAL_INDENT else printable
+        build(max(lines.indents, 1) * width)
     return printable.checked(to_json(printable.value, indent))
 
 

@@ -2,7 +2,7 @@
 
 import linecache
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -101,7 +101,14 @@ class Template:
         rendering = Rendering(composer, partials, marks_values=INSERTIONS.get() is not None)
         reset = RENDERING.set(rendering)
         try:
-            return _messages(iter([self.text]) if self.raw else self.compiled.generate(variables), rendering)
+            if self.raw:
+                return _messages([self.text], rendering)
+            chunks: Any = self.compiled.generate(variables)
+            try:
+                return _messages(chunks, rendering)
+            except Fault as error:
+                chunks.throw(error)  # A limit on the output then names the line that the template had reached.
+                raise
         except MissingPartial as error:
             raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
         except jinja2.UndefinedError as error:
@@ -147,7 +154,7 @@ def _as_partial(render: Callable[[Context], Iterator[Any]]) -> Callable[[Context
     return render_partial
 
 
-def _messages(chunks: Iterator[Any], rendering: Rendering) -> list[Json]:
+def _messages(chunks: Iterable[Any], rendering: Rendering) -> list[Json]:
     messages: list[Json] = []
     role, size = "user", 0
     pending: list[str] = []

@@ -93,6 +93,54 @@ def test_a_partial_loses_its_final_newline(kit, text, partial, template, expecte
     assert text(template) == expected
 
 
+@pytest.mark.parametrize(
+    ("partial", "expected"),
+    [
+        ("a\n\n b\n", "\t a\n\n\t  b"),
+        ("a\r\n\r\nb\r\n", "\t a\r\n\r\n\t b"),
+        ("", ""),
+        ("a\n  {% include 'inner' %}\nb", "\t a\n\t   c\n\t   1\n2\n\t b"),
+        ("{% for n in 'ab' %}\n{{ n }}\n{% endfor %}", "\t a\n\t b"),
+        ("{{ v }}\n{{ v ~ '\\n' }}a", "\t 1\n2\n\t 1\n2\na"),
+        ("{% macro m() %}a\n{{ v }}\nb{% endmacro %}{{ m() }}", "\t a\n\t 1\n2\n\t b"),
+        ("{% extends 'base' %}{% block b %}{{ super() }}\nc{% endblock %}", "\t a\n\t b\n\t c"),
+    ],
+)
+def test_an_include_indents_the_partials_lines_and_leaves_values_whole(kit, text, partial, expected):
+    kit.add_partial("x", partial)
+    kit.add_partial("inner", "c\n{{ v }}")
+    kit.add_partial("base", "{% block b %}a\nb{% endblock %}")
+    kept = "{% set y %}\n\t {% include ['nope', 'x'] %}\n{% endset %}"
+    template = kept + "<\n\t {% include 'x' %}\n{{ y }}  {% include 'nope' ignore missing %}>"
+    assert text(template, globals={"v": "1\n2"}) == f"<\n{expected}\n{expected}\n  >"
+
+
+def test_an_indent_goes_on_past_tags_and_stays_out_of_what_they_attach(kit, render):
+    kit.add_partial("x", "a\n{% embed data='1\\n2' %}\n{% assistant %}\nb")
+    first, (_, attached), last = render("  {% include 'x' %}\nc")
+    assert (first, attached["resource"]["text"], last) == (("user", "  a"), "1\n2", ("assistant", "  b\nc"))
+
+
+def test_a_dash_takes_the_indent_away(kit, text):
+    kit.add_partial("x", "a\nb")
+    assert text("<\n  {%- include 'x' %}\n  {% include 'nope' ignore missing %}\n>") == "<a\nb\n\n>"
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("{% for x in 'abc' %}\n{% if x == 'b' %}\n  {% continue %}\n{% endif %}\n{{ x }}\n{% endfor %}", "a\nc"),
+        ("{% for x in 'ab' %}{% for y in 'cd' %}{{ x }}{{ loop.length }}{% break %}{% endfor %}{% endfor %}", "a2b2"),
+        ("{% for x in 'ab' %}{{ x }}{% break %}{% else %}none{% endfor %}", "a"),
+        ("{% for x in 'ab' if x recursive %}{{ x }}{% continue %}{% else %}none{% endfor %}", "ab"),
+        ("{% for x in 'ab' %}{{ x }}{% for y in [] %}{% else %}{% break %}{% endfor %}{% endfor %}", "a"),
+        ("{% for x in [0, 1] %}{% if x %}{% set y = x %}{% else %}{% continue %}{% endif %}{{ y }}{% endfor %}", "1"),
+    ],
+)
+def test_a_loop_can_break_and_continue(text, template, expected):
+    assert text(template) == expected
+
+
 def test_imported_macros_see_the_arguments_of_each_request(kit):
     kit.add_partial("macros", "{% set loud = who | upper %}{% macro hi() %}{{ loud }}{% endmacro %}")
     kit.add_template("p", "{% from 'macros' import hi %}{{ hi() }}")
@@ -182,6 +230,13 @@ def test_an_undefined_attribute_is_an_error_at_its_line(render):
         ("{{ a ? b }}", "{% raw %}"),
         ("{# never closed", "#}"),
         ("{% raw %} x", "{% endraw %}"),
+        ("{% break %}", "outside a loop"),
+        ("{% for a in b %}{% else %}{% continue %}{% endfor %}", "outside a loop"),
+        ("{% for a in b %}{% macro m() %}{% break %}{% endmacro %}{% endfor %}", "outside its {% macro %}"),
+        ("{% for a in b %}{% filter upper %}{% break %}{% endfilter %}{% endfor %}", "outside its {% filter %}"),
+        ("{% for a in b %}{% break if a %}{% endfor %}", "{% if CONDITION %}{% break %}"),
+        ("{% for a in b %}{% contineu %}{% endfor %}", "Did you mean {% continue %}"),
+        ("{% for a in b %}{% Break %}{% endfor %}", "Write `{% break %}`"),
         ("{% embed %}", "one source"),
         ("{% embed docs://a %}", "in quotes"),
         ("{% embed 'a://b', file='c' %}", "one source"),
