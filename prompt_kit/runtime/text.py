@@ -16,6 +16,7 @@ from jinja2 import Undefined
 Json = dict[str, Any]
 T = TypeVar("T")
 
+_LISTED = (list, tuple, AbstractSet, ValuesView, Iterator)
 _LINE_ENDING = re.compile(r"\r?\n")
 
 
@@ -31,7 +32,7 @@ def as_text(value: Any) -> str:
         return value
     if value is None:
         return ""
-    if isinstance(value, list | tuple | AbstractSet | ValuesView | Iterator):
+    if isinstance(value, _LISTED):
         return ", ".join(map(as_text, in_order(value)))
     if type(value) is dict:
         return _nested(value)
@@ -46,6 +47,8 @@ def as_text(value: Any) -> str:
 
 def _nested(value: Any) -> str:
     """As Python would write it, but whole and in a steady order."""
+    if type(value) in (str, int, float):
+        return repr(value)
     if type(value) is dict:
         return "{" + ", ".join(f"{key!r}: {_nested(item)}" for key, item in value.items()) + "}"
     if type(value) in (list, set) and value:

@@ -143,7 +143,7 @@ def coding(text: Any, encoding: Any = "utf-8", errors: Any = "strict") -> None:
 
 
 def keeping(_holder: Any, *added: Any, **named: Any) -> None:
-    spend(STEP + sum(map(weight_of, (*added, *named.values()))))
+    spend(4 * STEP + sum(map(weight_of, (*added, *named.values()))))
 
 
 def by_word(text: str) -> None:

@@ -1,9 +1,9 @@
 """`%` and `str.format`, where a pattern can ask for any width, and can show one value many times."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, time
-from functools import lru_cache, wraps
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import Environment
@@ -17,6 +17,7 @@ _PERCENT = re.compile(
     r"%(?:\(((?:[^()]|\([^()]*+\))*+)\))?[-+ #0]*+(\*|[0-9]*+)(?:\.(\*|[0-9]*+))?[hlL]?(.?)", re.DOTALL
 )
 _NUMBER = re.compile(r"(\.?)(\d+)")
+_SHORT_PATTERN, _SMALL_TEXT = 512, 4096
 _SIMPLE = frozenset({str, int, float, bool})
 
 
@@ -30,16 +31,36 @@ def _fields(pattern: str) -> list[tuple[str | None, str, str, str]]:
 
 
 @lru_cache(maxsize=1024)
+def _narrow_keys(pattern: str) -> tuple[str, ...] | None:
+    """The keys that a `%` pattern reads. None if a field may be wide."""
+    fields = _fields(pattern)
+    if any(len(part) > 2 or part == "*" for _, width, precision, _ in fields for part in (width, precision)):
+        return None
+    return tuple(key for key, *_ in fields if key is not None)
+
+
+@lru_cache(maxsize=1024)
 def _is_narrow(pattern: str) -> bool:
-    return not re.search(r"[0-9]{3}|[*(]", pattern)
+    """Whether each field of a `str.format` pattern is narrow, and reads no attribute or item."""
+    return not re.search(r"\d{3}|\{[^{}]*\{|\{[^{}:]*[.\[]", pattern)
+
+
+def _are_small(values: Iterable[Any]) -> bool:
+    """With a short and narrow pattern, these can go straight to Python."""
+    for value in values:
+        if type(value) not in _SIMPLE or (type(value) is str and len(value) > _SMALL_TEXT):
+            return False
+    return True
 
 
 def percent(pattern: Any, values: Any) -> Any:
-    given = values if type(values) is tuple else (values,)
-    if len(pattern) < STEP and type(pattern) is str and _SIMPLE.issuperset(map(type, given)) and _is_narrow(pattern):
-        text = pattern % values
-        build(len(text))
-        return text
+    if type(pattern) is str and len(pattern) < _SHORT_PATTERN and (keys := _narrow_keys(pattern)) is not None:
+        given = values if type(values) is tuple else (values,)
+        is_by_key = type(values) is dict and len(keys) == pattern.count("%") - 2 * pattern.count("%%")
+        if _are_small(map(values.get, keys) if is_by_key else given):
+            text = pattern % values
+            build(len(text))
+            return text
     letters = pattern if isinstance(pattern, str) else pattern.decode("latin-1")
     spend(letters.count("%") * STEP * 4)
     fields = _fields(letters)
@@ -94,12 +115,19 @@ def format_method(environment: Environment, method: Any) -> Callable[..., str]:
     """Stands in for the `format` or `format_map` of one string."""
     pattern = method.__self__
 
-    def formatted(args: Any, kwargs: Any) -> Any:
-        escapes = hasattr(pattern, "__html__")
-        formatter = _MarkupFormatter(environment, escape=pattern.escape) if escapes else _Formatter(environment)
-        text = formatter.vformat(pattern, args, kwargs)
-        return type(pattern)(text) if escapes else text
+    def fill(args: tuple[Any, ...], named: Any) -> Any:
+        if hasattr(pattern, "__html__"):
+            return type(pattern)(_MarkupFormatter(environment, escape=pattern.escape).vformat(pattern, args, named))
+        return type(pattern)(_Formatter(environment).vformat(pattern, args, named))
 
-    if method.__name__ == "format_map":
-        return wraps(method)(lambda mapping, /: formatted((), mapping))
-    return wraps(method)(lambda *args, **kwargs: formatted(args, kwargs))
+    def format(*args: Any, **named: Any) -> Any:
+        if len(pattern) < _SHORT_PATTERN and _is_narrow(pattern) and _are_small((*args, *named.values())):
+            text = method(*args, **named)
+            build(len(text))
+            return text
+        return fill(args, named)
+
+    def format_map(mapping: Any, /) -> Any:
+        return fill((), mapping)
+
+    return format if method.__name__ == "format" else format_map

@@ -3,9 +3,9 @@
 import inspect
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sized, ValuesView
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sized, ValuesView
 from collections.abc import Set as AbstractSet
-from functools import partial
+from functools import lru_cache, partial
 from operator import is_
 from typing import Any
 
@@ -13,13 +13,14 @@ from jinja2.runtime import Macro
 
 from ..errors import Fault
 from ..text import as_text, in_order
-from ..workers import awaited
-from .awaiting import ORDINARY, is_pending, reached
+from .awaiting import ORDINARY, is_pending, reached, result_of_call
 from .rendering import RENDERING, STEP, build, spend
 
 _DEEPEST = 250
+_ADDRESS = " at 0x"
 _SCALARS = frozenset({int, float, bool, type(None)})
 _COLLECTIONS = (list, tuple, deque, AbstractSet, ValuesView)
+_CONTAINERS = (dict, *_COLLECTIONS)
 
 
 def refuse_function(value: Any) -> None:
@@ -33,6 +34,12 @@ def refuse_function(value: Any) -> None:
         has_keys = isinstance(getattr(value, "__self__", None), Mapping)
         key = f' For the key of that name, write ["{name}"].' if has_keys else ""
         raise Fault(f"{name} is a function, and would be sent as its address. Call it: {name}(...).{key}")
+
+
+@lru_cache(maxsize=512)
+def _is_one_object(kind: type) -> bool:
+    """Such as a date or a dataclass: it prints itself, and there is nothing to await, call or go over."""
+    return not issubclass(kind, (*_CONTAINERS, str, bytes, range, Iterator, Awaitable, AsyncGenerator, Callable))  # type: ignore[arg-type]
 
 
 class Printable:
@@ -49,7 +56,7 @@ class Printable:
 
     def checked(self, text: str) -> str:
         """Only the text can tell whether an object, such as a dataclass, prints a function that it holds."""
-        if self._objects and " at 0x" in text:
+        if self._objects and _ADDRESS in text:
             for holder in self._objects:
                 for held in getattr(holder, "__dict__", {}).values():
                     if callable(held) and repr(held) in text:
@@ -61,20 +68,21 @@ class Printable:
         kind: type = type(value)
         if kind in _SCALARS:
             return value
-        if kind is dict or kind is list or isinstance(value, (dict, *_COLLECTIONS)):
+        if kind is dict or kind is list:
             return self._visit_items(value, depth)
-        if isinstance(value, str | bytes | range):
+        if _is_one_object(kind):
+            self._objects.append(value)
+        elif isinstance(value, _CONTAINERS):
+            return self._visit_items(value, depth)
+        elif isinstance(value, (str, bytes, range)):
             self.size += len(value)
-        elif is_pending(kind):
-            result = reached(value)
+        elif is_pending(kind) or hasattr(kind, "__await__"):
+            result = result_of_call(value)
             return result if type(result) is kind else self._visit(result, depth)
-        elif hasattr(kind, "__await__") and not isinstance(result := awaited(value), kind):
-            return self._visit(result, depth)
         elif isinstance(value, Iterator):
             return self._visit_items(list(counted(value)), depth)
         else:
             refuse_function(value)
-            self._objects.append(value)
         return value
 
     def _visit_items(self, value: Any, depth: int) -> Any:
@@ -99,7 +107,7 @@ class Printable:
 
 def shown(value: Any) -> str:
     """The text of a value. Every way from a value to text leads through here, or through `Printable`."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is str:
         return value  # type: ignore[no-any-return]
     if kind in _SCALARS:
@@ -107,6 +115,9 @@ def shown(value: Any) -> str:
             return "" if value is None else str(value)
         except ValueError:
             raise Fault(f"a number is over the limit of {sys.get_int_max_str_digits():,} digits.") from None
+    if _is_one_object(kind) and _ADDRESS not in (text := as_text(value)):
+        build(len(text))
+        return text
     printable = Printable(value)
     return printable.checked(as_text(printable.value))
 
