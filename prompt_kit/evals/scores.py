@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..models.reply import Reply
-from ..runtime.arguments.sources import call_by_name, named_parameters
+from ..runtime.arguments.callables import call_by_name, named_parameters
 from ..runtime.hints import hint, shorten
 from ..runtime.kit_error import KitError, Place, author_lines
 from ..session.model_choice import IS_SCORING

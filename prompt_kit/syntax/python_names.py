@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_GENERICS = {"list", "set", "frozenset", "tuple", "dict", "List", "Dict", "Sequence", "Optional", "Union", "Annotated"}
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -55,7 +56,11 @@ def _visit(node: ast.AST, names: Names) -> Iterable[ast.AST]:
         case ast.AugAssign(target=ast.Name(id=name)):
             names.reads.add(name)
         case ast.AnnAssign(value=None):
-            return [node.annotation]
+            return [node.annotation, *_quoted_types(node.annotation)]
+        case ast.AnnAssign(value=ast.expr() as value):
+            return [node.target, node.annotation, value, *_quoted_types(node.annotation)]
+        case ast.Assign(value=ast.Subscript(value=generic) as alias) if _last_name(generic) in _GENERICS:
+            names.reads_later |= names_in(*_quoted_types(alias)).reads
         case ast.alias():
             names.binds.add(node.asname or node.name.partition(".")[0])
         case ast.Global():
@@ -81,9 +86,29 @@ def _function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, names: 
 
 def _quoted_annotations(arguments: ast.arguments) -> Iterator[ast.AST]:
     for each in ast.iter_child_nodes(arguments):
-        if isinstance(each, ast.arg) and isinstance(each.annotation, ast.Constant):
+        if isinstance(each, ast.arg) and each.annotation:
+            yield from _quoted_types(each.annotation)
+
+
+def _quoted_types(node: ast.expr) -> Iterator[ast.expr]:
+    """What the strings in a type say, at any depth. Those of a Literal, and the notes of Annotated, are only text."""
+    inner: list[ast.expr] = []
+    match node:
+        case ast.Constant(str(text)):
             with suppress(SyntaxError, ValueError):
-                yield ast.parse(str(each.annotation.value), mode="eval")
+                inner = [ast.parse(text.strip(), mode="eval").body]
+            yield from inner
+        case ast.BinOp(left, _, right):
+            inner = [left, right]
+        case ast.Subscript(generic, given) if _last_name(generic) != "Literal":
+            inner = given.elts if isinstance(given, ast.Tuple) else [given]
+            inner = inner[:1] if _last_name(generic) == "Annotated" else inner
+    for each in inner:
+        yield from _quoted_types(each)
+
+
+def _last_name(node: ast.expr) -> str | None:
+    return getattr(node, "attr", None) or getattr(node, "id", None)
 
 
 def _comprehension(node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp, names: Names) -> list[ast.AST]:

@@ -1,56 +1,97 @@
 """Reads the declarations and descriptions off an author's function."""
 
 import inspect
-import re
+import sys
 from collections.abc import Callable, Mapping
-from textwrap import indent
+from datetime import date, time, timedelta
+from enum import Enum, EnumType
+from functools import cached_property, partial, reduce
+from numbers import Number
+from pathlib import PurePath
+from types import NoneType
 from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import BaseModel
 
 from ..errors import DefinitionError
+from .annotations import Annotations
+from .callables import call_by_name, docstrings_of, layers, name_of, parameters_of, refuse_spent_results
+from .docstrings import read_docstring
 from .host_context import refuse_context
-from .sources import call_by_name
+from .signature import declare
 from .value_types import read_type
 
-_ARGS_SECTION = re.compile(r"^([ \t]*)(?:Args|Arguments):[ \t]*\n((?:\1[ \t]+\S.*\n|[ \t]*\n)*)", re.MULTILINE)
-_ARGS_ENTRY = re.compile(r"^(\w+)(?: *\(.*?\))?:(.*(?:\n[ \t].*|\n$)*)", re.MULTILINE)
+_SINGLE_VALUES = (str, Number, NoneType, Enum, date, time, timedelta, PurePath, UUID)
+_CAN_BE_TYPED = (*_SINGLE_VALUES, list, tuple, set, frozenset, dict, BaseModel)
 
 
 class AuthorFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self.name: str = getattr(function, "__name__", "")
-        refuse_context(function, inspect.signature(function).parameters.values())
-        try:
-            self._parameters = list(inspect.signature(function, eval_str=True).parameters.values())
-        except NameError as error:
-            raise DefinitionError(f"A type of {self.name}() cannot be read: {error}. Define it first.") from None
-        self.description, described = _read_docstring(function.__doc__ if inspect.isroutine(function) else None)
-        self.declarations = {each.name: self._declaration(each, described.get(each.name)) for each in self._parameters}
+        self.name = name_of(function)
+        self._parameters = self._open_parameters()
+        refuse_context(function, self._parameters)
+        refuse_spent_results(function)
+        docstrings = [read_docstring(text) for text in dict.fromkeys(docstrings_of(function))]
+        self.description = next((each.description for each in docstrings if each.description), None)
+        described = {name: text for each in reversed(docstrings) for name, text in each.arguments.items()}
+        annotations = Annotations(function)
+        self.declarations = {
+            each.name: self._declaration(each, annotations, described.get(each.name)) for each in self._parameters
+        }
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        return call_by_name(self.function, self._parameters, dict(values), [])
+        try:
+            return call_by_name(self.function, self._parameters, dict(values), [])
+        except Exception as error:
+            for each in filter(_has_a_successor, self._enums):
+                error.add_note(f"{each.__name__} was defined again after {self.name}() was. {self._rerun(each)}")
+            raise
 
-    def _declaration(self, parameter: inspect.Parameter, description: str | None) -> Any:
+    def refuse_reloaded_types(self) -> None:
+        """%autoreload leaves an Enum with two sets of members, so that `tone is Tone.WARM` can be quietly false."""
+        for each in self._enums:
+            if set(map(type, each.__members__.values())) - {each}:
+                raise DefinitionError(f"{each.__name__} was reloaded after {self.name}() took it. {self._rerun(each)}")
+
+    def _rerun(self, enum: EnumType) -> str:
+        imports = "" if enum.__module__ == "__main__" else f"the cell that imports {enum.__name__}, and then "
+        return f"Run again {imports}the cell that defines {self.name}()."
+
+    @cached_property
+    def _enums(self) -> list[EnumType]:
+        return [each for name, declared in self.declarations.items() for each in declare(name, declared).type.enums]
+
+    def _open_parameters(self) -> list[inspect.Parameter]:
+        """A partial's keyword is a default, unless it holds what no client could type, such as a connection."""
+        try:
+            parameters = parameters_of(self.function)
+        except ValueError as error:
+            fix = "Check the values given to partial(), or call it from a function of your own."
+            if any(isinstance(each, partial) for each in layers(self.function)):
+                raise DefinitionError(f"{self.name}() cannot take the values that it is given. {fix}") from None
+            raise DefinitionError(f"{self.name}() has no parameters to read: {error}. Call it from a def.") from None
+        given = {name for each in layers(self.function) if isinstance(each, partial) for name in each.keywords}
+        return [each for each in parameters if each.name not in given or isinstance(each.default, _CAN_BE_TYPED)]
+
+    def _declaration(self, parameter: inspect.Parameter, annotations: Annotations, description: str | None) -> Any:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            raise DefinitionError(f"{self.name}() takes {parameter}, which no client can list. Name each argument.")
-        annotation = parameter.annotation
-        if annotation is parameter.empty:
-            annotation = type(parameter.default) if type(parameter.default) in (bool, int, float) else str
+            raise DefinitionError(
+                f"{self.name}() takes {parameter}, which no client can list. "
+                "Name each argument, or if this is a decorator's wrapper, give it @functools.wraps."
+            )
+        if parameter.annotation is parameter.empty:
+            annotation: Any = type(parameter.default) if type(parameter.default) in (bool, int, float) else str
+        else:
+            annotation = annotations.type_of(parameter)
         if description and not read_type(annotation).description:
             annotation = Annotated[annotation, description]
         return annotation if parameter.default is parameter.empty else (annotation, parameter.default)
 
 
-def _read_docstring(docstring: str | None) -> tuple[str | None, dict[str, str]]:
-    """The description, and what its `Args:` section says of each argument."""
-    text = inspect.cleandoc(docstring or "") + "\n"
-    # Entries lose their indent where the section opens the docstring, and some people give them none.
-    text = re.sub(
-        r"(?<=^Args:\n)(?:\w+.*:.*\n(?:[ \t].*\n)*)+", lambda run: indent(run[0], "  "), text, flags=re.MULTILINE
-    )
-    section = _ARGS_SECTION.search(text)
-    if not section:
-        return text.strip() or None, {}
-    entries = _ARGS_ENTRY.findall(inspect.cleandoc("\n" + section[2]))
-    rest = text[: section.start()] + text[section.end() :]
-    return rest.strip() or None, {name: " ".join(words.split()) for name, words in entries}
+def _has_a_successor(enum: EnumType) -> bool:
+    """Whether its name now stands for another class, as after its cell is run again."""
+    path = enum.__qualname__.split(".")
+    current = reduce(lambda holder, name: getattr(holder, name, None), path, sys.modules.get(enum.__module__))
+    return isinstance(current, EnumType) and current is not enum

@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Annotated, Any, ForwardRef, Union, get_args, get_origin
 
 from ..errors import DefinitionError
+from .callables import layers, name_of
 
 INSTEAD = (
     "For the caller, use get_access_token() from mcp.server.auth.middleware.auth_context. "
@@ -17,11 +18,10 @@ _CLASSES = ("Context", "ServerRequestContext", "_CurrentContext", "_OptionalCurr
 
 
 def refuse_context(function: Callable[..., Any], parameters: Iterable[inspect.Parameter]) -> None:
-    namespace = getattr(inspect.unwrap(function), "__globals__", {})
+    namespace = getattr(layers(function)[-1], "__globals__", {})
     for each in parameters:
         if _holds_context(each.annotation, namespace) or is_context(type(each.default)):
-            name = getattr(function, "__name__", "A function")
-            problem = f"{name}() takes {each.name!r} as a Context, which the kit does not pass. Remove it."
+            problem = f"{name_of(function)}() takes {each.name!r} as a Context, which the kit does not pass. Remove it."
             raise DefinitionError(f"{problem} {INSTEAD}")
 
 

@@ -13,9 +13,10 @@ from ..errors import DefinitionError, ErrorKind, InvalidArgument
 from ..hints import hint, quoted, some_of
 from ..text import Json, as_typed, without_none
 from ..workers import awaited
+from .callables import named_parameters, refuse_spent_results
 from .host_context import refuse_context
 from .ranking import completion, ranked
-from .sources import Source, named_parameters
+from .sources import Source
 from .value_types import InvalidValue, NoChoices, ValueType, read_type
 
 REQUIRED: Any = object()
@@ -31,6 +32,7 @@ def later(function: Callable[[], Any]) -> Any:
     if not callable(function):
         raise DefinitionError("later() takes a function, as in later(date.today) or later(lambda: LIMIT).")
     refuse_context(function, named_parameters(function))
+    refuse_spent_results(function)
     return Later(function)
 
 

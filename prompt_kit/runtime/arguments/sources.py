@@ -10,7 +10,7 @@ from typing import Annotated, Any, Never
 from ..content.files import NOTEBOOK_FOLDER, Folder, relative_path
 from ..errors import DefinitionError, Fault
 from ..text import as_typed, in_order
-from ..workers import awaited
+from .callables import call_by_name, name_of, named_parameters, refuse_spent_results
 from .host_context import refuse_context
 
 
@@ -34,6 +34,7 @@ class Source:
         if callable(origin) and not isinstance(origin, EnumType):
             self.function = origin
             refuse_context(origin, self._parameters)
+            refuse_spent_results(origin)
         elif search:
             raise DefinitionError("search=True needs a function, which gets the typed text.")
         elif isinstance(origin, str | bytes) or not isinstance(origin, Iterable):
@@ -62,27 +63,9 @@ class Source:
             leading = [typed] if self.search else []
             found = call_by_name(self.function, self.dependencies, others, leading)
             if isinstance(found, str | bytes) or not isinstance(found, Iterable):
-                name = getattr(self.function, "__name__", "a source")
-                raise Fault(f"{name}() returned {type(found).__name__}. Return or yield strings.")
+                raise Fault(f"{name_of(self.function)}() returned {type(found).__name__}. Return or yield strings.")
         texts = [item if type(item) is str else as_typed(item) for item in in_order(found) if item is not None]
         return texts if len(set(texts)) == len(texts) else list(dict.fromkeys(texts))  # A set is the quicker to make.
-
-
-def named_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # Some built-in functions have no signature.
-        return []
-    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-
-
-def call_by_name(
-    function: Callable[..., Any], parameters: Iterable[inspect.Parameter], values: dict[str, Any], leading: list[Any]
-) -> Any:
-    """Calls an author's function, plain or async, even if some of its parameters are positional-only."""
-    named = dict(values)
-    positional = [named.pop(each.name, each.default) for each in parameters if each.kind is each.POSITIONAL_ONLY]
-    return awaited(function(*leading, *positional, **named))
 
 
 def one_of(source: Any, *surplus: Never) -> Any:

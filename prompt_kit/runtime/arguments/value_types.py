@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from enum import EnumType
 from functools import cached_property, lru_cache, reduce
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from ..errors import DefinitionError
 from ..hints import nearest, quoted, some_of
+from ..spelling import composed, folded
 from ..text import as_typed
 from .host_context import INSTEAD, is_context
 from .sources import Files, Source
@@ -48,6 +49,9 @@ class ValueType:
     source: Source | None = None
     members: dict[str, Any] | None = None
     """What each choice of a Literal or an Enum stands for."""
+    literals: dict[str, str] = field(default_factory=dict)
+    """In a union that takes other values too: the author's spelling of each choice, by its composed one."""
+    enums: list[EnumType] = field(default_factory=list)
     item: "ValueType | None" = None
     multiline: bool = False
     description: str | None = None
@@ -96,7 +100,8 @@ class ValueType:
             return self._validated(self.members[text]) if self.rules else self.members[text]
         if self.base is str:
             return self._validated(text) if self.rules else text
-        return self._validated(text.strip())
+        text = text.strip()
+        return self._validated(self.literals.get(composed(text), text) if self.literals else text)
 
     def read_default(self, text: str) -> Any:
         """`"5"` as the default of an int means 5. One that does not fit stays as it is, and `check` reports it."""
@@ -129,10 +134,12 @@ def _choose(text: str, choices: list[str]) -> str:
     for spelling in (text, text.strip()):
         if spelling in choices:
             return spelling
-    folded = text.strip().casefold()
-    fitting = [choice for choice in choices if choice.strip().casefold() == folded]
+    wanted = folded(text.strip())
+    fitting = [choice for choice in choices if folded(choice.strip()) == wanted]
     if len(fitting) == 1:
         return fitting[0]
+    if alike := [choice for choice in fitting if composed(choice) == composed(text.strip())]:
+        return alike[0]
     if fitting:
         raise InvalidValue(f"{quoted(text)} could be any of {some_of(fitting)}. Match the letter case.")
     if not choices:
@@ -155,14 +162,14 @@ def split_items(text: str) -> list[str]:
 
 def _rejoined(items: list[str], choices: list[str]) -> list[str]:
     """Puts together again a choice that holds a comma, as a completion gives it."""
-    known = {tuple(part.strip().casefold() for part in choice.split(",")): choice for choice in choices}
-    longest, folded = max(map(len, known), default=1), [item.casefold() for item in items]
-    if longest == 1 or all((item,) in known for item in folded):
+    known = {tuple(folded(part.strip()) for part in choice.split(",")): choice for choice in choices}
+    longest, typed = max(map(len, known), default=1), list(map(folded, items))
+    if longest == 1 or all((item,) in known for item in typed):
         return items
     joined, start = [], 0
     while start < len(items):
-        size = next((size for size in range(longest, 1, -1) if tuple(folded[start : start + size]) in known), 1)
-        joined.append(items[start] if size == 1 else known[tuple(folded[start : start + size])])
+        size = next((size for size in range(longest, 1, -1) if tuple(typed[start : start + size]) in known), 1)
+        joined.append(items[start] if size == 1 else known[tuple(typed[start : start + size])])
         start += size
     return joined
 
@@ -175,10 +182,12 @@ def read_type(annotation: Any) -> ValueType:
         members = parts if origin is Literal else list(base)
         found.members = {as_typed(member): member for member in members if member is not None}
         found.source = found.source or Source(list(found.members), closed=True)
+        found.enums = [base] if isinstance(base, EnumType) else []
         base = Any
     elif isinstance(origin, type) and origin in _SEQUENCES and (origin is not tuple or parts[1:] in ((), (...,))):
-        found.item = read_type(parts[0] if parts else str)
+        found.item = read_type(_as_reference(parts[0]) if parts else str)
         found.item.source, found.source = found.source or found.item.source, None
+        found.enums = found.item.enums
         base = _SEQUENCES[origin]
     elif origin in (Union, UnionType):
         return _union([read_type(part) for part in parts], base, found)
@@ -190,11 +199,18 @@ def read_type(annotation: Any) -> ValueType:
         raise DefinitionError(f"The kit passes no Context, and no client can send one. Remove it. {INSTEAD}")
     elif isinstance(base, Files):
         raise DefinitionError("files(...) is a source, not a type. Write one_of(files(...)) or suggest(files(...)).")
+    elif isinstance(base, ForwardRef):
+        raise DefinitionError(f"{base.__forward_arg__!r} is not a type. Write it without the quotes.")
     elif not (isinstance(base, type) or get_origin(base) or hasattr(base, "__supertype__")):
         shown = getattr(base, "__name__", None) or f"{base!r:.60}"
         raise DefinitionError(f"{shown} is not a type. Use one such as str or int; for choices, one_of(...).")
     found.base = base
     return found
+
+
+def _as_reference(part: Any) -> Any:
+    """`list["date"]` keeps its string, where `Optional["date"]` makes a reference of it."""
+    return ForwardRef(part) if isinstance(part, str) and part.isidentifier() else part
 
 
 def _union(parts: list[ValueType], base: Any, found: ValueType) -> ValueType:
@@ -203,6 +219,8 @@ def _union(parts: list[ValueType], base: Any, found: ValueType) -> ValueType:
     members = {text: member for part in parts for text, member in (part.members or {}).items()}
     is_closed = all(part.members is not None for part in parts)
     found.base, found.members = (Any, members) if is_closed else (base, None)
+    found.literals = {} if is_closed else {composed(text): text for text in members}
+    found.enums = [each for part in parts for each in part.enums]
     found.source = found.source or (Source(list(members), closed=is_closed) if members else None)
     return found
 

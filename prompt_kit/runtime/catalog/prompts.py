@@ -159,6 +159,10 @@ class FunctionPrompt(Prompt):
         self._signature = self._signature or Signature(self.label, self.function.declarations)
         return self._signature
 
+    def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
+        self.function.refuse_reloaded_types()
+        return super().bind(given)
+
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]:
         return list(composer.messages(self.function(values)))
 

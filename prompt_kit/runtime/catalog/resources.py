@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from ..arguments.functions import AuthorFunction
 from ..arguments.signature import Signature
+from ..arguments.value_types import InvalidValue, split_items
 from ..content.media import PLAIN, is_binary, mime_for
 from ..content.parts import ResourceContents
-from ..content.uris import parse_uri
-from ..errors import DefinitionError, Fault, check_texts
+from ..content.uris import parse_uri, repeated_keys
+from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument, check_texts
+from ..hints import some_of
 from ..text import Json, as_typed, without_none
 
 
@@ -37,7 +41,7 @@ class Resource:
         self.pattern = parse_uri(uri)
         self._content = content if isinstance(content, str) else AuthorFunction(content)
         self.function = function = None if isinstance(self._content, str) else self._content
-        self.name = name or (function and function.name) or uri.partition(":")[2].strip("/")
+        self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
         self.description = description or (function.description if function else None)
         self.signature = Signature(f"resource {uri!r}", function.declarations if function else {})
         self._check_variables(function)
@@ -67,7 +71,21 @@ class Resource:
 
     def values(self, uri: str) -> dict[str, Any]:
         """The checked variables of a URI that this resource matches."""
-        return self.signature.bind({name: as_typed(text) for name, text in (self.pattern.match(uri) or {}).items()})
+        if self.function:
+            self.function.refuse_reloaded_types()
+        given = {name: as_typed(text) for name, text in (self.pattern.match(uri) or {}).items()}
+        given |= {name: self._joined(name, texts) for name, texts in repeated_keys(self.pattern, uri).items()}
+        return self.signature.bind(given)
+
+    def _joined(self, name: str, texts: list[str]) -> str:
+        """One value for a key that the query repeats. `texts` are still percent-encoded."""
+        if self.signature.arguments[name].type.item:
+            return as_typed([item for text in texts for item in _items(text)])
+        values = list(dict.fromkeys(map(unquote, texts)))
+        if len(values) > 1:
+            problem = f"Argument {name!r} takes one value, but the URI gives {some_of(values)}. Give it once."
+            raise InvalidArgument(problem, {"arguments": [name]}).of_kind(ErrorKind.INVALID_VALUE)
+        return values[0]
 
     def read(self, uri: str) -> ResourceContents:
         data = self._content if isinstance(self._content, str) else self._content(self.values(uri))
@@ -79,3 +97,11 @@ class Resource:
         return ResourceContents(
             uri, self.mime or (PLAIN if isinstance(data, str) and is_binary(by_suffix) else by_suffix), data
         )
+
+
+def _items(text: str) -> list[str]:
+    """An encoded comma is part of an item."""
+    if unquote(text).startswith("["):
+        with suppress(InvalidValue):
+            return split_items(unquote(text))
+    return [item for part in text.split(",") if (item := unquote(part).strip())]

@@ -94,7 +94,7 @@ class Composer:
             self._resources.attached_files[name] = mime
             return self._resources.read_file(name, mime)
         data = self._resources.folder.chosen_bytes(name, wanted.within, self.limits.file_bytes)
-        return ResourceContents(file_uri(name), mime, file_content(name, data, mime))
+        return ResourceContents(file_uri(self._resources.folder.as_on_disk(name)), mime, file_content(name, data, mime))
 
     def _data(self, wanted: Attachment) -> ResourceContents:
         data = bytes(wanted.data) if isinstance(wanted.data, bytes | bytearray | memoryview) else as_text(wanted.data)

@@ -3,6 +3,7 @@
 import io
 import os
 import posixpath
+from itertools import product
 from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from .. import FIRST_FOLDER
 from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument
 from ..hints import quoted
 from ..limits import size_text
+from ..spelling import composed, spellings
 from ..text import as_typed
 from .media import is_binary
 
@@ -34,12 +36,32 @@ class Folder:
             return file.relative_to(self.path).as_posix()
         return as_typed(file)
 
+    def as_on_disk(self, name: str) -> str:
+        """The path with its accents spelt as the disk has them. Where there is no such file, as it was given."""
+        if name.isascii():
+            return name
+        found: list[str] = []
+        for part in name.split("/"):
+            folder = self.path.joinpath(*found)
+            try:
+                entries = [part] if os.path.lexists(folder / part) else sorted(each.name for each in folder.iterdir())
+            except (OSError, ValueError):
+                return name
+            wanted = composed(part)
+            if not (alike := [each for each in entries if composed(each) == wanted]):
+                return name
+            found.append(alike[0])
+        return "/".join(found)
+
     def glob(self, pattern: str) -> list[str]:
         """Matching files, less the hidden ones that the pattern does not ask for."""
-        if pattern.endswith("**") or (self.path / pattern).is_dir():
+        if pattern.endswith("**") or (self.path / self.as_on_disk(pattern)).is_dir():
             pattern = posixpath.join(pattern.removesuffix("**"), "**/*")
-        hidden = [part for part in pattern.split("/") if part.startswith(".")]
-        found = (path.relative_to(self.path) for path in self.path.glob(pattern) if path.is_file())
+        # Decomposed, the letters of a class such as [äö] would be other letters.
+        parts = [[part] if "[" in part else spellings(part) for part in pattern.split("/")]
+        hidden = [part for each in parts for part in each if part.startswith(".")]
+        matches = {path for each in product(*parts) for path in self.path.glob("/".join(each))}
+        found = (path.relative_to(self.path) for path in matches if path.is_file())
         return sorted(
             path.as_posix()
             for path in found
@@ -50,10 +72,11 @@ class Folder:
         """A file that the author named."""
         if name in self.packed:
             return self.packed[name]
-        if not (self.path / name).is_file():
+        path = self.path / self.as_on_disk(name)
+        if not path.is_file():
             problem = f"there is no file {name!r}. The path starts from the notebook's folder."
             raise Fault(problem).of_kind(ErrorKind.MISTAKE)
-        return _read(self.path / name, name, limit)
+        return _read(path, name, limit)
 
     def chosen_bytes(self, name: str, within: str, limit: int) -> bytes:
         """A file that a client may have named. One refusal for all causes, so that it reveals nothing."""
@@ -61,12 +84,13 @@ class Folder:
             f"{quoted(name)} is not a file within {within!r}. "
             f"Give a path such as {posixpath.normpath(f'{within}/name.md')!r}, with no part that starts with a dot."
         )
-        below = name.removeprefix(f"{within}/").replace("\\", "/")
+        below = composed(name).removeprefix(composed(f"{within}/")).replace("\\", "/")
         if is_absolute_path(name) or _has_hidden_part(below):
             raise refusal
         try:
-            folder = (self.path / within).resolve()
-            path = safe_join(folder, os.path.relpath((self.path / name).resolve(strict=True), folder))
+            folder = (self.path / self.as_on_disk(within)).resolve()
+            target = (self.path / self.as_on_disk(name)).resolve(strict=True)
+            path = safe_join(folder, os.path.relpath(target, folder))
         except (OSError, ValueError, RuntimeError):
             raise refusal from None
         if _has_hidden_part(path.relative_to(folder).as_posix()) or not path.is_file():

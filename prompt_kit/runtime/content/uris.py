@@ -19,6 +19,16 @@ def parse_uri(uri: str) -> UriTemplate:
         raise DefinitionError(f"{uri!r} is not a URI template: {error}. Write slots as {{name}}.") from None
 
 
+def repeated_keys(pattern: UriTemplate, uri: str) -> dict[str, list[str]]:
+    """The values, still encoded, of each query key that comes more than once. The SDK's match keeps only the first."""
+    found: dict[str, list[str]] = {}
+    for pair in uri.partition("#")[0].partition("?")[2].split("&") if "&" in uri else ():
+        name, _, text = pair.partition("=")
+        if name in pattern.query_variable_names:
+            found.setdefault(name, []).append(text)
+    return {name: list(filter(None, texts)) for name, texts in found.items() if len(texts) > 1 and any(texts)}
+
+
 def fill_uri(pattern: UriTemplate, values: Mapping[str, Any]) -> str:
     slots: dict[str, str | list[str]] = {}
     for variable in pattern.variables:
