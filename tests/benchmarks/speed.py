@@ -18,9 +18,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import psutil
+import speed_release
 from servers import MODERN
 from speed_clients import LEGACY, connected, cpu_seconds, on_http, on_stdio, peak_mib
 from speed_servers import ARGUMENTS, CANDIDATES, OURS, PEERS, Servers
+
+from prompt_kit.runtime.catalog.handlers import completion_params
 
 FEW = 10
 CONNECTIONS = 16
@@ -33,15 +36,20 @@ TYPED = {
     "miss": "srcmodpyz",
 }
 """The hard cases: every candidate matches, or fails only at the last letter."""
-MOST_COMPLETION_MS = 50
+REVIEWS = [("prompts/get", {"name": f"review-{number}", "arguments": ARGUMENTS}) for number in range(FEW)]
+RELEASES = [
+    ("prompts/get", {"name": f"release-{number}", "arguments": speed_release.ARGUMENTS}) for number in range(FEW)
+]
+SERVICES = [
+    ("completion/complete", completion_params(f"release-{number}", "service", "ref", {"team": "payments"}))
+    for number in range(FEW)
+]
 
 
 @dataclass(frozen=True)
 class Row:
     title: str
     unit: str
-    target: float | None = None
-    """How many times better than the better peer."""
     more_is_better: bool = False
 
     def cells(self, figures):
@@ -49,15 +57,10 @@ class Row:
         shown = [self._shown(medians[name]) for name in (OURS, *PEERS)]
         ours = medians.pop(OURS)
         ratio = ours / max(medians.values()) if self.more_is_better else min(medians.values()) / ours
-        verdict = [f"{self.target:g}×", _met(ratio >= self.target)] if self.target else ["", ""]
-        return [self.title, *shown, f"{ratio:.2f}×", *verdict]
+        return [self.title, *shown, f"{ratio:.2f}×"]
 
     def _shown(self, figure):
         return f"{figure:,.{2 if self.unit == 's' else 0}f} {self.unit}".strip()
-
-
-def _met(is_met):
-    return "yes" if is_met else "**no**"
 
 
 class Agreement:
@@ -79,8 +82,10 @@ class Agreement:
         }
         self.check(f"a list of {count}", server, listed)
 
-    def check_prompt(self, server, name, result):
-        self.check(name, server, [(each["role"], each["content"]["text"]) for each in result["messages"]])
+    def check_answer(self, server, request, result):
+        method, params = request
+        name = params.get("ref", params)["name"]
+        self.check(f"{method} of {name}", server, result.get("messages") or result["completion"])
 
 
 class Benchmark:
@@ -95,80 +100,87 @@ class Benchmark:
         for number in range(rounds):
             yield from pairs[number % len(pairs) :] + pairs[: number % len(pairs)]
 
-    def start(self, count, target, *, share=1.0, memory_target=None):
+    def start(self, count, *, share=1.0):
         """`share` scales the rounds: a short start needs more of them, and a long one leaves time for fewer."""
         for name, server in self._turns(self._servers.with_prompts(count), max(1, round(self._rounds * share))):
             started = time.perf_counter()
             with on_stdio(server) as client:
                 self._agreement.check_list(name, client.ask("prompts/list"), count)
-                row = Row(f"Start to first list, {count:,} prompts", "s", target)
+                row = Row(f"Start to first list, {count:,} prompts", "s")
                 self._figures[row][name].append(client.answered_at - started)
-                self._get(name, [client], f"review-{count - 1}")
+                self._ask(name, [client], ("prompts/get", {"name": f"review-{count - 1}", "arguments": ARGUMENTS}))
                 if count > FEW:
-                    row = Row(f"Peak memory, {count:,} prompts", "MiB", memory_target)
+                    row = Row(f"Peak memory, {count:,} prompts", "MiB")
                     self._figures[row][name].append(peak_mib(client.process))
 
     def get(self):
+        self._cpu(self._servers.with_prompts(FEW), {"CPU for a get that fills in values": REVIEWS})
+
+    def release(self):
+        kinds = {"CPU for a get that loops and embeds": RELEASES, "CPU for a completion from a function": SERVICES}
+        self._cpu(self._servers.with_releases(FEW), kinds)
+
+    def _cpu(self, servers, kinds):
         for protocol in (MODERN, LEGACY):
-            row = Row(f"CPU for one `prompts/get`, stdio, {protocol}", "µs", 1)
             with ExitStack() as stack:
-                servers = self._servers.with_prompts(FEW)
                 clients = {name: stack.enter_context(on_stdio(each, protocol)) for name, each in servers.items()}
-                for name, client in self._turns(clients, self._rounds):
-                    self._figures[row][name].append(self._keep_busy(name, client.process, [client])[1])
+                for title, requests in kinds.items():
+                    figures = self._figures[Row(f"{title}, stdio, {protocol}", "µs")]
+                    for name, client in self._turns(clients, self._rounds):
+                        figures[name].append(self._keep_busy(name, client.process, [client], requests)[1])
 
     def http(self):
         with ExitStack() as stack:
             servers = self._servers.with_prompts(FEW)
             processes = {name: stack.enter_context(on_http(each)) for name, each in servers.items()}
             for protocol in (MODERN, LEGACY):
-                rate = Row(f"HTTP requests a second, {protocol}", "", 2, more_is_better=True)
+                rate = Row(f"HTTP requests a second, {protocol}", "", more_is_better=True)
                 cost = Row(f"CPU for one HTTP request, {protocol}", "µs")
                 for name, process in self._turns(processes, self._rounds):
                     with ExitStack() as turn:
                         clients = [turn.enter_context(connected(process, protocol)) for _ in range(CONNECTIONS)]
-                        for row, figure in zip((rate, cost), self._keep_busy(name, process, clients), strict=True):
+                        figures = self._keep_busy(name, process, clients, REVIEWS)
+                        for row, figure in zip((rate, cost), figures, strict=True):
                             self._figures[row][name].append(figure)
 
-    def _keep_busy(self, name, process, clients):
+    def _keep_busy(self, name, process, clients, requests):
         """Requests a second, and the server's CPU microseconds for each. Every client keeps one request open."""
-        prompts = [f"review-{number}" for number in range(FEW)]
-        for prompt in prompts:
-            self._get(name, clients, prompt)
-        open_requests = dict.fromkeys(clients, prompts[0])
+        for request in requests:
+            self._ask(name, clients, request)
+        open_requests = dict.fromkeys(clients, requests[0])
         started, cpu_before, count = time.perf_counter(), cpu_seconds(process), 0
-        for client in clients:
-            client.send("prompts/get", name=prompts[0], arguments=ARGUMENTS)
+        for client, (method, params) in open_requests.items():
+            client.send(method, **params)
         while open_requests:
             for client in list(open_requests):
-                self._agreement.check_prompt(name, open_requests.pop(client), client.result())
+                self._agreement.check_answer(name, open_requests.pop(client), client.result())
                 count += 1
                 if time.perf_counter() - started < TURN_SECONDS:
-                    open_requests[client] = prompts[count % FEW]
-                    client.send("prompts/get", name=open_requests[client], arguments=ARGUMENTS)
+                    method, params = open_requests[client] = requests[count % FEW]
+                    client.send(method, **params)
         return count / (time.perf_counter() - started), (cpu_seconds(process) - cpu_before) / count * 1e6
 
-    def _get(self, name, clients, prompt):
+    def _ask(self, name, clients, request):
+        method, params = request
         for client in clients:
-            self._agreement.check_prompt(name, prompt, client.ask("prompts/get", name=prompt, arguments=ARGUMENTS))
+            self._agreement.check_answer(name, request, client.ask(method, **params))
 
-    def completion(self):
+    def completion(self, *, accented=False):
         """The peers have no matching of their own: an author writes it."""
         first, later = defaultdict(list), defaultdict(list)
         for kind, typed in self._turns(TYPED, self._rounds):
-            with on_stdio(self._servers.with_candidates()) as client:
+            with on_stdio(self._servers.with_candidates(accented=accented)) as client:
                 first[kind].append(_completion_ms(client, kind, typed))
                 later[kind] += [_completion_ms(client, kind, typed) for _ in range(3)]
         for when, times in [("a server's first request", first), ("later requests", later)]:
             medians = {kind: statistics.median(each) for kind, each in times.items()}
             each = ", ".join(f"{kind} {median:.0f}" for kind, median in medians.items())
             worst = max(medians.values())
-            title = f"Completion over {CANDIDATES:,} candidates, {when} (the worst of {each})"
-            verdict = [f"{MOST_COMPLETION_MS} ms", _met(worst <= MOST_COMPLETION_MS)]
-            self._rows_of_ours.append([title, f"{worst:.0f} ms", *[""] * (len(PEERS) + 1), *verdict])
+            title = f"Completion over {CANDIDATES:,} {'accented ' * accented}candidates, {when} (the worst of {each})"
+            self._rows_of_ours.append([title, f"{worst:.0f} ms", *[""] * (len(PEERS) + 1)])
 
     def table(self):
-        heads = ["Measure", OURS, *PEERS, "Against the better peer", "Target", "Met"]
+        heads = ["Measure", OURS, *PEERS, "Against the better peer"]
         rows = [row.cells(figures) for row, figures in self._figures.items()] + self._rows_of_ours
         return "\n".join(f"| {' | '.join(cells)} |" for cells in [heads, ["---"] * len(heads), *rows])
 
@@ -182,13 +194,16 @@ def _completion_ms(client, kind, typed):
 
 
 MEASURES = {
-    "start-10": partial(Benchmark.start, count=FEW, target=1, share=2),
-    "start-1000": partial(Benchmark.start, count=1_000, target=2, memory_target=1.2),
-    "start-10000": partial(Benchmark.start, count=10_000, target=4, share=0.2),
+    "start-10": partial(Benchmark.start, count=FEW, share=2),
+    "start-1000": partial(Benchmark.start, count=1_000),
+    "start-10000": partial(Benchmark.start, count=10_000, share=0.2),
     "get": Benchmark.get,
+    "release": Benchmark.release,
     "http": Benchmark.http,
     "completion": Benchmark.completion,
+    "completion-accented": partial(Benchmark.completion, accented=True),
 }
+QUICK = ["start-1000", "get", "release", "completion"]
 
 
 def machine():
@@ -203,6 +218,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="start-1000 gives the memory too")
+    add("--quick", action="store_const", dest="only", const=QUICK, help=f"the same as --only {' '.join(QUICK)}")
     add("--rounds", type=int, default=5, help="each figure is the median of about so many (default: 5)")
     add("--keep", metavar="FOLDER", type=Path, help="keep the servers there, and export them only when out of date")
     add("--async-peers", action="store_true", help="write the peers' prompts as async def, which skips their threads")

@@ -4,8 +4,10 @@ import hashlib
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import speed_release
 from kernels import write_notebook
 
 from prompt_kit.export.writing.script import _runtime_section
@@ -68,7 +70,7 @@ if __name__ == "__main__":
 
 
 @dataclass(frozen=True)
-class Connection:
+class Peer:
     imports: str
     transport: str
     user: str
@@ -77,13 +79,13 @@ class Connection:
 
 
 PEERS = {
-    "MCPServer": Connection(
+    "MCPServer": Peer(
         "from mcp.server.mcpserver import AssistantMessage, MCPServer, Message, UserMessage",
         "streamable-http",
         "UserMessage",
         "AssistantMessage",
     ),
-    "FastMCP": Connection(
+    "FastMCP": Peer(
         "from fastmcp import FastMCP\nfrom fastmcp.prompts import Message",
         "http",
         "Message",
@@ -110,6 +112,10 @@ def prompt_cells(count):
     return [CELL.format(number=number, **_texts(number, "{{ ", " }}")) for number in range(count)]
 
 
+def _functions(count, **words):
+    return "".join(FUNCTION.format(number=number, **_texts(number, "{", "}"), **words) for number in range(count))
+
+
 class Servers:
     """Writes each server into a folder. An export is made again only if its cells or the runtime have changed."""
 
@@ -119,10 +125,16 @@ class Servers:
 
     def with_prompts(self, count):
         ours = self._export(f"kit_{count}", prompt_cells(count))
-        return {OURS: ours} | {kind: self._connection(kind, count) for kind in PEERS}
+        return {OURS: ours} | {kind: self._peer(kind, count, partial(_functions, count)) for kind in PEERS}
 
-    def with_candidates(self):
-        return self._export("kit_candidates", [CANDIDATE_CELL, COMPLETING_CELL])
+    def with_releases(self, count):
+        ours = self._export("kit_releases", speed_release.cells(count))
+        functions = partial(speed_release.functions, count)
+        return {OURS: ours} | {kind: self._peer(kind, "releases", functions) for kind in PEERS}
+
+    def with_candidates(self, *, accented=False):
+        cell = CANDIDATE_CELL.replace("part_", "Stück_") if accented else CANDIDATE_CELL
+        return self._export("kit_accented" if accented else "kit_candidates", [cell, COMPLETING_CELL])
 
     def _export(self, name, cells):
         server = self._folder / f"{name}.py"
@@ -136,9 +148,8 @@ class Servers:
             stamp.write_text(made_of)
         return server
 
-    def _connection(self, kind, count):
+    def _peer(self, kind, name, functions):
         words = vars(PEERS[kind]) | {"kind": kind, "define": self._define}
-        functions = (FUNCTION.format(number=number, **_texts(number, "{", "}"), **words) for number in range(count))
-        server = self._folder / f"{kind.lower()}_{count}.py"
-        server.write_text(SCRIPT.format(functions="".join(functions), **words), "utf-8")
+        server = self._folder / f"{kind.lower()}_{name}.py"
+        server.write_text(SCRIPT.format(functions=functions(**words), **words), "utf-8")
         return server
