@@ -16,6 +16,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -55,7 +56,7 @@ class Calls:
         `awaits` promises that the caller awaits the outcome, and so leaves its event loop free for the work.
         """
         counted_as = owner or subject
-        if self._stuck[counted_as] >= MOST_STUCK_CALLS:
+        if self._stuck.get(counted_as, 0) >= MOST_STUCK_CALLS:
             raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
         host = HOST.get() or next(iter(self.hosts[-1:]), None)
         if host and host.thread == threading.get_ident() and not awaits:
@@ -75,8 +76,8 @@ class Call(Generic[T]):
         if host:
             self._context.run(HOST.set, host)
         self._deadline = time.monotonic() + self._seconds
-        self._future: Future[T] = Future()
-        self._future.set_running_or_notify_cancel()
+        self._outcome: Outcome | None = None
+        self._on_outcome: Callable[[], object] | None = None
         self._thread: int | None = None
         self._ended = self._abandoned = False
         self.task: asyncio.Task[Any] | None = None
@@ -89,25 +90,54 @@ class Call(Generic[T]):
         inbox.put(self)
 
     def result(self) -> T:
+        settled = threading.Lock()
+        settled.acquire()
+        self._tell(settled.release)
         try:
-            with suppress(TimeoutError):
-                return self._future.result(self._seconds)
+            is_in_time = settled.acquire(timeout=self._seconds)
         finally:
             self._abandon()  # Also on an interrupt.
-        return self._future.result()
+        if not is_in_time:
+            settled.acquire()
+        return self._value()
 
     async def outcome(self) -> T:
+        loop = asyncio.get_running_loop()
+        settled = loop.create_future()
         # If the client gives up first, the timer stays, so that the work still meets its deadline.
-        timer = asyncio.get_running_loop().call_later(self._seconds, self._abandon)
+        timer = loop.call_later(self._seconds, self._abandon)
+        self._tell(partial(_wake, loop, settled))
         try:
-            return await asyncio.wrap_future(self._future)
+            await settled
         finally:
-            if self._future.done():
+            if self._outcome:
                 timer.cancel()
+        return self._value()
+
+    def _tell(self, callback: Callable[[], object]) -> None:
+        """Calls it once there is an outcome. A Future would do the same, at a higher cost for each request."""
+        with _lock:
+            self._on_outcome, is_settled = callback, self._outcome is not None
+        if is_settled:
+            callback()
+
+    def _settle(self, outcome: Outcome) -> None:
+        with _lock:
+            self._outcome, callback = outcome, self._on_outcome
+        if callback:
+            callback()
+
+    def _value(self) -> T:
+        assert self._outcome
+        value: T
+        value, failure = self._outcome
+        if failure:
+            raise failure
+        return value
 
     def run(self) -> bool:
         """Does the work, and says whether the thread is fit for more."""
-        failure = None
+        value = failure = None
         try:
             try:
                 self._thread = threading.get_ident()
@@ -122,10 +152,7 @@ class Call(Generic[T]):
                     self._count_stuck(-1)
         if self._abandoned:
             return False
-        if failure:
-            self._future.set_exception(failure)
-        else:
-            self._future.set_result(value)
+        self._settle((value, failure))
         return True
 
     def run_on_host(self, awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop, thread: int) -> Outcome:
@@ -156,7 +183,12 @@ class Call(Generic[T]):
             _author_loop.interrupt_if_held_by(task)
             with suppress(RuntimeError):  # It had a loop of its own, which has just closed.
                 task.get_loop().call_soon_threadsafe(task.cancel)
-        self._future.set_exception(timeout_error(self._subject, self._seconds))
+        self._settle((None, timeout_error(self._subject, self._seconds)))
+
+
+def _wake(loop: asyncio.AbstractEventLoop, waiting: "asyncio.Future[None]") -> None:
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(lambda: waiting.done() or waiting.set_result(None))
 
 
 def _serve(inbox: "SimpleQueue[Call[Any]]") -> None:
@@ -238,6 +270,8 @@ async def _listed(items: AsyncIterator[Any]) -> list[Any]:
 
 def awaited(value: Any) -> Any:
     """What an author's function gave, awaited if the function was async."""
+    if type(value) in (str, list):
+        return value
     if inspect.isasyncgen(value):
         value = _listed(value)
     if not inspect.isawaitable(value):

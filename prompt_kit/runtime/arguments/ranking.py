@@ -1,37 +1,87 @@
-"""Matches typed text against a source's values."""
+"""Matches typed text against a source's values.
+
+A source may hold 100,000 values, so they are searched in blocks, each joined into one string of UTF-8.
+"""
 
 import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress, islice
 
-from ..spelling import folded
+from ..spelling import folded, folded_utf8
 from ..text import Json
 
 MOST_VALUES = 100
+_BLOCK = 1000
+"""Small enough to stay in the processor's cache."""
+_LONG_TEXT = 100
+_ASCII, _BEYOND_ASCII = bytes(range(1, 128)), bytes(range(128, 256))
 
 
 def ranked(values: list[str], typed: str) -> list[str]:
-    """Exact matches, then prefixes, substrings and subsequences, each in the source's order."""
-    wanted = folded(typed)
-    if not wanted:
-        return values
-    if not any(len(folded(value)) >= len(wanted) for value in values):
-        return []  # Spares a long paste the making of its pattern.
-    # Possessive, because a backtracking pattern is some twenty times slower on misses.
-    scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, wanted))).match
-    exact, prefixes, substrings, subsequences = [], [], [], []
-    for value in values:
-        text = folded(value)  # One at a time: memory for them all costs more than the folding.
-        if wanted not in text:
-            if scattered(text):
-                subsequences.append(value)
-        elif not text.startswith(wanted):
-            substrings.append(value)
-        elif text == wanted:
-            exact.append(value)
-        else:
-            prefixes.append(value)
-    return [*exact, *prefixes, *substrings, *subsequences]
+    return best_matches(values, typed, len(values))[0]
 
 
-def completion(matches: list[str], before: str = "") -> Json:
-    values = [before + match for match in matches[:MOST_VALUES]]
-    return {"values": values, "total": len(matches), "hasMore": len(matches) > MOST_VALUES}
+def best_matches(values: list[str], typed: str, most: int) -> tuple[list[str], int]:
+    """Exact matches, then prefixes, substrings and subsequences, each in the source's order; and how many match."""
+    if not typed:
+        return values[:most], len(values)
+    search = _Search(folded(_without_separators(typed)), most)
+    for start in range(0, len(values), _BLOCK):
+        search.look_in(values[start : start + _BLOCK])
+    return list(dict.fromkeys(value for rank in search.ranks for value in rank))[:most], search.total
+
+
+class _Search:
+    def __init__(self, wanted: str, most: int) -> None:
+        self._wanted, self._most = wanted, most
+        run = wanted.encode("utf-8", "surrogatepass")
+        self._runs = [b"\0%b\0" % run, b"\0" + run, run]
+        self._other_letters = (_ASCII + _BEYOND_ASCII if wanted.isascii() else _ASCII).translate(None, run)
+        self.ranks: list[list[str]] = [[], [], [], []]
+        """The first values of each rank. A value is in the lower ranks too."""
+        self.total = 0
+
+    def look_in(self, block: list[str]) -> None:
+        text, outline = self._joined(block)
+        if outline.count("\0") > len(block) + 1:
+            text, outline = self._joined(list(map(_without_separators, block)))
+        if len(self._wanted) > _LONG_TEXT and max(map(len, outline.split("\0"))) < len(self._wanted):
+            return  # Spares a long paste the making of its pattern.
+        count = len(self._scattered.findall(outline))
+        self.total += count
+        finders = [*(_holding(run, text, block) for run in self._runs), self._spelling(outline, block)]
+        for rank, found in zip(self.ranks, finders, strict=True) if count else ():
+            rank += islice(found, self._most - len(rank))
+            if len(rank) == self._most:
+                break  # The lower ranks cannot be shown.
+
+    def _joined(self, block: list[str]) -> tuple[bytes, str]:
+        """With a separator before and after each value; and the same without letters that were not typed."""
+        text = folded_utf8(["", *block, ""])
+        return text, text.translate(None, self._other_letters).decode("utf-8", "surrogatepass")
+
+    @cached_property
+    def _scattered(self) -> re.Pattern[str]:
+        """Possessive, since backtracking is some twenty times slower on misses. The empty group spares the copies."""
+        return re.compile("\0" + "".join(f"[^{letter}\0]*+{letter}" for letter in map(re.escape, self._wanted)) + "()")
+
+    def _spelling(self, outline: str, block: list[str]) -> Iterator[str]:
+        yield from compress(block, (self._scattered.match(f"\0{each}") for each in outline.split("\0")[1:]))
+
+
+def _holding(run: bytes, text: bytes, block: list[str]) -> Iterator[str]:
+    start, index = 0, -1
+    while (at := text.find(run, start)) >= 0:
+        end = text.index(b"\0", at + 1)
+        index += text.count(b"\0", start, end)
+        yield block[index]
+        start = end
+
+
+def _without_separators(text: str) -> str:
+    return text.replace("\0", "\uffff")
+
+
+def completion(best: list[str], total: int, before: str = "") -> Json:
+    return {"values": [before + each for each in best[:MOST_VALUES]], "total": total, "hasMore": total > MOST_VALUES}

@@ -15,7 +15,7 @@ from ..text import Json, as_typed, without_none
 from ..workers import awaited
 from .callables import named_parameters, refuse_spent_results
 from .host_context import refuse_context
-from .ranking import completion, ranked
+from .ranking import MOST_VALUES, best_matches, completion
 from .sources import Source
 from .value_types import InvalidValue, NoChoices, ValueType, read_type
 
@@ -93,6 +93,7 @@ class Signature:
     def __init__(self, owner: str, declarations: Mapping[str, Any]) -> None:
         self.owner = owner
         self.arguments = {name: declare(name, declaration) for name, declaration in declarations.items()}
+        self._required = [each for each in self.arguments.values() if each.required]
 
     def check(self) -> None:
         for name, argument in self.arguments.items():
@@ -122,37 +123,39 @@ class Signature:
 
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
         """Every argument's value for one request."""
-        for name, text in given.items():
-            if text:
+        for name in given:
+            if name not in self.arguments and given[name]:
                 self.argument(name)
         if missing := self.missing(given):
             noun = "argument" if len(missing) == 1 else "arguments"
             problem = f"Missing {noun} {some_of(missing, 50)} for {self.owner}."
             raise InvalidArgument(problem, {"arguments": missing, "missing": True}).of_kind(ErrorKind.MISSING_ARGUMENTS)
-        values = _Values(self, given, forgiving=False)
-        return {
-            name: values.converted(name) if _is_given(argument, given) else values.default(name)
-            for name, argument in self.arguments.items()
-        }
+        values, bound = _Values(self, given, forgiving=False), {}
+        for name, argument in self.arguments.items():
+            if not (argument.default is REQUIRED or _is_given(argument, given)):
+                bound[name] = values.default(name)
+            else:
+                bound[name] = given[name] if argument.type.takes_any_text else values.converted(name)
+        return bound
 
     def missing(self, given: Mapping[str, str]) -> list[str]:
-        return [name for name, each in self.arguments.items() if each.required and not _is_given(each, given)]
+        return [each.name for each in self._required if not _is_given(each, given)]
 
     def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
         value_type = self.argument(name).type
         source = value_type.completer
         if source is None:
-            return completion([])
+            return completion([], 0)
         last = (typed.rpartition(",")[2] if value_type.item else typed).lstrip()
         before = typed[: len(typed) - len(last)] if value_type.item else ""
         values = _Values(self, {**others, name: ""}, forgiving=True)
         found = values.offered(source, last if value_type.item else typed)
         if source.search:
-            return completion(found, before)
-        matches = ranked(found, last)
-        if not matches and last != last.rstrip():
-            matches = ranked(found, last.rstrip())
-        return completion(matches, before)
+            return completion(found, len(found), before)
+        best, total = best_matches(found, last, MOST_VALUES)
+        if not total and last != last.rstrip():
+            best, total = best_matches(found, last.rstrip(), MOST_VALUES)
+        return completion(best, total, before)
 
     def offered(self, name: str, others: Mapping[str, str]) -> list[str]:
         """All of a source's values, where a completion stops at a hundred."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import EnumType
 from functools import cached_property
+from operator import countOf
 from typing import Annotated, Any, Never
 
 from ..content.files import NOTEBOOK_FOLDER, Folder, relative_path
@@ -52,7 +53,7 @@ class Source:
     def is_fixed(self) -> bool:
         return self.function is None and not isinstance(self.origin, Files)
 
-    @property
+    @cached_property
     def dependencies(self) -> list[inspect.Parameter]:
         return self._parameters[self.search :]
 
@@ -62,9 +63,11 @@ class Source:
         if self.function:
             leading = [typed] if self.search else []
             found = call_by_name(self.function, self.dependencies, others, leading)
-            if isinstance(found, str | bytes) or not isinstance(found, Iterable):
+            if type(found) is not list and (isinstance(found, str | bytes) or not isinstance(found, Iterable)):
                 raise Fault(f"{name_of(self.function)}() returned {type(found).__name__}. Return or yield strings.")
-        texts = [item if type(item) is str else as_typed(item) for item in in_order(found) if item is not None]
+        texts = list(found if type(found) is list else in_order(found))
+        if countOf(map(type, texts), str) < len(texts):
+            texts = [item if type(item) is str else as_typed(item) for item in texts if item is not None]
         return texts if len(set(texts)) == len(texts) else list(dict.fromkeys(texts))  # A set is the quicker to make.
 
 

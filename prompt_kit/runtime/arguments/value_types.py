@@ -52,16 +52,22 @@ class ValueType:
     literals: dict[str, str] = field(default_factory=dict)
     """In a union that takes other values too: the author's spelling of each choice, by its composed one."""
     enums: list[EnumType] = field(default_factory=list)
+    is_only_members: bool = False
+    """No source narrows them."""
     item: "ValueType | None" = None
     multiline: bool = False
     description: str | None = None
     field_info: FieldInfo | None = None
 
-    @property
+    @cached_property
     def completer(self) -> Source | None:
         return (self.item or self).source
 
-    @property
+    @cached_property
+    def takes_any_text(self) -> bool:
+        return self.is_free_text and not self.rules
+
+    @cached_property
     def is_free_text(self) -> bool:
         return self.base is str and not (self.source and self.source.closed)
 
@@ -90,13 +96,15 @@ class ValueType:
         """`choices` gives the values of the source, which may depend on other arguments."""
         if self.item:
             items = split_items(text)
+            if self.base is list and self.item.takes_any_text and not self.rules:
+                return items
             if len(items) > 1 and self.item.source and self.item.source.closed:
                 items = _rejoined(items, choices())
             return self._validated([self.item.convert(item, choices) for item in items])
-        if self.source and self.source.closed:
+        if self.source and self.source.closed and not self.is_only_members:
             text = _choose(text, choices())
         if self.members is not None:
-            text = _choose(text, list(self.members))
+            text = text if text in self.members else _choose(text, list(self.members))
             return self._validated(self.members[text]) if self.rules else self.members[text]
         if self.base is str:
             return self._validated(text) if self.rules else text
@@ -157,7 +165,7 @@ def split_items(text: str) -> list[str]:
         except (ValueError, RecursionError):
             if re.match(r"""\s*\[\s*['"]""", text):
                 raise InvalidValue(f'{quoted(text)} is not a JSON array. Write ["a", "b"] or a, b.') from None
-    return [item.strip() for item in text.split(",") if item.strip()]
+    return list(filter(None, map(str.strip, text.split(","))))
 
 
 def _rejoined(items: list[str], choices: list[str]) -> list[str]:
@@ -181,11 +189,13 @@ def read_type(annotation: Any) -> ValueType:
     if origin is Literal or isinstance(base, EnumType):
         members = parts if origin is Literal else list(base)
         found.members = {as_typed(member): member for member in members if member is not None}
+        found.is_only_members = found.source is None
         found.source = found.source or Source(list(found.members), closed=True)
         found.enums = [base] if isinstance(base, EnumType) else []
         base = Any
     elif isinstance(origin, type) and origin in _SEQUENCES and (origin is not tuple or parts[1:] in ((), (...,))):
         found.item = read_type(_as_reference(parts[0]) if parts else str)
+        found.item.is_only_members &= found.source is None
         found.item.source, found.source = found.source or found.item.source, None
         found.enums = found.item.enums
         base = _SEQUENCES[origin]

@@ -200,6 +200,8 @@ class TemplatePrompt(Prompt):
 
     def signature(self) -> Signature:
         declarations = self.declarations
+        if self._signature and declarations is not None and not self._declares_later:
+            return self._signature
         if declarations is None:
             declarations = {name: str for name in self.needs().variables if name not in self.globals}
         if not self._signature or self._declares_later or list(declarations) != list(self._signature.arguments):
@@ -255,7 +257,8 @@ class TemplatePrompt(Prompt):
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]:
         self.check_variables()  # A partial may have changed since the definition.
         variables = {name: resolved(value) for name, value in self.globals.items()}
-        variables.update((name, _plain(value)) for name, value in values.items())
+        for name, value in values.items():
+            variables[name] = value if type(value) is str else _plain(value)
         return self.template.render(variables, composer, self.home.partials)
 
     def source(self) -> Any:
@@ -265,5 +268,5 @@ class TemplatePrompt(Prompt):
 def _plain(value: Any) -> Any:
     """A template gets an Enum's value, not its member."""
     if type(value) in (list, tuple, set, frozenset):
-        return type(value)(_plain(item) for item in value)
+        return type(value)([item if type(item) is str else _plain(item) for item in value])
     return value.value if isinstance(value, Enum) else value

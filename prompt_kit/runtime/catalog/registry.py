@@ -1,10 +1,10 @@
 """What a collection holds, and who is told when that changes."""
 
 import itertools
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Literal, Protocol
 from urllib.parse import unquote
 
@@ -157,8 +157,8 @@ class Registry:
         """A fixed resource, else the template with the most literal text: never a matter of which came first."""
         if (fixed := self.resources.get(uri)) and not fixed.is_template:
             return fixed
-        matches = [each for each in list(self.resources.values()) if each.pattern.match(uri) is not None]
-        return max(matches, key=lambda each: (len(re.sub(r"\{.*?\}", "", each.uri)), each.uri), default=None)
+        matches = [each for each in list(self.resources.values()) if each.match(uri) is not None]
+        return max(matches, key=attrgetter("precedence"), default=None)
 
 
 def files_named(templates: list[Template]) -> dict[str, str]:

@@ -39,6 +39,10 @@ class Resource:
         check_texts(repr(uri), mime=mime, name=name, description=description)
         self.uri, self.mime, self.public = uri, mime, public
         self.pattern = parse_uri(uri)
+        self.is_template = bool(self.pattern.variable_names)
+        self.precedence = len(re.sub(r"\{.*?\}", "", uri)), uri
+        """Of two templates that match, the one with more literal text answers."""
+        self._last_match: tuple[str | None, Any] = None, None
         self._content = content if isinstance(content, str) else AuthorFunction(content)
         self.function = function = None if isinstance(self._content, str) else self._content
         self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
@@ -57,9 +61,14 @@ class Resource:
             if argument.required and name not in variables:
                 raise DefinitionError(f"Nothing fills the parameter {name!r}. Add {{{name}}} to the URI, or a default.")
 
-    @property
-    def is_template(self) -> bool:
-        return bool(self.pattern.variable_names)
+    def match(self, uri: str) -> dict[str, str] | None:
+        """The texts in its slots. One request asks several times, so the last answer is kept."""
+        asked, texts = self._last_match
+        if uri is not asked:
+            slots = self.pattern.match(uri)
+            texts = slots and {name: text if type(text) is str else as_typed(text) for name, text in slots.items()}
+            self._last_match = uri, texts
+        return texts
 
     def listing(self) -> Json:
         address = {"uriTemplate" if self.is_template else "uri": self.uri}
@@ -73,8 +82,9 @@ class Resource:
         """The checked variables of a URI that this resource matches."""
         if self.function:
             self.function.refuse_reloaded_types()
-        given = {name: as_typed(text) for name, text in (self.pattern.match(uri) or {}).items()}
-        given |= {name: self._joined(name, texts) for name, texts in repeated_keys(self.pattern, uri).items()}
+        given = self.match(uri) or {}
+        if "&" in uri:
+            given = given | {name: self._joined(name, each) for name, each in repeated_keys(self.pattern, uri).items()}
         return self.signature.bind(given)
 
     def _joined(self, name: str, texts: list[str]) -> str:
@@ -93,10 +103,12 @@ class Resource:
             data = bytes(data)
         if not isinstance(data, str | bytes):
             raise Fault(f"{self.name}() returned {type(data).__name__}. Return text or bytes, as json.dumps() gives.")
-        by_suffix = mime_for(uri, data)
-        return ResourceContents(
-            uri, self.mime or (PLAIN if isinstance(data, str) and is_binary(by_suffix) else by_suffix), data
-        )
+        return ResourceContents(uri, self.mime or _mime_of(uri, data), data)
+
+
+def _mime_of(uri: str, data: str | bytes) -> str:
+    by_suffix = mime_for(uri, data)
+    return PLAIN if isinstance(data, str) and is_binary(by_suffix) else by_suffix
 
 
 def _items(text: str) -> list[str]:

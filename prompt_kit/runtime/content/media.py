@@ -1,7 +1,5 @@
 """MIME types by suffix. The standard library's table differs between machines, so the kit has its own."""
 
-from pathlib import PurePosixPath
-
 BINARY = "application/octet-stream"
 PLAIN = "text/plain"
 
@@ -65,13 +63,13 @@ _BINARY_SUFFIXES = {
     "video/webm": "webm",
 }
 _BY_SUFFIX = {
-    f".{suffix}": mime for mime, suffixes in (_TEXT_SUFFIXES | _BINARY_SUFFIXES).items() for suffix in suffixes.split()
+    suffix: mime for mime, suffixes in (_TEXT_SUFFIXES | _BINARY_SUFFIXES).items() for suffix in suffixes.split()
 }
 
 
 def mime_for(path_or_uri: str, content: str | bytes = "") -> str:
-    suffix = PurePosixPath(path_or_uri.partition("?")[0]).suffix.lower()
-    return _BY_SUFFIX.get(suffix) or (BINARY if isinstance(content, bytes) else PLAIN)
+    stem, _, suffix = path_or_uri.partition("?")[0].rstrip("/").rpartition("/")[2].rpartition(".")
+    return (stem and _BY_SUFFIX.get(suffix.lower())) or (BINARY if isinstance(content, bytes) else PLAIN)
 
 
 def is_binary(mime: str) -> bool:

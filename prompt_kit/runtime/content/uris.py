@@ -22,7 +22,7 @@ def parse_uri(uri: str) -> UriTemplate:
 def repeated_keys(pattern: UriTemplate, uri: str) -> dict[str, list[str]]:
     """The values, still encoded, of each query key that comes more than once. The SDK's match keeps only the first."""
     found: dict[str, list[str]] = {}
-    for pair in uri.partition("#")[0].partition("?")[2].split("&") if "&" in uri else ():
+    for pair in uri.partition("#")[0].partition("?")[2].split("&"):
         name, _, text = pair.partition("=")
         if name in pattern.query_variable_names:
             found.setdefault(name, []).append(text)
@@ -40,6 +40,8 @@ def fill_uri(pattern: UriTemplate, values: Mapping[str, Any]) -> str:
             reserved = variable.operator in ("+", "#")
             slots[variable.name] = quote(text, safe="/:@!$&'()*+,;=") if reserved else text
     uri = pattern.expand(slots)
+    if len(pattern.variables) < 2:
+        return uri
     simple = {each.name: str(slots.get(each.name, "")) for each in pattern.variables if not each.operator}
     if len(simple) < 2 or simple.items() <= (pattern.match(uri) or {}).items():
         return uri

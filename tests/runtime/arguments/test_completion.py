@@ -3,9 +3,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from prompt_kit import InvalidArgument, files, one_of, suggest
+from prompt_kit.runtime.arguments.ranking import best_matches
 from prompt_kit.runtime.errors import Fault
+from prompt_kit.runtime.spelling import folded
 
 
 @pytest.fixture
@@ -57,6 +61,22 @@ def test_each_kind_of_source(complete, declared, expected):
 def test_ranking_is_exact_prefix_substring_subsequence(complete):
     source = ["pretty-yaml", "numpy", "pytest", "go", "PY", "scipy", "numpy", "pyre"]
     assert complete(suggest(source), "pY") == ["PY", "pytest", "pyre", "numpy", "scipy", "pretty-yaml"]
+
+
+def rank_of(value, typed):
+    text, wanted = folded(value), folded(typed)
+    letters = iter(text)
+    fits = [text == wanted, text.startswith(wanted), wanted in text, all(letter in letters for letter in wanted), True]
+    return fits.index(True)
+
+
+@given(st.data(), st.sampled_from(["abA\n\0", "aäÄßs\u212aİi\ud800¤Ã", "aäÄ\u0308Σς\u1100\u1161가"]), st.integers(1, 9))
+def test_searching_in_blocks_ranks_as_one_by_one(data, letters, most):
+    texts = st.lists(st.sampled_from(letters), max_size=4).map("".join)
+    values, typed = data.draw(st.lists(texts, unique=True, min_size=8)), data.draw(texts.filter(bool))
+    expected = sorted((each for each in values if rank_of(each, typed) < 4), key=lambda each: rank_of(each, typed))
+    values[4:4] = map(str, range(994))  # A block ends among them.
+    assert best_matches(values, typed, most) == (expected[:most], len(expected))
 
 
 def test_typed_text_is_no_pattern(complete):
