@@ -19,6 +19,16 @@ def parse_uri(uri: str) -> UriTemplate:
         raise DefinitionError(f"{uri!r} is not a URI template: {error}. Write slots as {{name}}.") from None
 
 
+def repeated_keys(pattern: UriTemplate, uri: str) -> dict[str, list[str]]:
+    """The values, still encoded, of each query key that comes more than once. The SDK's match keeps only the first."""
+    found: dict[str, list[str]] = {}
+    for pair in uri.partition("#")[0].partition("?")[2].split("&"):
+        name, _, text = pair.partition("=")
+        if name in pattern.query_variable_names:
+            found.setdefault(name, []).append(text)
+    return {name: list(filter(None, texts)) for name, texts in found.items() if len(texts) > 1 and any(texts)}
+
+
 def fill_uri(pattern: UriTemplate, values: Mapping[str, Any]) -> str:
     slots: dict[str, str | list[str]] = {}
     for variable in pattern.variables:
@@ -30,6 +40,8 @@ def fill_uri(pattern: UriTemplate, values: Mapping[str, Any]) -> str:
             reserved = variable.operator in ("+", "#")
             slots[variable.name] = quote(text, safe="/:@!$&'()*+,;=") if reserved else text
     uri = pattern.expand(slots)
+    if len(pattern.variables) < 2:
+        return uri
     simple = {each.name: str(slots.get(each.name, "")) for each in pattern.variables if not each.operator}
     if len(simple) < 2 or simple.items() <= (pattern.match(uri) or {}).items():
         return uri
