@@ -1,7 +1,6 @@
 """From cells in a real kernel to a real client: the preview is what the client gets."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -9,8 +8,10 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from github import REPOSITORY, serving_github
 from kernels import command, write_notebook
 from mcp import MCPError, types
+from programs import require_gh
 from servers import ERAS, ask, imported, wire
 
 from prompt_kit.runtime.content.results import transcript
@@ -110,26 +111,50 @@ def test_the_git_assistant_on_another_repository(git_server, repository):
     assert log.endswith(" Start\n")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the stand-in for gh is a shell script")
-def test_the_git_assistant_asks_gh_where_it_is_set_up(git_server, repository, tmp_path, monkeypatch):
-    closes = [{"number": n, "url": f"https://example.com/{repo}/issues/{n}"} for n, repo in ((8, "a/b"), (9, "c/d"))]
-    pull = {"title": "Real", "body": "", "url": "https://example.com/a/b/pull/7", "closingIssuesReferences": closes}
-    replies = {
-        "repo view": "{}",
-        "pr list": '[{"number": 7}]',
-        "pr view": json.dumps(pull),
-        "pr diff": "+real diff",
-        "issue view": '{"title": "Real issue", "body": "b"}',
-    }
-    cases = "".join(f"'{asked}') echo '{reply}';;\n" for asked, reply in replies.items())
-    (tmp_path / "gh").write_text(f'#!/bin/sh\ncase "$1 $2" in\n{cases}esac\n')
-    (tmp_path / "gh").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("GIT_ASSISTANT_REPO", str(repository))
-    kit = imported(git_server).kit
-    assert kit.complete("review-pr", "number").values == ["7"]
-    review = kit.get("review-pr", number=7).text
+@pytest.fixture
+def with_gh(git_server, repository, tmp_path, monkeypatch):
+    """The assistant, with the real gh, which refuses a field that it does not know."""
+    require_gh()
+    git(repository, "remote", "add", "origin", f"{REPOSITORY}.git")
+    with serving_github(tmp_path / "gh") as environment:
+        for name, value in {**environment, "GIT_ASSISTANT_REPO": str(repository)}.items():
+            monkeypatch.setenv(name, value)
+        yield imported(git_server).kit
+
+
+def test_the_git_assistant_asks_gh_where_it_is_set_up(with_gh):
+    assert with_gh.complete("review-pr", "number").values == ["7"]
+    review = with_gh.get("review-pr", number=7).text
     assert ("#7: Real\n" in review, "+real diff" in review, review.count("# Real issue")) == (True, True, 1)
+    with pytest.raises(MCPError, match=r"`gh pr` failed: .*Could not resolve to a PullRequest with the number of 70"):
+        with_gh.get("review-pr", number=70)
+
+
+def test_the_git_assistant_says_why_it_cannot_use_gh_and_tries_again(with_gh, monkeypatch):
+    with monkeypatch.context() as expired:
+        for name in ("GH_TOKEN", "GH_ENTERPRISE_TOKEN"):
+            expired.setenv(name, "expired")
+        with pytest.raises(MCPError, match=r"only 3, 4 \(demo data, because .*Bad credentials"):
+            with_gh.get("review-pr", number=7)
+        assert re.search(r"#3: .*demo data, because .*Bad credentials", with_gh.get("review-pr", number=3).text)
+    assert "#7: Real\n" in with_gh.get("review-pr", number=7).text
+
+
+@pytest.mark.parametrize(
+    ("variable", "place", "cause"),
+    [
+        ("GIT_ASSISTANT_REPO", ".", "`git for-each-ref` failed: fatal: not a git repository"),
+        ("GIT_ASSISTANT_REPO", "gone", "gone is not a folder"),
+        ("PATH", ".", r"git cannot start: .*Is it installed\?"),
+    ],
+)
+def test_the_git_assistant_says_why_git_failed(git_server, tmp_path, monkeypatch, variable, place, cause):
+    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv(variable, str(tmp_path / place))
+    kit = imported(git_server).kit
+    for name, values in (("summarize-changes", {"branch": "b"}), ("draft-release-notes", {"tag": "v1"})):
+        with pytest.raises(MCPError, match=cause):
+            kit.get(name, **values)
 
 
 def test_the_same_notebook_gives_the_same_bytes(capsys, folder):

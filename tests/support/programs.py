@@ -25,6 +25,10 @@ def chromium():
     return _found(next(filter(None, paths), None), "needs Chromium on PATH")
 
 
+def require_gh():
+    _found(shutil.which("gh"), "needs GitHub's gh on PATH")
+
+
 def node_tool(name):
     path = shutil.which("node") and shutil.which(name, path=NODE_TOOLS)
     return _found(path, "needs Node.js 22 or later, and `npm install --prefix tests --no-package-lock`")
