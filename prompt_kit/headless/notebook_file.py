@@ -5,9 +5,12 @@ from typing import Any
 
 import nbformat
 
-from ..runtime.hints import shorten
+from ..runtime.hints import hint, quoted, shorten
 from ..runtime.kit_error import KitError
+from ..runtime.text import to_json
 from ..session.notebook_names import TEXT_SUFFIXES
+
+_CELL_TYPES = ("code", "markdown", "raw")
 
 
 class NotebookFailed(KitError):
@@ -33,7 +36,7 @@ def code_cells(path: Path) -> list[tuple[int, Any]]:
 
 
 def tags_of(cell: Any) -> list[str]:
-    return list(cell.get("metadata", {}).get("tags", ()))
+    return list(cell.get("metadata", {}).get("tags") or ())
 
 
 def _cells_in(path: Path) -> Any:
@@ -42,4 +45,48 @@ def _cells_in(path: Path) -> Any:
         from .text_notebook import text_cells  # Only these files pay for loading Jupytext.
 
         return text_cells(text, suffix)
-    return nbformat.convert(nbformat.reader.reads(text), 4).cells
+    notebook = nbformat.reader.parse_json(text)
+    if "worksheets" in notebook:  # From before version 4 of the format.
+        notebook = nbformat.convert(nbformat.reader.reads(text), 4)
+    elif notebook.get("nbformat", 4) not in (4, "4"):
+        raise KitError(f'has "nbformat": {to_json(notebook["nbformat"])}, but only 4 can be read. Save it in Jupyter.')
+    if not isinstance(notebook.get("cells"), list):
+        raise KitError('is not a Jupyter notebook: it has no list of "cells".')
+    return [_checked(cell, position) for position, cell in enumerate(notebook["cells"], start=1)]
+
+
+def _checked(cell: Any, position: int) -> Any:
+    """Only what decides what is run. Jupyter's whole schema would refuse notebooks that work, as for a missing id."""
+    if not isinstance(cell, dict):
+        raise KitError(f"is damaged: cell {position} is {_shown(cell)}, not a JSON object. Delete it in a text editor.")
+    source = cell.get("source")
+    if isinstance(source, list) and all(isinstance(line, str) for line in source):
+        source = "".join(source)
+    if fault := _fault_in(cell, source):
+        start = source.strip().partition("\n")[0] if isinstance(source, str) else ""
+        label = f"cell {position}" + (f", which starts with {quoted(start)}," if start else "")
+        raise KitError(f"is damaged: {label} {fault} Correct the file in a text editor.")
+    return nbformat.from_dict({"cell_type": cell["cell_type"], "source": source, "metadata": cell.get("metadata", {})})
+
+
+def _fault_in(cell: dict[str, Any], source: Any) -> str | None:
+    kind, metadata = cell.get("cell_type"), cell.get("metadata", {})
+    if "cell_type" not in cell:
+        return 'has no "cell_type". It must be "code", "markdown" or "raw".'
+    if kind not in _CELL_TYPES:
+        return f'has the "cell_type" {_shown(kind)}. {hint(str(kind), _CELL_TYPES, "types")}'
+    if kind != "code":
+        return None
+    if not isinstance(source, str):
+        found = f'the "source" {_shown(source)}' if "source" in cell else 'no "source"'
+        return f"has {found}. It must be the cell's code, as a string or a list of strings."
+    if not isinstance(metadata, dict):
+        return f'has the "metadata" {_shown(metadata)}. It must be an object, such as {{}}.'
+    tags = metadata.get("tags", [])
+    if tags and not isinstance(tags, list):
+        return f'has the "tags" {_shown(tags)}. They must be a list, such as ["skip-execution"].'
+    return None
+
+
+def _shown(value: Any) -> str:
+    return shorten(to_json(value), 60)

@@ -1,5 +1,6 @@
 """The cells of a Jupytext file, as its notebook had them. An error's words go after the file's name."""
 
+import difflib
 import re
 from typing import Any
 
@@ -17,6 +18,7 @@ _USES_THE_KIT = re.compile(r"\bprompt_kit\b|^\s*%%?(prompt|resource|partial|run)
 # With `custom_cell_magics`, Jupytext writes these in Markdown, and then reads them as prose.
 _KITS_FENCE = re.compile(rf"^(`{{3,}})({_MAGICS})(?= .*magic_args=)", re.MULTILINE)
 _CELL_MARKER = re.compile(r"^# %%( \[markdown\].*)?$", re.MULTILINE)
+_FENCE_LABEL = re.compile(r"^```+([\w{}-]+)", re.MULTILINE)
 
 
 def text_cells(text: str, suffix: str) -> Any:
@@ -36,6 +38,8 @@ def text_cells(text: str, suffix: str) -> Any:
         _refuse_other_text([cell.source for cell in code], suffix)
     if suffix == ".py":
         _refuse_wrong_ends(cells)
+    else:
+        _refuse_misspelt_fences(cells)
     return cells
 
 
@@ -80,3 +84,12 @@ def _refuse_wrong_ends(cells: list[Any]) -> None:
             continue
         first = cell.source.partition("\n")[0]
         raise KitError(f"cannot hold the cell `{first}`: Jupytext {cause}. Save the notebook as md:myst instead.")
+
+
+def _refuse_misspelt_fences(cells: list[Any]) -> None:
+    """In Markdown, a fence's label is the cell's type, and Jupytext takes one that it does not know for prose."""
+    for position, cell in enumerate(cells, start=1):
+        for label in _FENCE_LABEL.findall(cell.source) if cell.cell_type == "markdown" else ():
+            meant = difflib.get_close_matches(label, ["python", "{code-cell}"], n=1, cutoff=0.8)
+            if meant and label != meant[0] and "ython" not in label:  # Cython and IPython are no slips.
+                raise KitError(f"has a block marked {label!r} in cell {position}, so it is not run. Write {meant[0]}.")

@@ -1,4 +1,5 @@
 import codecs
+import json
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ RELEASE = ROOT / "tests/releases/0.1.0"
 FORMATS = ["py:percent", "py:light", "py:hydrogen", "md", "md:myst"]
 COMMENTING = {"custom_cell_magics": "prompt,resource,partial"}
 SETTINGS = [{}, COMMENTING, COMMENTING | {"notebook_metadata_filter": "-all"}]
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 AWKWARD = [
     new_code_cell("%load_ext prompt_kit"),
     new_markdown_cell("Some words."),
@@ -116,3 +118,60 @@ def test_an_ipynb_does_not_load_jupytext():
     subprocess.run(
         [sys.executable, "-c", f"{code}; assert 'jupytext' not in sys.modules", RELEASE / "team.ipynb"], check=True
     )
+
+
+def saved_with(folder, cell, **settings):
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [new_markdown_cell("Words"), cell]}
+    (folder / "a.ipynb").write_text(json.dumps(notebook | settings))
+    return folder / "a.ipynb"
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        (
+            {"cell_type": "cdoe", "source": ["%%prompt a\n", "A"]},
+            "starts with '%%prompt a'.*\"cdoe\". Did you mean 'code'",
+        ),
+        ({"cell_type": "Code", "source": "1"}, "Did you mean 'code'"),
+        ({"cell_type": "python", "source": "1"}, "The types are 'code', 'markdown', 'raw'"),
+        ({"cell_type": None, "source": "1"}, '"cell_type" null'),
+        ({"cell_type": ["code"], "source": "1"}, '"cell_type" ."code"'),
+        ({"celltype": "code", "source": "1"}, 'no "cell_type"'),
+        ({"cell_type": "code", "input": "1"}, 'no "source"'),
+        ({"cell_type": "code", "source": None}, '"source" null'),
+        ({"cell_type": "code", "source": ["a", 1]}, "list of strings"),
+        ({"cell_type": "code", "source": "1", "metadata": []}, '"metadata"'),
+        ({"cell_type": "code", "source": "1", "metadata": {"tags": "skip-execution"}}, "must be a list"),
+        ("x = 1", "not a JSON object"),
+    ],
+)
+def test_a_malformed_cell_is_named_with_its_fix(folder, cell, words):
+    with pytest.raises(NotebookFailed, match=f"a.ipynb is damaged: cell 2.*{words}"):
+        code_cells(saved_with(folder, cell))
+
+
+def test_what_does_not_decide_what_runs_may_be_missing_or_wrong(folder):
+    assert cells_of(saved_with(folder, {"cell_type": "code", "source": ["a\n", "b"], "outputs": None})) == [
+        ("a\nb", [])
+    ]
+
+
+def test_an_old_format_is_read_and_a_newer_one_is_refused(folder):
+    cells = [nbformat.v3.new_heading_cell("Title"), nbformat.v3.new_code_cell("x = 1")]
+    old = nbformat.v3.new_notebook(worksheets=[nbformat.v3.new_worksheet(cells=cells)])
+    (folder / "old.ipynb").write_text(nbformat.v3.writes_json(old))
+    assert cells_of(folder / "old.ipynb") == [("x = 1", [])]
+    with pytest.raises(NotebookFailed, match='"nbformat": 5'):
+        code_cells(saved_with(folder, new_code_cell("1"), nbformat=5))
+
+
+@pytest.mark.parametrize(
+    ("form", "right", "wrong"), [("md", "python", "pyhton"), ("md:myst", "{code-cell}", "{code-cel}")]
+)
+def test_a_misspelt_fence_is_named(folder, form, right, wrong):
+    cells = [new_code_cell("%load_ext prompt_kit"), new_code_cell("%%prompt a\nA")]
+    path = converted(new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "a", form)
+    path.write_text(f"```{wrong}".join(path.read_text().rsplit(f"```{right}", 1)))
+    with pytest.raises(NotebookFailed, match=f"marked '{wrong}' in cell 2.*Write {right}"):
+        code_cells(path)
