@@ -1,21 +1,50 @@
-"""Replaces a file whole or not at all."""
+"""Writes a file whole or not at all."""
 
+import errno
 import os
 import secrets
-import shutil
+import stat
+from contextlib import suppress
 from pathlib import Path
 
 
-def write_atomically(path: Path, contents: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.stem}-{secrets.token_hex(4)}.tmp")
+def write_atomically(path: Path, contents: bytes, *, replace: bool = True) -> None:
+    """A symbolic link stays, and the file that it names is written. A replaced file keeps its permissions.
+
+    Without `replace`, a file that exists is a FileExistsError, so only one of several writers succeeds.
+    """
+    with suppress(FileExistsError):  # A file is in the folder's place. The next step says so more clearly.
+        path.parent.mkdir(parents=True, exist_ok=True)
+    path = Path(os.path.realpath(path))
+    old = _status(path)
+    temporary = path.with_name(f".prompt-kit-{secrets.token_hex(4)}.tmp")
     try:
-        with temporary.open("wb") as file:
+        with temporary.open("xb") as file:
+            if old:
+                _copy_permissions(old, temporary)  # First, so that private contents are never open to others.
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, temporary)
+        if not replace:
+            path.touch(exist_ok=False)  # A hard link would claim and fill it at once, but not every disk has them.
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "It is not a regular file", str(path))
+    return status
+
+
+def _copy_permissions(old: os.stat_result, path: Path) -> None:
+    if os.name == "posix":
+        with suppress(OSError):  # Any member may keep the group, but only root the owner.
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
+    path.chmod(stat.S_IMODE(old.st_mode))

@@ -2,12 +2,12 @@
 
 import re
 
-from ..runtime.hints import some_of
+from ..runtime.text import without_blank_edges
 from .front_matter import Document, read_document
+from .numbered import NUMBERED, NumberedUses
 from .records import FoundPrompt, ImportedArgument, Piece, SourceFile, Use, distinct, first_paragraph, split, user_text
 
 _WORD_END = "(?![A-Za-z0-9_])"
-_NUMBERED = rf"(?P<digit>[0-9]){_WORD_END}(?![.,][0-9])"  # $20 and $1.50 are prices.
 _HINT_PART = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 # After an @, only what looks like a path: @param and @someone are no files.
 _DIRECTIVE = re.compile(
@@ -29,7 +29,7 @@ def read_skill(source: SourceFile) -> list[FoundPrompt]:
 
 
 def _read(source: SourceFile, document: Document, name: str) -> FoundPrompt:
-    placeholders = _Placeholders(document, numbered=source.positional)
+    placeholders = _Placeholders(source, document)
     parts = split(document.body, placeholders.pattern, placeholders.read)
     found = FoundPrompt(
         name=name,
@@ -37,57 +37,71 @@ def _read(source: SourceFile, document: Document, name: str) -> FoundPrompt:
         description=document.text("description") or first_paragraph(document.body),
         parts=parts,
         arguments=placeholders.awaited(),
-        changes=document.changes_using("name", "description", "argument-hint", "arguments"),
+        changes=document.changes_using("name", "description", "argument-hint", "arguments") + placeholders.changes(),
         left_as_text=distinct(_DIRECTIVE.findall(document.body)),
     )
     if not found.arguments:
         found.append("\n\nARGUMENTS: ", placeholders.everything)
-    numbers = distinct(f"${digit}" for digit in re.findall(rf"(?<!\\)\${_NUMBERED}", document.body))
-    if numbers and not source.positional:
-        found.changes.append(f"Taken for text: {some_of(sorted(numbers))}. If these are arguments, use --positional.")
     return found
 
 
 class _Placeholders:
-    def __init__(self, document: Document, *, numbered: bool) -> None:
+    def __init__(self, source: SourceFile, document: Document) -> None:
         self._listed = document.items("arguments")
         self._names = [name for name in self._listed if re.fullmatch(r"[^\W\d][\w-]*", name)]
         self._hint = document.text("argument-hint")
         self._positions: dict[int, ImportedArgument] = {}
-        self._first_position = 0 if self._names else 1  # Older commands start at $1.
         self._whole = Use([])
         self.everything = user_text("arguments", self._hint or self._summary())
-        forms = [r"ARGUMENTS\[(?P<index>[0-9]{1,4})\]", f"ARGUMENTS{_WORD_END}"]
+        forms = [r"ARGUMENTS\[(?P<index>[0-9]{1,4})\]", f"ARGUMENTS{_WORD_END}", NUMBERED, "(?P<price>[0-9])"]
         if self._names:
             forms.append(f"(?P<name>{'|'.join(sorted(self._names, key=len, reverse=True))}){_WORD_END}")
-        if numbered:
-            forms.append(_NUMBERED)
         self.pattern = re.compile(rf"(?P<escape>(?<!\\)\\)?\$(?:{'|'.join(forms)})")
+        start, _ = without_blank_edges(document.body)
+        body = document.body[start:]  # As `split` sees it.
+        matches = (match for match in self.pattern.finditer(body) if not match["escape"])
+        others = {match.lastgroup for match in matches} - {"digit", "price"}
+        self._numbered = NumberedUses(
+            body,
+            first_line=source.text.count("\n") - body.count("\n") + 1,
+            declared=len(self._names) or len(_HINT_PART.findall(self._hint)) or len(self._hint.split()),
+            has_others=bool(others),
+            asked=source.positional,
+        )
+        self._first = 0 if others & {"index", "name"} or self._counts_from_zero() else 1
+
+    def _counts_from_zero(self) -> bool:
+        """Claude Code does now. Commands from before that start at $1, and so reach the number of their arguments."""
+        digits = self._numbered.digits
+        return 0 in digits or max(digits, default=0) < len(self._names)
 
     def _summary(self) -> str:
         return "; ".join(f"{name}: {about}" for name, about in self._listed.items() if about)
 
+    def changes(self) -> list[str]:
+        return list(self._numbered.changes(self._first))
+
     def read(self, match: re.Match[str]) -> Piece:
-        groups = match.groupdict()
-        if groups["escape"]:
+        if match["escape"]:
             return match[0][1:]
-        if name := groups.get("name"):
+        if match["price"] or (match["digit"] and match.start() not in self._numbered.starts):
+            return match[0]
+        if name := match.groupdict().get("name"):
             return Use([self._at(self._names.index(name))])
-        if number := groups["index"] or groups.get("digit"):
-            if groups["index"] or number == "0":
-                self._first_position = 0
+        if number := match["index"] or match["digit"]:
             return Use([self._at(int(number))])
         self._whole.arguments = [self.everything]
         return self._whole
 
-    def _at(self, position: int) -> ImportedArgument:
-        label = self._names[position] if position < len(self._names) else f"arg{position}"
-        return self._positions.setdefault(position, ImportedArgument(label, self._listed.get(label, ""), default=""))
+    def _at(self, number: int) -> ImportedArgument:
+        position = number - self._first
+        label = self._names[position] if position < len(self._names) else f"arg{number}"
+        return self._positions.setdefault(number, ImportedArgument(label, self._listed.get(label, ""), default=""))
 
     def awaited(self) -> list[ImportedArgument]:
         """A client may fill arguments by position, so one that the text passes over still holds its place."""
-        for position in range(self._first_position, min(max(self._positions, default=0), 10)):
-            self._at(position)
+        for number in range(self._first, min(max(self._positions, default=0), 10)):
+            self._at(number)
         arguments = [argument for _, argument in sorted(self._positions.items())]
         if arguments:
             hints = [self._hint] if _HINT_PART.sub("", self._hint).strip() else _HINT_PART.findall(self._hint)

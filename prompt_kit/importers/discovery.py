@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 
 from ..runtime.hints import some_of
 from ..runtime.limits import MIB, size_text
-from .formats import COMMANDS, COPILOT, FABRIC, SKILL, Format, format_of
+from .formats import CLAUDE, COMMANDS, COPILOT, FABRIC, SKILL, Format, format_of
+from .names import shared_depth
+from .project_documents import is_project_document
 from .records import Skip, Unreadable
 
 LIMIT = 16 * MIB
@@ -32,6 +33,10 @@ class PromptFile:
     @property
     def prompt_name(self) -> str:
         return self.format.prompt_name(_absolute(self.path))
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return tuple(self.shown.split("/")[:-1])
 
     def text(self) -> str:
         """With LF for every kind of line ending."""
@@ -64,7 +69,7 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
     search = Search()
     named = {_absolute(path): path for path in paths if not path.is_dir()}
     inside = {_absolute(path): path for top in paths if top.is_dir() for path in _walk(top, named, search.skips)}
-    shared = _shared_depth(paths)
+    shared = shared_depth(_absolute(path).parent.parts for path in paths)
     skills = {path.parent for path in inside if path.stem == "SKILL" and SKILL.knows(path)}
     patterns = {path.parent for path in inside if FABRIC.knows(path)}
     attachments: dict[Path, list[str]] = {}
@@ -77,19 +82,19 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
             if not (known and known.could_read(path)):
                 search.other_files += 1
                 continue
-        if known:
-            search.files.append(PromptFile(path, "/".join(absolute.parts[shared:]), known))
-        else:
+        if not known:
             search.skips.append(Skip(path, "Its name does not tell its format. Give --format."))
+            continue
+        file = PromptFile(path, "/".join(absolute.parts[shared:]), known)
+        if absolute not in named and format_of(absolute) is CLAUDE and is_project_document(absolute, file.text):
+            reason = "Its name marks a document of the project, not a prompt. Give its own path to import it."
+            search.skips.append(Skip(path, reason))
+        else:
+            search.files.append(file)
     for folder, names in attachments.items():
         reason = f"Files that go with its prompt: {some_of(names)}. Give a file's own path to import it."
         search.skips.append(Skip(folder, reason))
     return search
-
-
-def _shared_depth(paths: list[Path]) -> int:
-    levels = zip(*(_absolute(path).parent.parts for path in paths), strict=False)
-    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
 def _depth_in_owner(path: Path, skills: set[Path], patterns: set[Path]) -> int:

@@ -9,6 +9,7 @@ import yaml
 from ..runtime.hints import quoted
 from ..runtime.limits import size_text
 from .records import Unreadable, unused_settings
+from .yaml_values import changes_within, reading, written
 
 LIMIT = 64 * 1024
 
@@ -27,11 +28,9 @@ class _Value:
     node: yaml.Node | None = None
 
     def text(self) -> str:
-        if isinstance(self.node, yaml.ScalarNode):
-            return _scalar(self.node)
-        if isinstance(self.node, yaml.SequenceNode) and not self.written.startswith("["):
-            return " ".join(map(_scalar, dict.fromkeys(self.node.value))).strip() or self.written
-        return self.written
+        if isinstance(self.node, yaml.SequenceNode) and not self.node.flow_style:
+            return " ".join(reading(each).text for each in dict.fromkeys(self.node.value)).strip() or self.written
+        return reading(self.node).text if self.node else self.written
 
     def items(self) -> dict[str, str]:
         """Each item's name, and its description if it has one."""
@@ -46,6 +45,8 @@ class Document:
     body: str
     settings: dict[str, _Value] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    """As they are written, with any repeats."""
 
     def text(self, key: str) -> str:
         return self.settings[key].text().strip() if key in self.settings else ""
@@ -54,7 +55,10 @@ class Document:
         return self.settings[key].items() if key in self.settings else {}
 
     def changes_using(self, *keys: str) -> list[str]:
-        return self.changes + unused_settings(self.settings, keys)
+        used = [(key, node) for key in keys if key in self.settings and (node := self.settings[key].node)]
+        readings = [f"In its `{key}`, {change}" for key, node in used for change in changes_within(node)]
+        repeats = [f"Its `{key}` is set more than once. The last was used." for key in keys if self.keys.count(key) > 1]
+        return self.changes + readings + repeats + unused_settings(self.settings, keys)
 
 
 def read_document(text: str) -> Document:
@@ -86,12 +90,12 @@ def _split(text: str) -> Document:
             raise Unreadable(f"Its front matter is over the limit of {size_text(LIMIT)}. Shorten it.")
         return Document(text)
     body = text[closing.end() :]
-    settings = _as_yaml(block)
+    settings, keys = _as_yaml(block), [key.lower() for key in _KEY.findall(textwrap.dedent(block))]
     if any(" " not in key for key in settings) or not block.strip():  # To YAML, "Follow these rules:" is a key too.
-        return Document(body, settings)
+        return Document(body, settings, keys=keys)
     block = textwrap.dedent(block)
     if settings := _entry_by_entry(block):
-        return Document(body, settings, _leniencies(block))
+        return Document(body, settings, _leniencies(block), keys)
     return Document(text)  # Prose between two rules.
 
 
@@ -109,10 +113,7 @@ def _as_yaml(block: str) -> dict[str, _Value]:
         root = yaml.compose(block, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # The last two: an escape beyond Unicode.
         return {}
-    return {
-        key.lower(): _Value(block[node.start_mark.index : node.end_mark.index], node)
-        for key, node in _entries(root).items()
-    }
+    return {key.lower(): _Value(written(node), node) for key, node in _entries(root).items()}
 
 
 def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
@@ -121,9 +122,7 @@ def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
 
 
 def _scalar(node: yaml.Node | None) -> str:
-    if not isinstance(node, yaml.ScalarNode) or (not node.style and node.value in ("~", "null")):
-        return ""
-    return str(node.value)
+    return reading(node).text if isinstance(node, yaml.ScalarNode) else ""
 
 
 def _described(node: yaml.Node) -> dict[str, str]:

@@ -10,7 +10,7 @@ from ..saving import write_atomically
 from .cell_text import title_of
 from .discovery import PromptFile, find
 from .formats import Format
-from .names import prompt_name, unique
+from .names import prompt_name, told_apart
 from .notebook_text import Imported, notebook_text
 from .records import BadRow, FoundPrompt, Skip, SourceFile, Unreadable, one_line
 
@@ -29,24 +29,26 @@ class ImportReport:
 
 
 def import_prompts(
-    paths: list[Path], target: Path, *, given_format: Format | None, positional: bool, force: bool
+    paths: list[Path], target: Path, *, given_format: Format | None, positional: bool | None, force: bool
 ) -> ImportReport:
     try:
         if target.is_dir():
             raise ImportRefused(f"{target} is a folder. Choose another name.")
         if target.exists() and not force:
-            raise ImportRefused(f"{target} exists. Choose another name, or replace it with --force.")
+            raise FileExistsError
         search = find(paths, given_format)
         prompts, skips = _read_all(search.files, positional=positional)
         if prompts:
-            write_atomically(target, notebook_text(prompts).encode())
+            write_atomically(target, notebook_text(prompts).encode(), replace=force)
+    except FileExistsError:
+        raise ImportRefused(f"{target} exists. Choose another name, or replace it with --force.") from None
     except OSError as error:
         raise ImportRefused(f"{target} was not written: {error.strerror}.") from None
     skips = sorted({*search.skips, *skips}, key=lambda skip: (skip.path.parts, skip.line or 0))
     return ImportReport(target, prompts, skips, search.other_files)
 
 
-def _read_all(files: list[PromptFile], *, positional: bool) -> tuple[list[Imported], list[Skip]]:
+def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[list[Imported], list[Skip]]:
     prompts: list[tuple[PromptFile, FoundPrompt]] = []
     skips = []
     for file in with_progress(files, "Importing"):
@@ -62,11 +64,13 @@ def _read_all(files: list[PromptFile], *, positional: bool) -> tuple[list[Import
 
 def _named(prompts: list[tuple[PromptFile, FoundPrompt]]) -> list[Imported]:
     wanted = [prompt_name(found.name) for _, found in prompts]
-    names = unique(wanted, "-", str.lower)  # Nobody could tell /Review from /review in a menu.
+    names = told_apart(wanted, [file.folders for file, _ in prompts])
     named = []
     for (file, found), first_choice, name in zip(prompts, wanted, names, strict=True):
         if name != first_choice:
-            found.changes.append(f"Named {name}, since another prompt is {first_choice}.")
+            found.changes.append(f"Named {name}, since another prompt is also called {first_choice}.")
+            if title_of(found) == first_choice:  # A client that shows titles would show the two alike.
+                found.name, found.title = name, ""
         if title_of(found) != one_line(found.title or found.name):
             found.changes.append(
                 f"Its title is now {quoted(title_of(found))}: a magic's line cannot hold the original."

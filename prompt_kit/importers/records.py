@@ -21,7 +21,8 @@ class SourceFile:
     text: str
     name: str
     """What the file's path calls the prompt."""
-    positional: bool = False
+    positional: bool | None = None
+    """Whether `$0` to `$9` are arguments. None leaves that to the file."""
 
 
 @dataclass(eq=False)

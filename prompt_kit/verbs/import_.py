@@ -1,5 +1,6 @@
 """`import`: makes a notebook from other tools' prompt files."""
 
+import argparse
 import os
 from pathlib import Path
 
@@ -13,7 +14,8 @@ def _declare(parser: Parser, command: bool) -> None:
     parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a prompt file, or a folder to search")
     parser.add_argument("-o", "--output", metavar="NOTEBOOK", type=Path, required=True)
     parser.add_argument("--format", type=str.lower, choices=sorted(FORMATS), help="default: told by each file's name")
-    parser.add_argument("--positional", action="store_true", help="take $0 to $9 for arguments, not text")
+    about = "take $0 to $9 for arguments even where a file does not show it, or never; default: decided for each file"
+    parser.add_argument("--positional", action=argparse.BooleanOptionalAction, help=about)
     parser.add_argument("--force", action="store_true", help="replace a notebook that exists")
 
 

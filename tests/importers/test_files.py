@@ -107,12 +107,12 @@ def test_a_file_over_the_limit_is_refused(folder):
 
 def test_repeated_names_are_numbered_and_take_no_other_prompts_name():
     rows = "act,prompt\nReview,D\n写诗,E\n写诗,F\n作曲,G\nPat's Größe №,H"
-    result = import_files({"a/review.md": "A", "b/review.md": "B", "c/review-2.md": "C", "d.csv": rows})
+    result = import_files({"review.md": "A", "review.txt": "B", "c/review-2.md": "C", "d.csv": rows})
     names = {result.text(name): name for name in result.prompts}
-    assert [names[text] for text in "ABCDH"] == ["review", "review-3", "review-2", "review-4", "pats-grosse-no"]
+    assert [names[text] for text in "ABCDH"] == ["review-3", "review-4", "review-2", "review", "pats-grosse-no"]
     assert names["F"] == f"{names['E']}-2"
     assert names["G"] in import_files({"d.csv": "act,prompt\n作曲,G"}).prompts
-    assert [result.prompts[names[text]]["title"] for text in "BDE"] == ["review", "Review", "写诗"]
+    assert [result.prompts[names[text]].get("title") for text in "BDE"] == [None, "Review", "写诗"]
 
 
 def test_a_folder_gives_its_prompts_and_not_what_goes_with_them():
@@ -196,6 +196,7 @@ def test_wrong_calls(folder, capsys, monkeypatch, words, status, said):
 
 def test_every_format_is_served_intact_by_the_exported_server(folder, capsys):
     awkward = "global x\n---\n>>> a\n... b\nIn [1]: {% endraw %} {{ c }}\f\u2028\0\n%%prompt d\n# /// script\ne?"
+    awkward += "\nFix $1 with awk '{print $1}' for \\$1.00"
     assert compare([write_files(folder, SAMPLES | {"awkward.txt": awkward})]) == 0
     assert "8 of 8 served prompts are intact" in capsys.readouterr().out
 
@@ -209,7 +210,7 @@ def test_the_comparison_sees_a_change():
 
 def test_names_that_differ_only_in_case_are_repeats():
     result = import_files({"a/Review.md": "A", "b/review.md": "B"})
-    assert {name: result.text(name) for name in result.prompts} == {"Review": "A", "review-2": "B"}
+    assert {name: result.text(name) for name in result.prompts} == {"a-Review": "A", "b-review": "B"}
 
 
 def test_a_command_may_be_called_system_or_skill():
@@ -226,3 +227,36 @@ def test_a_command_called_system_may_be_in_a_group(group):
 def test_the_commands_of_a_repository_that_is_a_skill_are_imported():
     paths = ["SKILL.md", "commands/a.md", ".claude/commands/git/b.md", "references/commands/c.md"]
     assert list(import_files(dict.fromkeys(paths, "Text")).prompts) == ["a", "b", "in"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"db/review.md": "db-review", "web/review.md": "web-review", "web/ship.md": "ship"},
+        {"review.md": "review", "db/review.md": "db-review"},
+        {"x/db/commands/review.md": "db-review", "x/web/commands/review.md": "web-review"},
+        {"a/db/review.md": "a-db-review", "b/db/review.md": "b-db-review"},
+        {"db/review/SKILL.md": "db-review", "web/review/system.md": "web-review"},
+        {"commands/review.md": "commands-review", "skills/review/SKILL.md": "skills-review"},
+        {".claude/commands/review.md": "claude-review", ".github/prompts/review.prompt.md": "github-review"},
+        {"db/review.md": "db-review-2", "web/review.md": "web-review", "x/db-review.md": "db-review"},
+        {f"{'x' * 70}{n}/review.md": "x" * 51 + "-review" + end for n, end in enumerate(["", "-2"])},
+    ],
+)
+def test_the_folder_tells_clashing_names_apart(names):
+    result = import_files({path: path for path in names})
+    assert {result.text(name): name for name in result.prompts} == names
+    assert [each for each in result.prompts.values() if "title" in each] == []
+
+
+def test_a_projects_documents_are_passed_over_unless_named(folder):
+    documents = [
+        *["README.md", "commands/README.md", "commands/readme.md", "README.zh-CN.md", "Changelog.md", "LICENSE.txt"],
+        *["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "CONTRIBUTING.md", "SECURITY.md", "requirements.txt"],
+        *[".github/ISSUE_TEMPLATE/bug.md", ".github/pull_request_template.md", ".github/copilot-instructions.md"],
+    ]
+    prompts = {"commands/changelog.md": "A", "security.md": "A", "README.prompt.md": "A", "license.md": "$ARGUMENTS"}
+    result = import_paths([write_files(folder, dict.fromkeys(documents, "Use `$ARGUMENTS`.") | prompts)])
+    assert sorted(result.prompts) == ["README", "changelog", "license", "security"]
+    assert [name for name in documents if f"{folder / name}\n    Its name marks a document" not in result.report] == []
+    assert "CLAUDE" in import_paths([folder, folder / "CLAUDE.md"]).prompts

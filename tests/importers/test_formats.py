@@ -73,6 +73,48 @@ def test_front_matter_comes_through_whether_or_not_it_is_yaml(settings, descript
 
 
 @pytest.mark.parametrize(
+    ("value", "meant", "said"),
+    [
+        ("Close ticket #42", "Close ticket #42", "would cut it at the #"),
+        ("#42 and #43", "#42 and #43", "would cut it at the #"),
+        ("Count the # of rows", "Count the # of rows", "would cut it at the #"),
+        ("Close\n  ticket #42", "Close ticket #42", "would cut it at the #"),
+        ("[WIP] #42", "[WIP] #42", "would cut it at the #"),
+        ("Close #42  # Keep it short", "Close #42", "'# Keep it short' was taken for a comment"),
+        ("Ship it # Required", "Ship it", "'# Required' was taken for a comment"),
+        ('"Ship" #42', "Ship", "'#42' was taken for a comment"),
+        ("!important fixes only", "!important fixes only", "would drop its first word"),
+        ("&mut borrows", "&mut borrows", "would drop its first word"),
+        (r'"Clean C:\temp\new"', r"Clean C:\temp\new", "backslashes"),
+        (r'"Find \bword\b"', r"Find \bword\b", "backslashes"),
+        ("One\ndescription: Two", "Two", "set more than once"),
+        ("Port to C#", "Port to C#", None),
+        ('"Close #42 (now).\\nQ:\\nA"', "Close #42 (now).\nQ:\nA", None),
+        (">\n  Close #42\n# Remark", "Close #42", None),
+        ("!!str Ship it", "Ship it", None),
+    ],
+)
+@pytest.mark.parametrize("beside", ["", "\ntools: [a] [b]"], ids=["valid", "invalid"])
+def test_what_yaml_reads_otherwise_than_it_was_meant_is_kept_or_reported(value, meant, said, beside):
+    result = import_files(dict.fromkeys(["p.md", "q.prompt.md"], f"---\ndescription: {value}{beside}\n---\nText"))
+    assert [each["description"] for each in result.prompts.values()] == [meant] * 2
+    assert result.report.count(said or "`description`") == (2 if said else 0)
+
+
+def test_an_anchor_that_is_used_is_yaml():
+    assert (
+        import_files({"p.md": "---\nx: &d Ship it\ndescription: *d\n---\nA"}).prompts["p"]["description"] == "Ship it"
+    )
+
+
+def test_a_number_sign_stays_in_hints_too():
+    listed = "---\narguments:\n- name: pr\n  description: Such as #42\n---\n$pr"
+    result = import_files({"p.md": listed, "q.md": "---\nargument-hint: #issue\n---\nText"})
+    assert result.hints("p") + result.hints("q") == ["Such as #42", "#issue"]
+    assert "In its `arguments`, 'Such as #42' was kept" in result.report
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "---\nProse.\n---\nMore",
@@ -93,22 +135,6 @@ def test_a_skill_is_named_by_its_front_matter_else_its_folder():
     assert list(result.prompts) == ["b", "pdf-tools"]
     assert result.prompts["pdf-tools"]["title"] == "PDF tools"
     assert "not valid YAML" in result.report
-
-
-NUMBERED = "---\nargument-hint: <from> [via] <to>\n---\nMove $3 from $1 for $20 or $1.50, not \\$2."
-
-
-def test_numbers_stay_text_unless_asked():
-    result = import_files({"p.md": NUMBERED})
-    assert result.text("p") == "Move $3 from $1 for $20 or $1.50, not \\$2."
-    assert "'$1', '$3'. If these are arguments, use --positional" in result.report
-
-
-def test_positional_arguments_keep_their_places_and_hints():
-    result = import_files({"p.md": NUMBERED}, "--positional")
-    assert result.arguments("p") == ["arg1?", "arg2?", "arg3?"]
-    assert result.hints("p") == ["<from>", "[via]", "<to>"]
-    assert result.text("p", arg1="a", arg3="c") == "Move c from a for $20 or $1.50, not $2."
 
 
 def test_named_indexed_and_whole_arguments_agree():
@@ -192,7 +218,7 @@ def test_a_csv_cell_may_be_long():
 )
 def test_directives_stay_text_and_are_listed(path, layout, directives):
     text = f"Ask @pat, pat@example.com: {' '.join(directives)}"
-    result = import_files({path: layout.format(text), "secret.env": "hunter2"})
+    result = import_files({path: layout.format(text), "secret.env": "hunter2"}, "--no-positional")
     assert result.text("p") == text
     listed = result.report.partition("not run or read:\n")[2].partition("\n\n")[0]
     assert [line.strip() for line in listed.split("\n")[1:]] == directives

@@ -39,13 +39,13 @@ def as_toml(**strings):
 @given(texts)
 def test_text_without_placeholders_comes_back_unchanged_from_every_format(text):
     expected = trimmed(as_saved(text))
-    assume(not re.search(r"\$\{|\$ARGUMENTS|\{\{\w[\w-]*\}\}", text))
+    assume(not re.search(r"\$\{|\$ARGUMENTS|\\\$[0-9]|\{\{\w[\w-]*\}\}", text))
     below_settings = f"---\ndescription: D\n---\n{text}"
     files = dict.fromkeys(["a.md", "b/SKILL.md", "c.prompt.md"], below_settings)
     files |= {"d/system.md": text, "e.csv": as_csv(("e", text)), "f.toml": as_toml(prompt=expected)}
     if not expected.startswith("---"):
         files["g.txt"] = text
-    result = import_files(files)
+    result = import_files(files, "--no-positional")
     assert [result.text(path[0]) for path in files] == [expected] * len(files)
 
 

@@ -26,6 +26,7 @@ from tqdm import tqdm
 SUFFIXES = {".md", ".markdown", ".txt", ".toml", ".csv", ".tsv"}
 MARK = "\ue000{}\ue001"
 ANY_MARK = MARK.format(r"\d+")
+APPENDED = "\n\nARGUMENTS: "
 
 
 @dataclass
@@ -35,6 +36,8 @@ class Gap:
     key: str
     default: str | None = ""
     lead: str = ""
+    or_text: str = ""
+    """A `$1` may be served as it is. Whether it should be is a judgement, which the report states."""
 
 
 def trimmed(text):
@@ -92,14 +95,33 @@ def claude(text):
     pieces = [first]
     for chunk in chunks:
         word = re.match("|".join([r"ARGUMENTS\[\d+\]", *(rf"{name}\b" for name in ["ARGUMENTS", *names])]), chunk, re.A)
-        if not word:
-            pieces[-1] += f"${chunk}"
-        elif pieces[-1].endswith("\\") and not pieces[-1].endswith("\\\\"):
+        if (word or re.match("[0-9]", chunk)) and pieces[-1].endswith("\\") and not pieces[-1].endswith("\\\\"):
             pieces[-1] = f"{pieces[-1][:-1]}${chunk}"
+        elif re.match(r"\d\b(?![.,]\d)", chunk, re.A):
+            pieces += [Gap(f"ARGUMENTS[{chunk[0]}]", or_text=f"${chunk[0]}"), chunk[1:]]
+        elif not word:
+            pieces[-1] += f"${chunk}"
         else:
             key = f"ARGUMENTS[{names.index(word[0])}]" if word[0] in names else word[0]
             pieces += [Gap(key), chunk[word.end() :]]
-    return pieces if keys(pieces) else [*pieces, Gap("typed", lead="\n\nARGUMENTS: ")]
+    return [*pieces, Gap("typed", lead=APPENDED)]
+
+
+def settled(pieces, filled):
+    """Each `$1` as text or as a gap, whichever was served. Text is appended only to a command with no gap."""
+    results, position = [], 0
+    for piece in pieces:
+        if isinstance(piece, Gap) and piece.lead == APPENDED and keys(results):
+            continue
+        is_text = isinstance(piece, Gap) and piece.or_text and filled.startswith(piece.or_text, position)
+        results.append(piece.or_text if is_text else piece)
+        if isinstance(results[-1], str):
+            position += len(results[-1])
+        elif marks := re.compile(rf"{ANY_MARK}( {ANY_MARK})*" if piece.key == "ARGUMENTS" else ANY_MARK).match(
+            filled, position
+        ):
+            position = marks.end()
+    return results
 
 
 def copilot(text):
@@ -156,7 +178,7 @@ def sources(path):
 
 def difference(pieces, filled, bare):
     """`filled` was served with a mark for each argument, and `bare` with marks for the required ones only."""
-    marks, position = {}, 0
+    pieces, marks, position = settled(pieces, filled), {}, 0
     every_mark = " ".join(MARK.format(index) for index in range(len(set(re.findall(ANY_MARK, filled)))))
     for piece in pieces:
         text = piece if isinstance(piece, str) else piece.lead
