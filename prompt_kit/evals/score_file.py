@@ -39,7 +39,8 @@ class ScoreFile:
         return self._prompts[prompt].model if prompt in self._prompts else None
 
     def update(self, results: Iterable[PromptResults]) -> None:
-        """The other prompts' runs stay."""
+        """The other prompts' runs stay, even those that were saved while this one ran."""
+        self._prompts = self._read()
         for each in results:
             scores = {score: each.case_scores(each.base, score) for score in each.scores}
             self._prompts[each.base.prompt] = _SavedPrompt(model=SecretFinder().masked(each.base.model), scores=scores)

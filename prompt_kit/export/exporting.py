@@ -59,6 +59,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
             missing.add_to(report)
     with _refusing(options, secret_finder):
         target = form.target(options.path)
+        may_replace = options.force or target.is_taken()
         if not options.force and (warning := target.displaced(written.files)):
             report.warnings.append(warning)
         if report.warnings and options.strict:
@@ -69,7 +70,11 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
         else:
             if not options.force:  # Again, since someone may have saved a file there meanwhile.
                 target.refuse_foreign(written.files)
-            target.write(written.files)
+            try:
+                target.write(written.files, replace=may_replace)
+            except FileExistsError:
+                fix = "Choose another name, or replace it with --force."
+                raise ExportRefused(f"Another program has just written {options.path.name}. {fix}") from None
     report.written, report.next_step = not options.check, written.next_step
     return report
 

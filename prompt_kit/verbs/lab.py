@@ -2,13 +2,14 @@
 
 import importlib.util
 import os
-import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ..clients.own_programs import search_path
 from ..runtime.kit_error import KitError
+from ..saving import write_atomically
 from ..syntax.magic_line import Parser
 from .verb import FileVerb, Options, Output
 
@@ -31,8 +32,9 @@ def _copy_course(folder: Path) -> list[Path]:
         name = source.relative_to(_COURSE)
         is_leftover = any(part.startswith((".", "__")) or part == "build" for part in name.parts)
         if source.is_file() and not is_leftover and not os.path.lexists(folder / name):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            copied.append(shutil.copyfile(source, folder / name))
+            with suppress(FileExistsError):
+                write_atomically(folder / name, source.read_bytes(), replace=False)
+                copied.append(folder / name)
     return copied
 
 

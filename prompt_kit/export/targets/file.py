@@ -54,8 +54,8 @@ class FileTarget(Target):
         old = self._contents()
         return [name for name, new in files.items() if not _is_untouched(old) or _code_in(old) != _code_in(new)]
 
-    def write(self, files: Files) -> None:
-        write_atomically(self.path, files[self.path.name])
+    def write(self, files: Files, *, replace: bool = True) -> None:
+        write_atomically(self.path, files[self.path.name], replace=replace)
 
     def _contents(self) -> bytes:
         return as_written(self.path.read_bytes()) if self.path.exists() else b""

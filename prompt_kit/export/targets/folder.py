@@ -1,12 +1,13 @@
 """A project's folder, in which only the files of an earlier export are replaced or removed."""
 
+import os
 import shutil
 from pathlib import Path
 
 from ...saving import write_atomically
 from ..refusal import ExportRefused, listed
 from .project import ProjectTarget
-from .record import RECORD, with_record
+from .record import RECORD, FileRecord, with_record
 from .target import Files, as_written
 
 
@@ -36,17 +37,35 @@ class FolderTarget(ProjectTarget):
                 f"These files of {self.path.name} were not written by prompt_kit. {fix}{listed(in_the_way)}"
             )
 
-    def write(self, files: Files) -> None:
-        files = with_record(files)
-        surplus = self.record().names - files.keys()
+    def is_taken(self) -> bool:
+        return bool(self.record().names)
+
+    def write(self, files: Files, *, replace: bool = True) -> None:
+        files, record = with_record(files), self.record()
+        surplus = record.names - files.keys()
         for name in [*surplus, *files]:
             if not (self.path / name).parent.resolve().is_relative_to(self.path):
                 raise ExportRefused(f"{name} lies behind a link that leads out of {self.path.name}. Remove the link.")
+        changed = [name for name in files if self.read(name) != files[name]]
+        for name in changed:
+            self._refuse_foreign_link(name, record)
+        if not replace:
+            write_atomically(self.path / RECORD, b"", replace=False)
         for name in surplus:
             self._remove(self.path / name)
-        for name in sorted(files, key=lambda name: name == RECORD):
-            if self.read(name) != files[name]:
-                write_atomically(self.path / name, files[name])
+        for name in sorted(changed, key=lambda name: name == RECORD):
+            write_atomically(self.path / name, files[name])
+
+    def _refuse_foreign_link(self, name: str, record: FileRecord) -> None:
+        """Writing follows a link, and not even --force is leave to replace someone's file outside the folder."""
+        if Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
+            return
+        if name == RECORD and record.names:
+            return
+        if name not in record.names or (old := self.read(name)) is None or record.is_edited(name, old):
+            raise ExportRefused(
+                f"{name} links out of {self.path.name}, to a file that the last export did not write. Remove the link."
+            )
 
     def _remove(self, file: Path) -> None:
         file.unlink(missing_ok=True)

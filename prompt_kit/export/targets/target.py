@@ -29,7 +29,11 @@ class Target(ABC):
     def stale_files(self, files: Files) -> list[str]: ...
 
     @abstractmethod
-    def write(self, files: Files) -> None: ...
+    def write(self, files: Files, *, replace: bool = True) -> None:
+        """Without `replace`, an export that is there is a FileExistsError."""
+
+    def is_taken(self) -> bool:
+        return self.path.exists()
 
     def required_variables(self) -> list[str]:
         """Those that a package which is there needs."""
