@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import shutil
+import stat
 import sys
 import threading
 from contextlib import suppress
@@ -85,11 +86,21 @@ def _server_named(words: list[str]) -> str | list[str]:
             raise UsageError(f"A server's URL starts with http:// or https://. Write `{url}` for `{words[0]}`.")
         if len(words) == 1:
             words = split_words(words[0]) or words  # The whole command was in quotes.
-    if words[0].endswith(".py") and not os.access(words[0], os.X_OK):
+    if words[0].endswith(".py") and not _starts_by_itself(words[0]):
         return [sys.executable, *words]
     if words[0] in ("python", "python3"):
         return [sys.executable, *words[1:]]
     return words
+
+
+def _starts_by_itself(script: str) -> bool:
+    """Not `os.access`: on Windows, and on some mounted disks, it calls every file executable."""
+    path = Path(script)
+    with suppress(OSError, ValueError):
+        if shutil.which(script, path=search_path()) and path.stat().st_mode & stat.S_IXUSR:
+            with path.open("rb") as file:
+                return file.read(2) == b"#!"
+    return False
 
 
 def _url_meant(word: str) -> str | None:

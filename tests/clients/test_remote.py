@@ -12,6 +12,7 @@ import pytest
 from programs import eventually, free_port, listening, node_tool
 
 from prompt_kit.clients.remote import Disconnected, RemoteConnection
+from prompt_kit.verbs.connect import _server_named
 
 SERVER = """
 import os, sys, time, anyio, pathlib
@@ -193,6 +194,22 @@ def test_python_is_the_kernels_own(fresh_kernel, folder, command):
     other_server(folder)
     output = fresh_kernel.run("%load_ext prompt_kit", "%env PATH=/usr/bin:/bin", f"%prompt connect --json {command}")
     assert len(json.loads(output.stdout)["prompts"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("word", "start", "mode", "by_itself"),
+    [
+        ("./s.py", "#!/bin/sh", 0o755, True),
+        ("./s.py", "#!/bin/sh", 0o644, False),
+        ("./s.py", "import os", 0o777, False),  # As every file looks on Windows.
+        ("s.py", "#!/bin/sh", 0o755, False),  # The system would look for it on the PATH.
+    ],
+)
+def test_python_runs_a_script_that_the_system_could_not_start(folder, monkeypatch, word, start, mode, by_itself):
+    monkeypatch.chdir(folder)
+    (folder / word).write_text(start)
+    (folder / word).chmod(mode)
+    assert _server_named([word]) == ([word] if by_itself else [sys.executable, word])
 
 
 def test_lab_puts_its_environment_first_on_the_path(tmp_path):

@@ -85,6 +85,11 @@ class FilesUsed:
 
 def starting_environment() -> dict[str, str]:
     """What the notebook has set since is not there for a server."""
+    if sys.platform == "win32":
+        # There psutil reads the live environment. `os.environ` is a copy of this one, so it stays as Python found it.
+        import nt
+
+        return {name.upper(): value for name, value in nt.environ.items()}
     return psutil.Process().environ()
 
 

@@ -1,8 +1,13 @@
 """An export is right or loud."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 from kernels import Kernel
 from servers import imported
+
+from prompt_kit.export.verification.fresh_process import starting_environment
 
 USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
 UNREACHED_X = "%%prompt p\nshow: bool = False\nglobal X\n---\nText {% if show %}{{ X }}{% endif %}"
@@ -250,6 +255,15 @@ def test_refreshed_prompts_are_compared_as_they_stand_now(notebook, folder):
     (folder / "name").write_text("new")
     notebook.export()
     assert imported(folder / "server.py").kit.get("new").text == "A"
+
+
+def test_on_windows_the_starting_environment_is_the_one_that_python_found(monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setenv("SET_SINCE", "1")
+        windows.setitem(sys.modules, "nt", SimpleNamespace(environ={"Path": "C:\\Tools"}))
+        windows.setattr(sys, "platform", "win32")
+        found = starting_environment()
+    assert found == {"PATH": "C:\\Tools"}
 
 
 def test_the_environment_is_the_one_that_the_kernel_started_with(folder, monkeypatch):
