@@ -177,20 +177,6 @@ def test_nothing_but_protocol_reaches_stdout(loud_server):
     }
 
 
-def test_lines_that_are_not_requests_are_survived(loud_server):
-    with on_pipes(loud_server) as pipes:
-        for line in (b"", b"not json", b"\xff\xfe", b"[]", b'{"id": 9}', b"[" * 100_000):
-            pipes.write(line)
-        pipes.send("prompts/get", name="plain", arguments={"how": 5})
-        pipes.send("prompts/get", name="plain", arguments={"how": "well"})
-        replies = {}
-        while not {2, 3} <= replies.keys():
-            reply = pipes.read()
-            replies[reply["id"]] = reply
-    assert replies[2]["error"]["code"] == -32602
-    assert replies[3]["result"]["messages"][0]["content"]["text"] == "fine"
-
-
 @pytest.mark.parametrize(
     ("name", "given", "kind", "cause"),
     [

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext
 from functools import partial
 
@@ -19,6 +20,8 @@ from mcp.client.stdio import stdio_client
 from programs import free_port, listening
 
 from prompt_kit.cli import main
+from prompt_kit.runtime.collection import server_for
+from prompt_kit.runtime.serving.http import LOOPBACK, Access, HttpServer
 
 MODERN = "2026-07-28"
 ERAS = [MODERN, "legacy"]
@@ -169,6 +172,19 @@ def under_uvicorn(server, *flags, env=None, port=None):
     port = port or free_port()
     words = ["--factory", f"{server.stem}:create_app", "--port", port, "--no-access-log", *flags]
     return _serving([sys.executable, "-m", "uvicorn", *words], port, server, env)
+
+
+@contextmanager
+def on_a_thread(kit):
+    """As the live server runs, so that a test can change a constant."""
+    http = HttpServer(server_for(kit), Access.read(), LOOPBACK, 0)
+    thread = threading.Thread(target=http.serve_until_stopped, daemon=True)
+    thread.start()
+    try:
+        yield http
+    finally:
+        http.stop()
+        thread.join()
 
 
 def greeting(version):

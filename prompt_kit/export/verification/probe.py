@@ -9,6 +9,7 @@ import ast
 import importlib
 import json
 import linecache
+import math
 import os
 import sys
 import time
@@ -64,7 +65,11 @@ def main() -> None:
         used = {"from_root": hook.files_read, "opened": hook.opened, "offered": offered, "imported": _imported()}
         return {"value": {how: sorted(paths) for how, paths in used.items()}}
 
-    program.main(lambda served: served.add_request_handler(METHOD, RequestParams, answer))
+    def prepare(served: Any) -> None:
+        served.add_request_handler(METHOD, RequestParams, answer)
+        served.pace.burst = math.inf  # A large notebook has thousands of completions to compare.
+
+    program.main(prepare)
 
 
 def _as_main(draft: dict[str, Any]) -> ModuleType:

@@ -58,8 +58,10 @@ class _KitPrompt(Prompt):
 
     async def render(self, arguments: dict[str, Any] | None = None) -> PromptResult:
         context = REQUEST.get()
-        answers = (context.params or {}).get("inputResponses") if context else None
-        params = {"name": self.name, "arguments": arguments, "inputResponses": answers}
+        sent = (context.params if context else None) or {}
+        params = {"name": self.name, "arguments": arguments} | {
+            key: sent.get(key) for key in ("inputResponses", "requestState")
+        }
         result = await self.answer(context, "prompts/get", params)
         if "messages" not in result:
             return InputRequiredPromptResult(types.InputRequiredResult.model_validate(result))

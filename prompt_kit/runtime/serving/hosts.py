@@ -16,6 +16,7 @@ from ..host import Host, HostResources
 from ..text import Json
 from .host_resources import SdkResources, as_json
 from .notifications import Notifier
+from .pacing import Pace
 from .replies import METHODS, REQUEST, Context, as_reply, respond
 from .sdk_internals import (
     advertise_list_changes,
@@ -58,10 +59,13 @@ class _Router:
 
     def __init__(self, handlers: Handlers, methods: set[str], resources: ResourcesFor) -> None:
         self._handlers, self._methods, self._resources = handlers, methods, resources
+        self._pace = Pace(has_sessions=False)  # Whether the host checks a session's id is not known here.
 
     async def route(self, hosts_handler: Any, context: Context, checked: Any) -> Any:
         method, params = context.method, dict(context.params or {})
         if method in self._methods and self._is_ours(method, params):
+            if method == "completion/complete":
+                await self._pace.wait_for_turn(context)
             with Host(self._resources(context)).asking():
                 ours = as_reply(method, await respond(self._handlers, context, method, params))
             return _joined(LISTS[method], ours, await hosts_handler(context, checked)) if method in LISTS else ours

@@ -3,25 +3,27 @@
 import argparse
 import asyncio
 import hmac
-import json
 import os
 import socket
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
-from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from mcp.types import DEFAULT_NEGOTIATED_VERSION, INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..kit_error import KitError
 from ..limits import MIB, size_text
 from .addresses import in_url, is_loopback, is_this_machine
+from .connections import keeping_room
+from .exchange import Exchange
 from .server import KitServer
 from .shutdown import also_on_stop_signals
-from .uvicorn_internals import close_connections
+from .uvicorn_internals import close_connections, server_behind
 
 if TYPE_CHECKING:
     from .oauth import SignIn
@@ -29,10 +31,13 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 PATH = "/mcp"
 _LOOPBACK_NAMES = (LOOPBACK, "localhost", "[::1]")
+_SESSION_AND_VERSION = (b"mcp-session-id", b"mcp-protocol-version")
 _NEEDS_TOKEN = (
     "Serving beyond loopback needs a token. Set PROMPT_KIT_TOKEN, or for sign-in PROMPT_KIT_OAUTH_ISSUER and "
     "PROMPT_KIT_OAUTH_RESOURCE, or if something else guards the server,"
 )
+_Refusal = tuple[int, int, str, dict[str, str]]
+"""The status, the code and message of the error, and the headers."""
 
 
 @dataclass(frozen=True)
@@ -124,53 +129,61 @@ class App:
             self._inner.add_middleware(_telling_of_outages)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" and self._server.stateless:
-            loop = asyncio.get_running_loop()
-            with also_on_stop_signals(lambda: loop.call_soon_threadsafe(self._end_streams)):
-                return await self._inner(scope, receive, send)
-        if scope["type"] != "http":
-            return await self._inner(scope, receive, send)
+        if scope["type"] == "http":
+            await self._answer(scope, receive, send)
+        else:
+            await (self._live if scope["type"] == "lifespan" else self._inner)(scope, receive, send)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The layers that find the SDK's one route cost a tenth of a request. Of its checks, only sign-in lies in them.
         is_direct = scope["path"] == PATH and not self._access.sign_in
         app: ASGIApp = self._server.session_manager.handle_request if is_direct else self._inner
         headers = dict(scope["headers"])
-        if b"content-length" not in headers:
-            send = self._naming_the_limit(scope, receive, send)
-        return await (self._refusal(scope, headers) or app)(scope, receive, send)
+        exchange = Exchange(scope, receive, send)
+        if refusal := self._refusal(scope, headers):
+            await exchange.refuse(*refusal)
+        elif (status := await exchange.pass_to(app)) == 413:
+            # The SDK measures a body that comes in chunks, but its refusal is no JSON-RPC error.
+            await exchange.refuse(*self._too_long())
+        elif status:
+            await exchange.pass_on_refusal(app, self._version(headers))
+
+    async def _live(self, scope: Scope, receive: Receive, send: Send) -> None:
+        end_streams = partial(asyncio.get_running_loop().call_soon_threadsafe, self._end_streams)
+        with (
+            keeping_room(server_behind(receive)),
+            also_on_stop_signals(end_streams) if self._server.stateless else nullcontext(),
+        ):
+            await self._inner(scope, receive, send)
+
+    def _version(self, headers: dict[bytes, bytes]) -> str:
+        session, stated = (headers.get(name, b"").decode("latin-1") for name in _SESSION_AND_VERSION)
+        return max(self._server.session_versions.get(session, ""), stated) or DEFAULT_NEGOTIATED_VERSION
 
     def _end_streams(self) -> None:
         """Uvicorn waits for every stream before it tells an app that it is stopping. A client may listen anew."""
         self._server.listeners.close()
         asyncio.get_running_loop().call_later(0.1, self._end_streams)
 
-    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
+    def _refusal(self, scope: Scope, headers: dict[bytes, bytes]) -> _Refusal | None:
         if self._access.token:
             scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
             if not (scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._access.token.encode())):
-                return _error(401, INVALID_REQUEST, "Send the header Authorization: Bearer TOKEN.")
+                return (
+                    401,
+                    INVALID_REQUEST,
+                    "Send the header Authorization: Bearer TOKEN.",
+                    {"WWW-Authenticate": "Bearer"},
+                )
         elif not self._access.may_leave_loopback and is_loopback((scope.get("server") or ("",))[0]) is False:
             # Under uvicorn the binding is not the kit's to refuse, and anyone can send Host: localhost.
-            return _error(403, INVALID_REQUEST, f"{_NEEDS_TOKEN} PROMPT_KIT_NO_AUTH=1.")
+            return 403, INVALID_REQUEST, f"{_NEEDS_TOKEN} PROMPT_KIT_NO_AUTH=1.", {}
         length = headers.get(b"content-length", b"")
         return self._too_long() if length.isdigit() and int(length) > self._most_bytes else None
 
-    def _too_long(self) -> Response:
+    def _too_long(self) -> _Refusal:
         limit = size_text(self._limits.argument_bytes)
-        return _error(413, INVALID_PARAMS, f"The arguments are over the limit of {limit}.")
-
-    def _naming_the_limit(self, scope: Scope, receive: Receive, send: Send) -> Send:
-        """The SDK measures a body that comes in chunks, but its refusal is no JSON-RPC error."""
-        is_replaced = False
-
-        async def reworded(message: Message) -> None:
-            nonlocal is_replaced
-            if message.get("status") == 413:
-                is_replaced = True
-                await self._too_long()(scope, receive, send)
-            elif not is_replaced:
-                await send(message)
-
-        return reworded
+        return 413, INVALID_PARAMS, f"The arguments are over the limit of {limit}.", {}
 
 
 def _telling_of_outages(app: ASGIApp) -> ASGIApp:
@@ -181,16 +194,12 @@ def _telling_of_outages(app: ASGIApp) -> ASGIApp:
         try:
             await app(scope, receive, send)
         except IssuerError:
-            response = _error(503, INTERNAL_ERROR, "The OAuth issuer cannot be reached to check the token. Try again.")
-            response.headers["Retry-After"] = str(PAUSE_SECONDS)
-            await response(scope, receive, send)
+            problem = "The OAuth issuer cannot be reached to check the token. Try again."
+            await Exchange(scope, receive, send).refuse(
+                503, INTERNAL_ERROR, problem, {"Retry-After": str(PAUSE_SECONDS)}
+            )
 
     return guarded
-
-
-def _error(status: int, code: int, message: str) -> Response:
-    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": message}})
-    return Response(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None, "application/json")
 
 
 class HttpServer(uvicorn.Server):

@@ -9,9 +9,9 @@ from mcp.server import ServerRequestContext
 from pydantic import BaseModel
 
 from ..catalog.handlers import Handlers
-from ..errors import InvalidArgument, RequestError
+from ..errors import RequestError
 from ..text import Json, encodable, to_json
-from .elicitation import can_elicit, question_for, with_answers
+from .elicitation import can_elicit, get_or_ask
 from .versions import for_version
 
 Context = ServerRequestContext[Any, Any]
@@ -48,16 +48,9 @@ def _sendable(data: Any) -> Any:
 
 
 async def _answer_or_question(handlers: Handlers, context: Context | None, method: str, params: Json) -> Json:
-    if method != "prompts/get" or not (context and can_elicit(context)):
-        return await handlers.answer(method, params)
-    if params.get("inputResponses"):
-        return await handlers.answer(method, with_answers(params))
-    try:
-        return await handlers.answer(method, params)
-    except InvalidArgument as error:
-        if question := await question_for(handlers, params, error):
-            return encodable(question)
-        raise
+    if method == "prompts/get" and context and can_elicit(context):
+        return await get_or_ask(handlers, params)
+    return await handlers.answer(method, params)
 
 
 def as_reply(method: str, result: Json) -> Json:

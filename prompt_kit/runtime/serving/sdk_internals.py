@@ -4,6 +4,7 @@ An export accepts any later 2.x of the SDK, so where a part has gone, only the f
 """
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,6 +21,14 @@ def on_session_end(session: ServerSession, callback: Callable[[], object]) -> bo
     except AttributeError:
         return False
     return True
+
+
+def rebind_standard_handle(descriptor: int) -> None:
+    """On Windows, a child inherits a handle that `dup2` leaves as it was. Elsewhere this does nothing."""
+    with suppress(ImportError, OSError):
+        from mcp.os.win32.utilities import rebind_std_handle_to_fd
+
+        rebind_std_handle_to_fd(descriptor)
 
 
 def inner_server(host: Any) -> Server[Any] | None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
@@ -11,12 +12,13 @@ from mcp import MCPError, types
 from mcp.server import InitializationOptions, NotificationOptions, Server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 
-from ..catalog.handlers import Handlers
+from ..catalog.handlers import LISTS, Handlers
 from ..content.flattening import flattened
 from ..text import Json, as_text, encodable
 from .notifications import Notifier
+from .pacing import Pace
 from .replies import METHODS, Context, as_reply, respond
-from .sdk_internals import skip_header_checks_of_tools, trace_only_when_configured
+from .sdk_internals import on_session_end, skip_header_checks_of_tools, trace_only_when_configured
 from .tools import Tools
 from .versions import for_version
 
@@ -51,21 +53,25 @@ class KitServer(Server[Any]):
             version=encodable(str(identity.version)),
             instructions=encodable(as_text(identity.instructions)) or None,
             lifespan=self._lifespan,
-            on_subscriptions_listen=self.listeners,
+            on_subscriptions_listen=self._listen,
         )
         trace_only_when_configured(self)
         self.handlers = handlers
         self.stateless = stateless
+        self.pace = Pace(has_sessions=not stateless)
+        self.session_versions: dict[str, str] = {}
+        """Over HTTP, by session id. A client need not repeat its version in a header."""
         self._open_requests: set[asyncio.Timeout] = set()
+        self._seconds_left: float | None = None
         self._flatten = flatten
         self._tools = self._offer_tools(tools) if tools is not None else None
         self._notifier = Notifier(self.handlers.registry, bus, tools=tools is not None)
-        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._notifier.add_session)
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._add_session)
         for method, params_type in METHODS.items():
-            self.add_request_handler(method, params_type, self._answer)
+            self.add_request_handler(method, params_type, self._answer_list if method in LISTS else self._answer)
 
     def _offer_tools(self, names: Sequence[str]) -> Tools:
-        self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer)
+        self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer_list)
         self.add_request_handler("tools/call", types.CallToolRequestParams, self._answer)
         skip_header_checks_of_tools(self)
         return Tools(self.handlers, names, flatten=self._flatten)
@@ -79,19 +85,45 @@ class KitServer(Server[Any]):
         tells = not self.stateless  # With no session, an older client cannot be reached.
         return super().create_initialization_options(NotificationOptions(tells, tells, tells))
 
+    def get_capabilities(self, *given: Any, **options: Any) -> types.ServerCapabilities:
+        """A resource can be a function or a file, so the server cannot know when one changes."""
+        capabilities = super().get_capabilities(*given, **options)
+        if capabilities.resources:
+            capabilities.resources.subscribe = False
+        return capabilities
+
+    async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Any:
+        params.notifications.resource_subscriptions = None  # Or the SDK would confirm them.
+        return await self.listeners(context, params)
+
+    async def _add_session(self, context: Context, _params: Any) -> None:
+        await self._notifier.add_session(context)
+        name = context.request.headers.get("mcp-session-id") if context.request else None
+        if name and on_session_end(context.session, partial(self.session_versions.pop, name, None)):
+            self.session_versions[name] = context.protocol_version
+
     async def finish_requests(self) -> None:
         """Gives the open requests a moment, then answers those that are left with an error."""
         with anyio.move_on_after(LAST_REPLIES_SECONDS):
             while self._open_requests:
                 await anyio.sleep(0.01)
+        self._seconds_left = 0
         while self._open_requests:
             self._open_requests.pop().reschedule(0)
 
+    async def _answer_list(self, context: Context, checked: Any) -> Json:
+        if checked.cursor:
+            problem = f"Invalid cursor: this server gives all of {context.method} on one page. Ask without a cursor."
+            raise MCPError(types.INVALID_PARAMS, problem)
+        return await self._answer(context, checked)
+
     async def _answer(self, context: Context, _checked: Any) -> Json:
         try:
-            async with asyncio.timeout(None) as request:  # Far cheaper than an anyio scope.
+            async with asyncio.timeout(self._seconds_left) as request:  # Far cheaper than an anyio scope.
                 self._open_requests.add(request)
                 try:
+                    if context.method == "completion/complete":
+                        await self.pace.wait_for_turn(context)
                     return as_reply(context.method, await self._result(context))
                 finally:
                     self._open_requests.discard(request)

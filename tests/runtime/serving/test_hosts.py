@@ -115,13 +115,15 @@ def test_errors_keep_their_codes_and_words(kit, host):
         assert client.text("own", word="way") == "Own way."
 
 
-def test_missing_arguments_are_asked_for(kit, host):
-    async def person(_context, _form):
-        return types.ElicitResult(action="accept", content={"colour": "green"})
+def test_missing_arguments_are_asked_for_until_all_are_given(kit, host):
+    async def person(_context, form):
+        return types.ElicitResult(action="accept", content={form.requested_schema["required"][0]: "green", "more": "x"})
 
+    kit.add_template("pair", "{{ walls }} and {{ doors }}")
     kit.add_to(host)
     with inside(host, elicitation_callback=person) as client:
         assert client.get_prompt("decorate").messages[0].content.text == "Paint it green."
+        assert client.text("pair") == "green and green"
 
 
 def test_a_name_on_both_sides_is_listed_answered_and_completed_by_the_kit(kit, host):

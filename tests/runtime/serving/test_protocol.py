@@ -112,12 +112,37 @@ def test_only_what_is_missing_is_asked_for(url):
     assert [form.requested_schema["required"] for form in person.forms] == [["days"]]
 
 
-@pytest.mark.parametrize("action", ["decline", "cancel", "accept"])
-def test_a_person_who_gives_nothing_is_asked_once(url, action):
+@pytest.mark.parametrize(("action", "forms"), [("decline", 1), ("cancel", 1), ("accept", 2)])
+def test_a_person_who_gives_nothing_is_not_asked_for_ever(url, action, forms):
     person = Person(action)
     with client_of(url, elicitation_callback=person) as client:
         assert refusal(client.text, "trip") == MISSING
-    assert len(person.forms) == 1
+    assert len(person.forms) == forms
+
+
+@pytest.mark.parametrize("first", [{"city": "Lima"}, {"city": "Lima", "days": " "}])
+def test_after_a_partial_answer_the_rest_is_asked_for(url, first):
+    asked = []
+
+    async def person(_context, form):
+        asked.append(form.requested_schema["required"])
+        return types.ElicitResult(action="accept", content=first if len(asked) == 1 else {"days": 1, "city": "Oslo"})
+
+    with client_of(url, elicitation_callback=person) as client:
+        assert client.text("trip") == "2 nights in Lima; none"
+    assert asked == [["city", "days"], ["days"]]
+
+
+def test_a_field_that_was_not_asked_for_is_ignored(url):
+    with client_of(url, elicitation_callback=Person(days=1, city="Lima", note="by air", mood="glad")) as client:
+        assert client.text("trip", city="Oslo") == "2 nights in Oslo; none"
+
+
+@pytest.mark.parametrize("state", ["junk", "[]", '{"answers": {"days": []}}'])
+def test_a_state_that_the_server_never_gave_is_refused(url, state):
+    with client_of(url, elicitation_callback=Person()) as client:
+        code, message = refusal(client.get_prompt, "trip", request_state=state)
+    assert (code, "Send it back unchanged" in message) == (-32602, True)
 
 
 def test_an_answer_is_checked_like_any_argument(url):

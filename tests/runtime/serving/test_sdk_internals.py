@@ -43,6 +43,21 @@ async def main():
 
 anyio.run(main)
 """
+REBOUND = """
+import os
+from mcp.os.win32 import utilities
+from prompt_kit.runtime.serving.stdio import claim_wire
+
+assert utilities.rebind_std_handle_to_fd
+places = {0: os.stat(os.devnull), 1: os.fstat(2)}
+utilities.rebind_std_handle_to_fd = lambda number: print(number, os.path.samestat(os.fstat(number), places[number]))
+claim_wire()
+"""
+
+
+def test_the_handles_of_windows_are_rebound_once_the_descriptors_have_moved():
+    done = subprocess.run([sys.executable, "-c", REBOUND], input="", capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("", "0 True\n1 True\n")
 
 
 def test_a_closed_session_is_forgotten(kit):
@@ -53,7 +68,7 @@ def test_a_closed_session_is_forgotten(kit):
         with client_of(http.url, "legacy"):
             eventually(lambda: server._notifier._sessions)
             assert http.server_state.connections
-        assert eventually(lambda: not server._notifier._sessions)
+        assert eventually(lambda: not (server._notifier._sessions or server.session_versions))
     finally:
         http.stop()
 

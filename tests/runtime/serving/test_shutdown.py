@@ -47,6 +47,13 @@ def rpc(method, **params):
     return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
 
 
+def stop(process, how):
+    if how in SIGNALS:
+        process.send_signal(how)
+    else:
+        process.stdin.close()
+
+
 def listening_for_changes(url):
     meta = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}
     request = rpc("subscriptions/listen", notifications={"promptsListChanged": True}, _meta=meta)
@@ -55,14 +62,14 @@ def listening_for_changes(url):
 
 
 @pytest.mark.parametrize("how", ["end of input", *(pytest.param(each, marks=with_signals) for each in SIGNALS)])
-def test_stdio_ends_with_a_call_stuck(server, how):
+def test_stdio_answers_every_request_and_ends_with_a_call_stuck(server, how):
     with on_pipes(server) as pipes:
         pipes.send("prompts/get", name="stuck", arguments={"word": "x"})
         eventually(lambda: "stuck" in log_of(server))
-        if how in SIGNALS:
-            pipes.process.send_signal(how)
-        else:
-            pipes.process.stdin.close()
+        pipes.send("prompts/get", name="long", arguments={"size": "3"})
+        stop(pipes.process, how)
+        assert pipes.read()["result"]["messages"][0]["content"]["text"] == "xxx"
+        assert pipes.read()["error"] == {"code": -32603, "message": "The server is stopping."}
         assert pipes.process.wait(20) == 0
     assert log_of(server).split("\n") == ["stuck", "cleaned up", ""]
 
@@ -75,20 +82,12 @@ def test_a_thread_that_python_would_wait_for_does_not_keep_the_process(server):
         assert pipes.process.wait(20) == 0
 
 
-def test_requests_just_before_the_end_of_input_are_answered(server):
-    with on_pipes(server) as pipes:
-        pipes.send("prompts/get", name="stuck", arguments={"word": "x"})
-        pipes.send("prompts/get", name="long", arguments={"size": "3"})
-        pipes.process.stdin.close()
-        assert pipes.read()["result"]["messages"][0]["content"]["text"] == "xxx"
-        assert pipes.read()["error"] == {"code": -32603, "message": "The server is stopping."}
-
-
-def test_a_client_that_stops_reading_does_not_keep_the_process(server):
+@pytest.mark.parametrize("how", ["end of input", pytest.param(signal.SIGTERM, marks=with_signals)])
+def test_a_client_that_stops_reading_does_not_keep_the_process(server, how):
     with on_pipes(server) as pipes:
         pipes.send("prompts/get", name="long", arguments={"size": "5000000"})
         assert pipes.process.stdout.read(1) == b"{"
-        pipes.process.stdin.close()
+        stop(pipes.process, how)
         assert pipes.process.wait(20) == 0
 
 
