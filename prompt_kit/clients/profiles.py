@@ -49,6 +49,8 @@ class Client:
     evidence: Evidence
     rules: list[ClientRule]
     remark: str = ""
+    usage: str = ""
+    """How a person gives it a prompt's values, so that they reach the server."""
 
     @property
     def title(self) -> str:
@@ -65,7 +67,7 @@ def _client(name: str, facts: dict[str, Any]) -> Client:
         return Evidence(facts["title"], kind, version, date)
 
     rules = [ClientRule(evidence=evidence(rule), **rule) for rule in facts["rules"]]
-    return Client(name, evidence({}), rules, facts.get("remark", ""))
+    return Client(name, evidence({}), rules, facts.get("remark", ""), facts.get("usage", ""))
 
 
 _FACTS = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text("utf-8"))

@@ -9,6 +9,7 @@ import yaml
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
 from ..runtime.text import Json, to_json
+from ..syntax.literals import toml_string
 
 
 @dataclass
@@ -21,6 +22,8 @@ class Launch:
     """The environment variables that it needs."""
     optional: list[str] = field(default_factory=list)
     """Those that it can do without. They are never set: any value, a blank too, would replace the code's default."""
+    can_relay: bool = True
+    """Whether it knows how to answer opencode, which exports of formats 1 and 2 do not."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,15 +42,20 @@ class ClientSettings:
     """How OAuth starts, for the server `{name}`."""
     bearer: Json | None
     """The part of an entry that sends a token."""
+    flags: dict[str, str] = field(default_factory=dict)
+    """The server's flags without which prompts do not arrive whole, each with the reason."""
+    more: Json = field(default_factory=dict)
+    """What else every entry needs."""
+    about_more: str = ""
     write: Callable[[str, str, Json], str] = lambda section, name, entry: to_json({section: {name: entry}}, indent=2)
 
     def for_launch(self, launch: Launch) -> str:
         variables = self.variables(launch.required) if launch.required else {}
-        return self.write(self.section, launch.name, self.local(launch.command, variables))
+        return self.write(self.section, launch.name, self.local(launch.command, variables) | self.more)
 
     def for_url(self, name: str, url: str) -> str:
         """Only the URL, for a client that has no file for it."""
-        return self.write(self.section, name, self.remote(url)) if self.remote else url
+        return self.write(self.section, name, self.remote(url) | self.more) if self.remote else url
 
 
 def not_inherited(variables: Iterable[str]) -> list[str]:
@@ -72,8 +80,15 @@ def _header(token: str) -> Json:
 
 
 def _toml(section: str, name: str, entry: Json) -> str:
-    """JSON's strings and arrays of strings are TOML too."""
-    return "\n".join([f"[{section}.{name}]", *(f"{key} = {to_json(value)}" for key, value in entry.items())])
+    return "\n".join([f"[{section}.{name}]", *(f"{key} = {toml_value(value)}" for key, value in entry.items())])
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{toml_string(key)} = {toml_value(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return toml_string(value) if isinstance(value, str) else to_json(value)
 
 
 def _goose(section: str, name: str, entry: Json) -> str:
@@ -128,9 +143,10 @@ SETTINGS = {
         remote=lambda url: {"type": "http", "url": url},
         sign_in="type /mcp auth {name}",
         bearer=_header("${MCP_TOKEN}"),
+        flags={"--flatten": "sends only the first message of a prompt"},
     ),
     "zed": ClientSettings(
-        file="~/.config/zed/settings.json",
+        file="~/.config/zed/settings.json, or %APPDATA%\\Zed\\settings.json on Windows",
         section="context_servers",
         local=lambda command, variables: _usual(command, {"env": {}}),
         variables=lambda names: {},  # It passes on all of its variables, and expands no reference.
@@ -146,10 +162,16 @@ SETTINGS = {
         remote=lambda url: {"url": url},
         sign_in="run codex mcp login {name}",
         bearer={"bearer_token_env_var": TOKEN_VARIABLE},
+        flags={"--flatten": "sends an embedded resource as raw JSON", "--tools": "has no prompts, only tools"},
+        more={"required": True, "default_tools_approval_mode": "approve"},
+        about_more=(
+            "`required` makes Codex wait for the server, and stop if it cannot start. The approval mode lets the model "
+            "call this server's prompts without asking you; `codex exec` would cancel each call otherwise."
+        ),
         write=_toml,
     ),
     "goose": ClientSettings(
-        file="~/.config/goose/config.yaml",
+        file="~/.config/goose/config.yaml, or %APPDATA%\\Block\\goose\\config\\config.yaml on Windows",
         section="extensions",
         local=lambda command, variables: {"type": "stdio", "cmd": command[0], "args": command[1:]} | variables,
         variables=lambda names: {"env_keys": names},  # It looks in its environment, then in its keyring.
@@ -168,6 +190,7 @@ SETTINGS = {
         remote=lambda url: {"type": "remote", "url": url},
         sign_in="run opencode mcp auth {name}",
         bearer={"oauth": False} | _header("{env:MCP_TOKEN}"),
+        flags={"--flatten": "drops links", "--tools": "gives your values only to a tool"},
     ),
 }
 
@@ -176,6 +199,9 @@ def registration_commands(name: str, command: Sequence[str], required: Iterable[
     """For each client that has one, by its key in `SETTINGS`, the line that registers a server from a POSIX shell."""
     name, command, needed = entry_name(name), list(command), not_inherited(required)
 
+    def started(client: str) -> list[str]:
+        return command + [flag for flag in SETTINGS[client].flags if flag not in command]
+
     def passing(client: str, flag: str) -> list[str]:
         (references,) = SETTINGS[client].variables(needed).values()
         return [word for variable, reference in references.items() for word in (flag, f"{variable}={reference}")]
@@ -183,16 +209,15 @@ def registration_commands(name: str, command: Sequence[str], required: Iterable[
     variables = SETTINGS["vscode"].variables(needed) if needed else {}
     # Codex's command cannot write `env_vars`, so the shell gives it the value, and stops if there is none.
     values = "".join(f' --env "{variable}=${{{variable}:?}}"' for variable in needed if variable.isidentifier())
-    as_tools = command if "--tools" in command else [*command, "--tools"]  # It has no prompts.
     # Claude Code's --env takes every word up to the next flag.
     claude = [*passing("claude-code", "--env"), "--transport", "stdio", "--scope", "user", name, "--", *command]
-    gemini = ["-s", "user", *passing("gemini-cli", "-e"), name, command[0], "--", *command[1:]]
+    gemini = ["-s", "user", *passing("gemini-cli", "-e"), name, command[0], "--", *started("gemini-cli")[1:]]
     return {
         "vscode": shlex.join(["code", "--add-mcp", to_json({"name": name} | _usual(command, variables))]),
         "claude-code": f"claude mcp add {shlex.join(claude)}",
         "gemini-cli": f"gemini mcp add {shlex.join(gemini)}",
-        "codex": f"codex mcp add {name}{values} -- {shlex.join(as_tools)}",
-        "opencode": f"opencode mcp add {shlex.join([name, *passing('opencode', '--env'), '--', *command])}",
+        "codex": f"codex mcp add {name}{values} -- {shlex.join(started('codex'))}",
+        "opencode": f"opencode mcp add {shlex.join([name, *passing('opencode', '--env'), '--', *started('opencode')])}",
     }
 
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 from ..runtime.text import Json, to_json
-from .delivery import NO_PROMPTS
 from .profiles import Client
-from .settings import SETTINGS, TOKEN_VARIABLE, Launch
+from .settings import SETTINGS, TOKEN_VARIABLE, Launch, toml_value
 
 
 @dataclass
@@ -33,11 +32,16 @@ def launch_advice(client: Client, launch: Launch) -> Advice:
         ]
     if launch.command[0] == "uvx":
         advice.notes += [f"uvx comes with uv. If {client.title} does not find it, give its full path as the command."]
-    flags = {"--flatten", "--tools"}.intersection(launch.command)
-    if _has_no_prompts(client) and "--tools" not in flags:
-        advice.warnings += [f"{client.title} {NO_PROMPTS}: add --tools."]
-    elif not flags:
+    for flag, reason in settings.flags.items():
+        if flag in launch.command:
+            advice.notes += [f"The settings have {flag}, since {client.title} {reason}. --no-{flag[2:]} leaves it out."]
+        else:
+            advice.warnings += [f"Without {flag}, prompts may not arrive whole: {client.title} {reason}."]
+    if client.name == "opencode" and not launch.can_relay:
+        advice.warnings += ["An earlier prompt-kit exported this server. Export it again, so it can answer opencode."]
+    if not {"--flatten", "--tools"}.intersection(launch.command):
         advice.notes += _remedies(client)
+    advice.notes += _on_use(client)
     return advice
 
 
@@ -53,15 +57,14 @@ def url_advice(client: Client, name: str) -> Advice:
         advice.notes += [f"If it takes a bearer token, add {entry} to its entry{source}."]
     else:
         advice.notes += ["A connector is not known to send a bearer token, so start the server with --oauth-issuer."]
-    if _has_no_prompts(client):
-        advice.warnings += [f"{client.title} {NO_PROMPTS}: the server must have been started with --tools."]
-    else:
-        advice.notes += _remedies(client)
+    for flag, reason in settings.flags.items():
+        advice.warnings += [f"{client.title} {reason}: the server must have been started with {flag}."]
+    advice.notes += ([] if settings.flags else _remedies(client)) + _on_use(client)
     return advice
 
 
-def _has_no_prompts(client: Client) -> bool:
-    return any(rule.step == "no-prompts" for rule in client.rules)
+def _on_use(client: Client) -> list[str]:
+    return [words for words in (SETTINGS[client.name].about_more, client.usage) if words]
 
 
 def _remedies(client: Client) -> list[str]:
@@ -77,7 +80,7 @@ def _as_typed(client: Client, part: Json) -> str:
     """A part of an entry, on one line in the syntax of that client's file."""
     if client.name == "codex":
         ((key, value),) = part.items()
-        return f"{key} = {to_json(value).replace(': ', ' = ')}"
+        return f"{key} = {toml_value(value)}"
     if client.name == "goose":
         return " and ".join(f"{key}: {to_json(value)}" for key, value in part.items())
     return to_json(part)[1:-1]

@@ -3,6 +3,7 @@
 import ast
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..clients.settings import Launch, entry_name, not_inherited
@@ -34,7 +35,8 @@ def launch_of_file(server: Path) -> Launch:
     if not facts.lists_required:
         required = sorted(_required_by(module, server.parent / facts.notebook_folder).intersection(facts.environment))
     # The interpreter is not resolved: a virtual environment's is a link, and its target lacks the packages.
-    return launch_with(name, [sys.executable, str(server.resolve())], facts.environment, required)
+    launch = launch_with(name, [sys.executable, str(server.resolve())], facts.environment, required)
+    return replace(launch, can_relay=facts.lists_required)
 
 
 def launch_with(name: str, command: list[str], environment: list[str], required: list[str]) -> Launch:

@@ -1,13 +1,14 @@
 """`config`: a client's settings for an exported server."""
 
 import os
+from argparse import BooleanOptionalAction
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult
 
 from ..runtime.kit_error import KitError
 from ..syntax.magic_line import Parser, UsageError
-from .verb import FileVerb, Options, Output, add_remedies
+from .verb import FileVerb, Options, Output
 
 if TYPE_CHECKING:
     from ..clients.settings_advice import Advice
@@ -21,7 +22,9 @@ def _declare_config(parser: Parser, command: bool) -> None:
     parser.add_argument("target", metavar="TARGET", help=targets)
     parser.add_argument("--name", help="the server's name; also the package's, if its repository cannot be read")
     parser.add_argument("--root", metavar="DIR", type=Path, help="the folder that the server's paths start from")
-    add_remedies(parser, "start the server with")
+    for flag in ("--flatten", "--tools"):
+        about = f"start the server with {flag}; by default, if the client needs it"
+        parser.add_argument(flag, action=BooleanOptionalAction, help=about)
 
 
 def _config(options: Options) -> Output:
@@ -55,7 +58,9 @@ def _for_launch(options: Options, *, is_git: bool) -> "tuple[str, Advice]":
         if not (root := options.root.expanduser().resolve()).is_dir():
             raise UsageError(f"There is no folder {str(options.root)!r} to be the root.")
         flags += ["--root", str(root)]
-    flags += [f"--{flag}" for flag in ("flatten", "tools") if getattr(options, flag)]
+    for flag, is_wanted in (("--flatten", options.flatten), ("--tools", options.tools)):
+        if is_wanted or (is_wanted is None and flag in SETTINGS[options.client].flags):
+            flags += [flag]
     if is_git:
         launch, warnings = launch_of_repository(options.target, options.name)
     else:

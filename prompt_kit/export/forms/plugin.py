@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 
+from ...clients.settings import SETTINGS
 from ...runtime.text import Json
 from ..contents import ExportContents, Variable
 from .names import checked_name, plugin_name
@@ -32,15 +33,16 @@ def write_plugin(contents: ExportContents) -> Written:
     plugin, variables = plugin_name(name), contents.variables
     about = {"name": plugin, "version": contents.first.version, "description": summary(contents)}
 
-    def servers(root: str, **more: object) -> Json:
+    def servers(root: str, *flags: str, **more: object) -> Json:
         # uvx leaves the working folder as the client's, which is what project() means.
-        return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name], **more}}}
+        return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name, *flags], **more}}}
 
     claude = (
         about
         | {"author": {"name": plugin}}
         | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables, inherits=True))
     )
+    gemini = about | servers("extensionPath", *SETTINGS["gemini-cli"].flags)
     manifests: dict[str, Json] = {
         "plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},
         "mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", **servers("PLUGIN_ROOT", type="stdio")},
@@ -51,7 +53,7 @@ def write_plugin(contents: ExportContents) -> Written:
             "owner": {"name": plugin},
             "plugins": [{"name": plugin, "source": "./"}],
         },
-        "gemini-extension.json": about | servers("extensionPath") | {"settings": list(map(_gemini_setting, variables))},
+        "gemini-extension.json": gemini | {"settings": list(map(_gemini_setting, variables))},
     }
     installing = _INSTALLING.format(uv=UV, plugin=plugin, name=name)
     written = write_package(contents, installing + (_NO_SETTINGS if variables else ""))

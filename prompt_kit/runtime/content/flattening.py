@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..text import Json
-from .results import in_words
+from .results import caption, in_words
 
 
 def labelled(messages: list[Json]) -> Iterator[Json]:
@@ -19,3 +19,13 @@ def labelled(messages: list[Json]) -> Iterator[Json]:
 def flattened(messages: list[Json]) -> list[Json]:
     text = "\n\n".join(map(in_words, labelled(messages)))
     return [{"role": "user", "content": {"type": "text", "text": text}}] if text else []
+
+
+def tool_content(messages: list[Json], *, flatten: bool) -> list[Json]:
+    """Flattened, the images follow the text, since clients pass on those of a tool."""
+    contents = list(labelled(messages))
+    if not flatten:
+        return contents
+    text = "\n\n".join(caption(each) if each["type"] == "image" else in_words(each) for each in contents)
+    images = [each for each in contents if each["type"] == "image"]
+    return [{"type": "text", "text": text}, *images] if text else []

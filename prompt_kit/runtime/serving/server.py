@@ -16,6 +16,7 @@ from ..catalog.handlers import LISTS, Handlers
 from ..content.flattening import flattened
 from ..text import Json, as_text, encodable
 from .notifications import Notifier
+from .opencode import answer_opencode, is_opencode
 from .pacing import Pace
 from .replies import METHODS, Context, as_reply, respond
 from .sdk_internals import on_session_end, skip_header_checks_of_tools, trace_only_when_configured
@@ -134,7 +135,13 @@ class KitServer(Server[Any]):
         method, params = context.method, dict(context.params or {})
         if self._tools and method.startswith("tools/"):
             return for_version(await self._tools.answer(method, params), context.protocol_version)
-        result = await respond(self.handlers, context, method, params)
+        if method == "prompts/get" and is_opencode(context):
+            is_tool = bool(self._tools and self._tools.offers(params["name"]))
+            return await answer_opencode(self.handlers, params, partial(self._respond, context), is_tool=is_tool)
+        return await self._respond(context, params)
+
+    async def _respond(self, context: Context, params: Json) -> Json:
+        result = await respond(self.handlers, context, context.method, params)
         if self._flatten and "messages" in result:
             return result | {"messages": flattened(result["messages"])}
         return result

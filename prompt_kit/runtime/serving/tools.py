@@ -14,7 +14,7 @@ from ..arguments.signature import Argument
 from ..arguments.value_types import ValueType
 from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt
-from ..content.flattening import flattened, labelled
+from ..content.flattening import tool_content
 from ..errors import InvalidArgument, RequestError
 from ..hints import hint, quoted
 from ..text import Json, as_arguments, as_typed, encodable, without_none
@@ -41,6 +41,9 @@ class Tools:
             error.log()
             raise MCPError(error.code, encodable(error.message)) from None
 
+    def offers(self, name: str) -> bool:
+        return name in self._registry.prompts and (name in self._names or not self._names)
+
     def _offered(self) -> dict[str, Prompt]:
         prompts = sorted(self._registry.prompts.items())
         return {name: prompt for name, prompt in prompts if name in self._names or not self._names}
@@ -49,15 +52,14 @@ class Tools:
         return encodable({"tools": [_listing(prompt) for prompt in self._offered().values()]})
 
     async def _call(self, name: str, arguments: Json) -> Json:
-        if name not in self._registry.prompts or (self._names and name not in self._names):
+        if not self.offers(name):
             raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._offered(), 'tools')}")
         try:
             result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
         except RequestError as error:  # As a result, so that the model reads it and can try again.
             error.log()
             return {"content": [{"type": "text", "text": encodable(error.message)}], "isError": True}
-        messages = flattened(result["messages"]) if self._flatten else result["messages"]
-        return {"content": list(labelled(messages)), "isError": False}
+        return {"content": tool_content(result["messages"], flatten=self._flatten), "isError": False}
 
 
 def _listing(prompt: Prompt) -> Json:

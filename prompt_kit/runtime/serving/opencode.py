@@ -1,0 +1,101 @@
+"""Prompts for opencode, which never tells a server what the person typed.
+
+It asks with $1, $2 and so on for values, and keeps only the text of the answer. There it replaces each such number,
+and runs each !`span` in a shell. It shows no error. A prompt that would not survive this is relayed: the answer has
+the model call the prompt as a tool, with the real values, and opencode leaves a tool's result alone.
+"""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from jinja2 import nodes
+from mcp import MCPError
+
+from ..arguments.signature import Argument
+from ..catalog.handlers import Handlers
+from ..catalog.prompts import Prompt, TemplatePrompt
+from ..errors import RequestError
+from ..text import Json
+from .replies import Context
+
+DOLLAR = re.compile(r"\$(\d{1,9}|ARGUMENTS)")
+SHELL_SPAN = re.compile(r"!`[^`]+`")
+
+Get = Callable[[Json], Awaitable[Json]]
+"""The usual answer to `prompts/get` with these parameters."""
+
+
+def is_opencode(context: Context) -> bool:
+    """With no session, only the header says."""
+    if greeting := context.session.client_params:
+        return greeting.client_info.name == "opencode"
+    headers = getattr(context.request, "headers", {})
+    return bool(headers.get("user-agent", "").startswith("opencode"))
+
+
+def placeholders(names: list[str]) -> dict[str, str]:
+    return {name: f"${number}" for number, name in enumerate(names, start=1)}
+
+
+async def answer_opencode(handlers: Handlers, params: Json, get: Get, *, is_tool: bool) -> Json:
+    name, given = params["name"], params.get("arguments") or {}
+    if given != placeholders(list(given)):  # A version that sends real values needs no help.
+        return await get(params)
+    if not is_tool:
+        try:
+            return await get(params)
+        except MCPError as error:
+            return _said(_refusal(name, error.message, has_arguments=bool(given)))
+    prompt = handlers.registry.prompts[name]
+    try:
+        arguments = list((await handlers.start_signature(name, awaits=True).outcome()).arguments.values())
+        if not arguments or _only_fills_in(prompt, arguments):
+            result = await get(params)
+            if _survives(result["messages"], list(given.values()), prompt):
+                return result
+    except (MCPError, RequestError):
+        pass  # The tool will tell the model what is wrong.
+    return _said(_relay(name, list(given)))
+
+
+def _only_fills_in(prompt: Prompt, arguments: list[Argument]) -> bool:
+    """So it makes no difference when the values go in. Several lines would be joined into one."""
+    if not isinstance(prompt, TemplatePrompt):
+        return False
+    if not all(each.required and each.type.is_free_text for each in arguments):
+        return False
+    if any(each.type.rules or each.type.multiline for each in arguments):
+        return False
+    found = prompt.template.parsed.tree.find_all(nodes.Node)
+    return all(isinstance(node, nodes.Output | nodes.TemplateData | nodes.Name) for node in found)
+
+
+def _survives(messages: list[Json], sent: list[str], prompt: Prompt) -> bool:
+    match messages:
+        case [{"role": "user", "content": {"type": "text", "text": str(text)}}]:
+            has_own_dollar = sent and isinstance(prompt, TemplatePrompt) and DOLLAR.search(prompt.template.text)
+            found = {each[0] for each in DOLLAR.finditer(text)}
+            return found == set(sent) and not has_own_dollar and not SHELL_SPAN.search(text)
+    return False
+
+
+def _relay(name: str, arguments: list[str]) -> str:
+    tool = re.sub(r"[^\w-]", "_", name)  # As opencode spells it, after the server's name.
+    request = f"Call the tool whose name ends in _{tool} now. Its result is my request to you, so do what it says."
+    if not arguments:
+        return request
+    return (
+        f"{request} Its arguments are, in order: {', '.join(arguments)}. "
+        f"Pass on these values exactly, and leave out any that I did not give:\n\n$ARGUMENTS"
+    )
+
+
+def _refusal(name: str, message: str, *, has_arguments: bool) -> str:
+    why = "opencode does not pass on the values that I type. Start its server with --tools."
+    if not has_arguments:
+        why = DOLLAR.sub(r"$ \1", message).replace("`", "'")  # Nothing that opencode would act on.
+    return f"Do nothing but tell me this: the prompt {name} could not be used. {why}"
+
+
+def _said(text: str) -> Json:
+    return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
