@@ -41,6 +41,7 @@ export interface WorkbenchView extends FormView {
   clients: [name: string, title: string][];
   client: string;
   flatten: boolean;
+  tools: boolean;
   can_run: boolean;
   models: string[];
   model: string;

@@ -53,11 +53,13 @@ export function Workbench({ view, result }: { view: WorkbenchView; result: strin
           {view.clients.length > 0 && (
             <Select label="View as" action="client" value={view.client} options={[["", "Server"], ...view.clients]} />
           )}
-          {view.client && view.clients.length > 0 && (
-            <button aria-pressed={view.flatten} onClick={() => send({ action: "flatten", value: !view.flatten })}>
-              --flatten
-            </button>
-          )}
+          {view.client &&
+            view.clients.length > 0 &&
+            (["flatten", "tools"] as const).map((flag) => (
+              <button key={flag} aria-pressed={view[flag]} onClick={() => send({ action: flag, value: !view[flag] })}>
+                --{flag}
+              </button>
+            ))}
           <span class="pk-gap" />
           <ActionButton action="refresh">Refresh</ActionButton>
         </div>

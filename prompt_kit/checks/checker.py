@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..clients.delivery import NO_PROMPTS, Loss
+from ..clients.content_steps import JSON_ENCODES, NO_PROMPTS
+from ..clients.passage import Loss
 from ..clients.profiles import CLIENTS, Client
 from ..clients.stand_ins import stand_ins
 from ..progress import with_progress
@@ -26,7 +27,9 @@ from .secrets import SecretFinder
 from .snapshot_file import SUFFIX, files_pinning
 from .snapshots import SnapshotChecker
 
-RULE_NAMES = sorted({*RULES, *(rule.step for client in CLIENTS.values() for rule in client.rules if rule.effect)})
+_CLIENT_RULES = (rule for client in CLIENTS.values() for rule in (*client.rules, *client.tool_rules))
+RULE_NAMES = sorted({*RULES, *(rule.step for rule in _CLIENT_RULES if rule.effect)})
+_TRUE_OF_EVERY_PROMPT = {"no-prompts": NO_PROMPTS, "json-encodes": JSON_ENCODES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +47,7 @@ class Checker:
     def __init__(self, session: Session, options: CheckOptions) -> None:
         self._session, self._options, self._registry = session, options, session.registry
         self._secret_finder = SecretFinder()
-        self._clients = [client.without("--tools") if options.tools else client for client in options.clients]
+        self._clients = [client.served_with(tools=options.tools) for client in options.clients]
         self._locations = Locations(session)
         self._report = CheckReport(options.strict, clients=[client.name for client in options.clients])
         comments = [each for _, cell in self._locations.cells() for each in cell.ignores]
@@ -123,7 +126,7 @@ class Checker:
         )
         audit = Audit(self._session, entry, signature, location, rules.read)
         yield from (each for each in audit.run() if not (is_broken and each.rule in ("render-fails", "needs-example")))
-        yield from (each for each in rules.found.values() if each.rule != "no-prompts")
+        yield from (each for each in rules.found.values() if each.rule not in _TRUE_OF_EVERY_PROMPT)
         self._report.tried.update(audit.tried)
 
     def _pin(self, name: str, examples: list[dict[str, str]], location: Location) -> None:
@@ -153,7 +156,7 @@ class Checker:
     def _whole_clients(self) -> Iterator[Finding]:
         """What holds for every prompt alike is said once."""
         applies = {
-            "no-prompts": NO_PROMPTS,
+            **_TRUE_OF_EVERY_PROMPT,
             "no-completion": self._report.tried["source"] and "does not complete arguments",
             "no-list-changes": self._registry.refreshers and "does not follow changes to the list of prompts",
         }

@@ -37,7 +37,8 @@ class ResultRules:
         if self.entry.is_prompt and (characters > LARGE_CHARACTERS or size > LARGE_BYTES):
             problem = f"{subject} is very large: {size_text(size)}, with {characters:,} characters of text."
             self._add("large-result", problem, "Send a part or a summary, or a {% link %} to the whole.")
-        binary = (each for each in contents if text_of(each) is None and kind_of(each) != "link")
+        kept = {"link", "image"} if self.clients and all(each.calls_tool for each in self.clients) else {"link"}
+        binary = (each for each in contents if text_of(each) is None and kind_of(each) not in kept)
         if self.flatten and self.entry.is_prompt and (left_out := next(binary, None)):
             problem = f"--flatten sends only a note in place of {caption(left_out)}."
             self._add("lost-to-flatten", problem, "Say in text what the model needs from it.")

@@ -31,15 +31,18 @@ class ClientRule:
     evidence: Evidence
     effect: Literal["lost", "changed", "lacks"] | None = None
     remedy: str | None = None
+    advice: str = ""
+    """What to do where no flag helps."""
     kinds: Sequence[str] = ()
+    separator: str = ""
 
     @property
     def fix(self) -> str:
-        return _FIXES.get(self.remedy or "", "")
+        return _FIXES.get(self.remedy or "", self.advice)
 
     @property
     def level(self) -> Level:
-        is_proven = self.evidence.kind == "source" and bool(self.evidence.date)
+        is_proven = self.evidence.kind in ("run", "source") and bool(self.evidence.date)
         return "note" if self.effect == "lacks" else "error" if self.effect == "lost" and is_proven else "warning"
 
 
@@ -51,14 +54,22 @@ class Client:
     remark: str = ""
     usage: str = ""
     """How a person gives it a prompt's values, so that they reach the server."""
+    tool_rules: Sequence[ClientRule] = ()
+    """What it does with a tool's result, if prompts go that way where the server offers them as tools."""
+    calls_tool: bool = False
 
     @property
     def title(self) -> str:
         return self.evidence.client
 
-    def without(self, remedy: str) -> "Client":
-        """Less the rules that this flag answers."""
-        return replace(self, rules=[rule for rule in self.rules if rule.remedy != remedy])
+    def served_with(self, *, tools: bool) -> "Client":
+        """How it acts towards a server that has --tools, or lacks it."""
+        if not tools:
+            return self
+        if self.tool_rules:
+            lacks = [rule for rule in self.rules if rule.effect == "lacks"]
+            return replace(self, rules=[*self.tool_rules, *lacks], calls_tool=True)
+        return replace(self, rules=[rule for rule in self.rules if rule.remedy != "--tools"])
 
 
 def _client(name: str, facts: dict[str, Any]) -> Client:
@@ -66,8 +77,11 @@ def _client(name: str, facts: dict[str, Any]) -> Client:
         kind, version, date = (own.pop(key, facts.get(key, "")) for key in ("evidence", "version", "date"))
         return Evidence(facts["title"], kind, version, date)
 
-    rules = [ClientRule(evidence=evidence(rule), **rule) for rule in facts["rules"]]
-    return Client(name, evidence({}), rules, facts.get("remark", ""), facts.get("usage", ""))
+    def rules(key: str) -> list[ClientRule]:
+        return [ClientRule(evidence=evidence(rule), **rule) for rule in facts.get(key, ())]
+
+    remark, usage = facts.get("remark", ""), facts.get("usage", "")
+    return Client(name, evidence({}), rules("rules"), remark, usage, rules("tool_rules"))
 
 
 _FACTS = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text("utf-8"))

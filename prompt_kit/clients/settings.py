@@ -216,8 +216,8 @@ def registration_commands(name: str, command: Sequence[str], required: Iterable[
         "vscode": shlex.join(["code", "--add-mcp", to_json({"name": name} | _usual(command, variables))]),
         "claude-code": f"claude mcp add {shlex.join(claude)}",
         "gemini-cli": f"gemini mcp add {shlex.join(gemini)}",
-        "codex": f"codex mcp add {name}{values} -- {shlex.join(started('codex'))}",
         "opencode": f"opencode mcp add {shlex.join([name, *passing('opencode', '--env'), '--', *started('opencode')])}",
+        "codex": f"codex mcp add {name}{values} -- {shlex.join(started('codex'))}",
     }
 
 

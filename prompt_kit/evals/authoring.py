@@ -57,6 +57,7 @@ class Evaluation:
         against: str | list[str] | None = None,
         client: str | list[str] | None = None,
         flatten: bool = False,
+        tools: bool = False,
         judge: Any = None,
         max_tokens: int | None = None,
         temperature: float | None = None,
@@ -81,6 +82,7 @@ class Evaluation:
             offline=offline,
             fresh=fresh,
             flatten=flatten,
+            tools=tools,
             record=None if record is None else session.registry.folder.here(record),
         )
         with CallsBar() as bar:

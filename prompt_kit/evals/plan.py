@@ -34,6 +34,7 @@ class EvalOptions:
     against: Sequence[str] = ()
     clients: Sequence[Client] = ()
     flatten: bool = False
+    tools: bool = False
     judge: ChosenModel | None = None
     sampling: Sampling = field(default_factory=Sampling)
     repeat: int = 1
@@ -101,9 +102,8 @@ class Plan:
             planned = {
                 key: self._plan(prompt, model, client, twins, *each) for key, each in intended[prompt.target].items()
             }
-            self.variants[
-                Variant(prompt.target, model.name, client.name if client else None, bool(client) and options.flatten)
-            ] = planned
+            flags = tuple(f"--{flag}" for flag in ("flatten", "tools") if client and getattr(options, flag))
+            self.variants[Variant(prompt.target, model.name, client.name if client else None, flags)] = planned
 
     def planned(self) -> Iterator[Planned]:
         return (each for cases in self.variants.values() for each in cases.values())
@@ -113,7 +113,7 @@ class Plan:
         first = self._options.models[0]
         yield from ((entry, model, None) for model in self._options.models)
         yield from ((prompt_entry(self._session, name), first, None) for name in self._options.against)
-        yield from ((entry, first, client) for client in self._options.clients)
+        yield from ((entry, first, each.served_with(tools=self._options.tools)) for each in self._options.clients)
 
     def _render(self, entry: CatalogEntry, case: Case) -> tuple[Values, list[Json]]:
         for name in (each.name for each in entry.fields if each.required and each.name not in case.columns):

@@ -24,14 +24,15 @@ class Variant:
     prompt: str
     model: str
     client: str | None = None
-    flatten: bool = False
+    flags: tuple[str, ...] = ()
+    """Those of the server that the client is taken to use."""
 
     def __str__(self) -> str:
         return f"{self.prompt} on {self.model}" + (f" {self._route}" if self.client else "")
 
     @property
     def _route(self) -> str:
-        return f"through {self.client}" + (" with --flatten" if self.flatten else "")
+        return f"through {self.client}" + (f" with {' '.join(self.flags)}" if self.flags else "")
 
     def as_json(self) -> Json:
         return {"prompt": self.prompt, "model": self.model, "client": self.client}

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
-from ..clients.delivery import Delivery, deliver
+from ..clients.delivery import deliver
+from ..clients.passage import Delivery
 from ..clients.profiles import Client
 from ..runtime.kit_error import KitError
 from ..runtime.text import Json

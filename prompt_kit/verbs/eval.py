@@ -60,7 +60,7 @@ def _asked(session: "Session", options: Options) -> "EvalOptions":
     from ..clients.profiles import CLIENTS
     from ..evals.plan import EvalOptions
 
-    flags = ("against", "flatten", "repeat", "concurrency", "max_calls", "offline", "fresh", "update")
+    flags = ("against", "flatten", "tools", "repeat", "concurrency", "max_calls", "offline", "fresh", "update")
     return EvalOptions(
         models=session.model_choice.or_given(models_named(session, options.model)),
         clients=[CLIENTS[name] for name in options.client],

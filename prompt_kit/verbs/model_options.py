@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..syntax.magic_line import Parser
-from .verb import Options
+from .verb import Options, add_remedies
 
 if TYPE_CHECKING:
     from ..models.reply import Sampling
@@ -33,7 +33,7 @@ def add_model_options(parser: Parser) -> None:
     add = parser.add_argument
     add("--model", metavar="M", action="append", default=[], help="as in anthropic:claude-haiku-4-5; may repeat")
     add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help="send what it passes on")
-    add("--flatten", action="store_true", help="with --client: as if served with --flatten")
+    add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
     add("--temperature", metavar="T", type=number(float, 0))
 

@@ -34,7 +34,8 @@ def _messages(session: "Session", options: Options) -> "list[Json]":
     values = read_pairs(options.pairs) or next(iter(entry.examples), {})
     messages = messages_for(connection, entry, values)
     for name in options.client:
-        messages = passed_on(CLIENTS[name], connection, entry, values, messages, flatten=options.flatten)
+        client = CLIENTS[name].served_with(tools=options.tools)
+        messages = passed_on(client, connection, entry, values, messages, flatten=options.flatten)
     return messages
 
 

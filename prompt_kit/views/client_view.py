@@ -3,7 +3,7 @@
 from html import escape
 
 from ..clients.connection import Preview
-from ..clients.delivery import Delivery
+from ..clients.passage import Delivery
 from ..clients.profiles import Client
 from .conversation import View, conversation
 from .markup import small

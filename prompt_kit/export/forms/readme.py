@@ -3,7 +3,7 @@
 import re
 
 from ...clients.profiles import CLIENTS
-from ...clients.settings import registration_commands
+from ...clients.settings import SETTINGS, registration_commands, toml_value
 from ...runtime.text import Json
 from ..contents import ExportContents
 
@@ -36,10 +36,13 @@ def readme(contents: ExportContents, name: str, installing: str) -> str:
 def package_installing(contents: ExportContents, name: str) -> str:
     required = [each.name for each in contents.variables if each.is_required]
     commands = registration_commands(name, ["uvx", "--from", "SOURCE", name], required)
+    codex = SETTINGS["codex"]  # Its command comes last, and cannot write all that it needs.
     return "\n\n".join(
         [
             f"{UV} `SOURCE` is the full path of this folder, or `git+` and the address of its repository.",
             *(f"For {CLIENTS[client].title}:\n\n```sh\n{command}\n```" for client, command in commands.items()),
+            f"Then add these lines to the server's table in `{codex.file}`. {codex.about_more}",
+            "\n".join(["```toml", *(f"{key} = {toml_value(value)}" for key, value in codex.more.items()), "```"]),
             f"Have any other client run `uvx --from SOURCE {name}`. `prompt-kit config` prints the settings for that.",
             f"Without uv, `pip install SOURCE` installs the command `{name}`. Its `--help` says how it serves.",
         ]

@@ -14,6 +14,7 @@ from mcp import MCPError
 from ..arguments.signature import Argument
 from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt, TemplatePrompt
+from ..content.flattening import flattened
 from ..errors import RequestError
 from ..text import Json
 from .replies import Context
@@ -37,7 +38,7 @@ def placeholders(names: list[str]) -> dict[str, str]:
     return {name: f"${number}" for number, name in enumerate(names, start=1)}
 
 
-async def answer_opencode(handlers: Handlers, params: Json, get: Get, *, is_tool: bool) -> Json:
+async def answer_opencode(handlers: Handlers, params: Json, get: Get, *, is_tool: bool, flatten: bool) -> Json:
     name, given = params["name"], params.get("arguments") or {}
     if given != placeholders(list(given)):  # A version that sends real values needs no help.
         return await get(params)
@@ -51,7 +52,10 @@ async def answer_opencode(handlers: Handlers, params: Json, get: Get, *, is_tool
         arguments = list((await handlers.start_signature(name, awaits=True).outcome()).arguments.values())
         if not arguments or _only_fills_in(prompt, arguments):
             result = await get(params)
-            if _survives(result["messages"], list(given.values()), prompt):
+            messages = result["messages"]
+            if flatten and all(each["content"]["type"] != "image" for each in messages):  # A tool can give an image.
+                messages = flattened(messages)
+            if _survives(messages, list(given.values()), prompt):
                 return result
     except (MCPError, RequestError):
         pass  # The tool will tell the model what is wrong.

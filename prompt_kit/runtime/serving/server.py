@@ -137,11 +137,10 @@ class KitServer(Server[Any]):
             return for_version(await self._tools.answer(method, params), context.protocol_version)
         if method == "prompts/get" and is_opencode(context):
             is_tool = bool(self._tools and self._tools.offers(params["name"]))
-            return await answer_opencode(self.handlers, params, partial(self._respond, context), is_tool=is_tool)
-        return await self._respond(context, params)
-
-    async def _respond(self, context: Context, params: Json) -> Json:
-        result = await respond(self.handlers, context, context.method, params)
+            get = partial(respond, self.handlers, context, method)
+            result = await answer_opencode(self.handlers, params, get, is_tool=is_tool, flatten=self._flatten)
+        else:
+            result = await respond(self.handlers, context, method, params)
         if self._flatten and "messages" in result:
             return result | {"messages": flattened(result["messages"])}
         return result

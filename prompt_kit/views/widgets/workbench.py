@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from ...clients.connection import CatalogEntry, Connection, Preview, Values, without_blanks
-from ...clients.delivery import Delivery, deliver
+from ...clients.delivery import deliver
+from ...clients.passage import Delivery
 from ...clients.profiles import CLIENTS
 from ...clients.stand_ins import placeholder
 from ...models.running import arriving
@@ -48,6 +49,7 @@ class FormState:
     view: View = "text"
     client: str = ""
     flatten: bool = False
+    tools: bool = False
     model: str = ""
     attempts: list[Attempt] = field(default_factory=list)
 
@@ -108,7 +110,7 @@ class Workbench(Pane):
                 self._render()
             case {"action": "view", "value": view}:
                 self._state.view, self._result = view, self._shown.draw(view)
-            case {"action": "client" | "flatten" as setting, "value": value}:
+            case {"action": "client" | "flatten" | "tools" as setting, "value": value}:
                 setattr(self._state, setting, value)
                 self._render()
             case {"action": "model", "value": name}:
@@ -156,7 +158,7 @@ class Workbench(Pane):
         preview = self.connection.preview(entry, values, fill=self._given is None)
         if not (state.client and preview.result and entry.is_prompt):
             return _Answer(preview, partial(conversation, preview))
-        client = CLIENTS[state.client]
+        client = CLIENTS[state.client].served_with(tools=state.tools)
         delivery = deliver(client, entry, preview.arguments, preview.result, ask, flatten=state.flatten)
         return _Answer(preview, partial(as_client, client, delivery), delivery)
 
@@ -193,6 +195,7 @@ class Workbench(Pane):
             "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.is_prompt],
             "client": state.client,
             "flatten": state.flatten,
+            "tools": state.tools,
             "can_run": entry.is_prompt,
             "models": self._runner.names,
             "model": state.model if state.model in self._runner.names else next(iter(self._runner.names), ""),

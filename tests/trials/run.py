@@ -1,0 +1,96 @@
+"""Gives prompts to real clients, and records what each sends to a mock model.
+
+It installs the clients with npm, and needs Linux with unshare, ip, tmux and ripgrep.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date
+from pathlib import Path
+
+import nbformat
+from real_clients import REAL_CLIENTS
+from sandbox import Sandbox, run_isolated, wait
+from trial_cases import CASES, CELLS, GIT_CASES, GIT_NOTEBOOK, RECORDINGS
+
+INSTALLED = Path(__file__).parents[2] / "build/real-clients"
+# What a client says of its own accord: its instructions, and where and when it runs.
+_OWN_WORDS = re.compile(r"\s*<(system-reminder|session_context|environment_context|local-command-\w+)>")
+
+
+def prompt_kit(*words):
+    command = [sys.executable, "-m", "prompt_kit", *map(str, words)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True).stdout
+
+
+def export_both(folder):
+    cells = list(map(nbformat.v4.new_code_cell, CELLS))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / "trial.ipynb")
+    prompt_kit("export", folder / "trial.ipynb", "-o", folder / "trial.py")
+    prompt_kit("export", GIT_NOTEBOOK, "-o", folder / "git-assistant.py")
+
+
+def record(name, folder):
+    recording = {"package": REAL_CLIENTS[name].package, "date": str(date.today()), "prompts": []}
+    runs = [("trial", CASES, []), ("git-assistant", GIT_CASES, [])]
+    runs += [("trial", CASES, choices.split()) for choices in REAL_CLIENTS[name].other_choices]
+    for index, (server, cases, choices) in enumerate(runs):
+        box = Sandbox(folder / f"{name}-{index}", INSTALLED / "node_modules/.bin")
+        settings = prompt_kit("config", name, folder / f"{server}.py", *choices)
+        flags = [flag for flag in ("--flatten", "--tools") if f'"{flag}"' in settings]
+        client = REAL_CLIENTS[name](box, server, settings)
+        for prompt, values in cases:
+            line = client.line(prompt, values)
+            received = tidied(client.get(line), box)
+            print(name, *flags, repr(line), "->", received, flush=True)
+            case = {"server": server, "flags": flags, "prompt": prompt, "values": values}
+            recording["prompts"].append(case | {"typed": line, "received": received})
+        if index == 0 and name != "codex":  # It has neither prompts nor a menu for them.
+            recording |= {"follows_list_changes": follows_list_changes(client), "completes": completes(client)}
+        client.stop()
+    text = json.dumps(recording, indent=1, ensure_ascii=False)
+    RECORDINGS.mkdir(exist_ok=True)
+    (RECORDINGS / f"{name}.json").write_text(text + "\n", "utf-8")
+
+
+def tidied(parts, box):
+    """Less what the client adds to every conversation, and the paths and times of this run."""
+    kept = [part for part in parts or [] if not _OWN_WORDS.match(part[2]) and "/clear" not in part[2]]
+    varying = rf"{re.escape(str(box.top))}[\w./-]*|(?<=Wall time: )[\d.]+"
+    return [[role, kind, re.sub(varying, "…", text)] for role, kind, text in kept]
+
+
+def follows_list_changes(client):
+    (client.box.project / "changed").touch()
+    time.sleep(10)  # Nothing shows that a client has ignored the notice.
+    return "I came late." in str(client.get(client.line("late", {})))
+
+
+def completes(client):
+    client.type_without_sending(client.line("fruit", {"name": "ap"}).rstrip('" '))
+    return wait((client.box.project / "completed").exists, 5)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clients", nargs="*", default=list(REAL_CLIENTS), help=", ".join(REAL_CLIENTS))
+    parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.inside:
+        export_both(options.inside)
+        for name in options.clients:
+            record(name, options.inside)
+        return 0
+    packages = [REAL_CLIENTS[name].package for name in options.clients]
+    subprocess.run(["npm", "install", "--prefix", INSTALLED, "--no-package-lock", "-E", *packages], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        return run_isolated(__file__, *options.clients, "--inside", folder)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
