@@ -9,7 +9,7 @@ from functools import cached_property, partial, reduce
 from numbers import Number
 from pathlib import PurePath
 from types import NoneType
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -21,6 +21,8 @@ from .docstrings import read_docstring
 from .host_context import refuse_context
 from .signature import declare
 from .value_types import read_type
+
+T = TypeVar("T")
 
 _SINGLE_VALUES = (str, Number, NoneType, Enum, date, time, timedelta, PurePath, UUID)
 _CAN_BE_TYPED = (*_SINGLE_VALUES, list, tuple, set, frozenset, dict, BaseModel)
@@ -42,14 +44,19 @@ class AuthorFunction:
         }
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
+        return self.with_current_types(call_by_name, self.function, self._parameters, dict(values), [])
+
+    def with_current_types(self, work: Callable[..., T], *arguments: Any) -> T:
+        """For whatever gives this function's values to the author's code, as its sources get them too."""
+        self._refuse_reloaded_types()
         try:
-            return call_by_name(self.function, self._parameters, dict(values), [])
+            return work(*arguments)
         except Exception as error:
             for each in filter(_has_a_successor, self._enums):
                 error.add_note(f"{each.__name__} was defined again after {self.name}() was. {self._rerun(each)}")
             raise
 
-    def refuse_reloaded_types(self) -> None:
+    def _refuse_reloaded_types(self) -> None:
         """%autoreload leaves an Enum with two sets of members, so that `tone is Tone.WARM` can be quietly false."""
         for each in self._enums:
             if set(map(type, each.__members__.values())) - {each}:

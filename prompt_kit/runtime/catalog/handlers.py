@@ -14,6 +14,7 @@ from ..workers import Call
 from .fast_path import MOST_ARGUMENT_BYTES
 from .prompts import Prompt
 from .registry import Registry, file_listing
+from .resources import Resource
 
 LISTS = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
 """Each method that lists, and the key of its entries."""
@@ -97,7 +98,7 @@ class Handlers:
     def _complete(self, params: Json) -> Json:
         others = (params.get("context") or {}).get("arguments") or {}
         argument = params["argument"]
-        return {"completion": self._signature(params["ref"]).complete(argument["name"], argument["value"], others)}
+        return {"completion": self._target(params["ref"]).complete(argument["name"], argument["value"], others)}
 
     def signature_of(self, name_or_uri: str) -> Signature:
         return self.start_signature(name_or_uri).result()
@@ -110,11 +111,15 @@ class Handlers:
         )
 
     def _signature(self, ref: Json) -> Signature:
+        target = self._target(ref)
+        return target.signature() if isinstance(target, Prompt) else target.signature
+
+    def _target(self, ref: Json) -> Prompt | Resource:
         if ref["type"] == "ref/prompt":
-            return self.registry.prompt(ref["name"]).signature()
+            return self.registry.prompt(ref["name"])
         resource = self.registry.resources.get(ref["uri"])
         if resource and resource.public:
-            return resource.signature
+            return resource
         templates = [each.uri for each in self.registry.public_resources() if each.is_template]
         fix = hint(ref["uri"], templates, "resource templates")
         raise InvalidArgument(f"Unknown resource template {quoted(ref['uri'])}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)

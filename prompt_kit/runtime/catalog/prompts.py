@@ -87,6 +87,9 @@ class Prompt(ABC):
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
         return self.signature().bind(given)
 
+    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
+        return self.signature().complete(name, typed, others)
+
     def check(self) -> None:
         """Raises for any mistake that shows without a request."""
         signature = self.signature()
@@ -160,8 +163,10 @@ class FunctionPrompt(Prompt):
         return self._signature
 
     def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
-        self.function.refuse_reloaded_types()
-        return super().bind(given)
+        return self.function.with_current_types(super().bind, given)
+
+    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
+        return self.function.with_current_types(super().complete, name, typed, others)
 
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]:
         return list(composer.messages(self.function(values)))

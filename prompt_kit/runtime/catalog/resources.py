@@ -1,8 +1,9 @@
 """Resources and resource templates."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -80,12 +81,14 @@ class Resource:
 
     def values(self, uri: str) -> dict[str, Any]:
         """The checked variables of a URI that this resource matches."""
-        if self.function:
-            self.function.refuse_reloaded_types()
         given = self.match(uri) or {}
         if "&" in uri:
             given = given | {name: self._joined(name, each) for name, each in repeated_keys(self.pattern, uri).items()}
-        return self.signature.bind(given)
+        return self.function.with_current_types(self.signature.bind, given) if self.function else {}
+
+    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
+        work = partial(self.signature.complete, name, typed, others)
+        return self.function.with_current_types(work) if self.function else work()
 
     def _joined(self, name: str, texts: list[str]) -> str:
         """One value for a key that the query repeats. `texts` are still percent-encoded."""

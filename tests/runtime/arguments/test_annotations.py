@@ -84,13 +84,25 @@ def test_an_export_keeps_what_quoted_types_name(notebook):
 
 
 TONES = "from enum import Enum\nclass Tone(Enum):\n    WARM = 'warm'\n{}\nWORDS = {{Tone.WARM: 'Dear'}}"
-GREET = "from prompt_kit import kit\n@kit.prompt\ndef greet(tone: Tone):\n    return WORDS[tone]"
-ASK = "kit.get('greet', tone='warm')"
+GREET = """
+from prompt_kit import kit, one_of
+@kit.resource("greetings://{tone}/{word}")
+@kit.prompt
+def greet(tone: Tone, word: one_of(lambda tone: [WORDS[tone]]) = ""):
+    return WORDS[tone]
+"""
+QUESTIONS = [
+    "kit.get('greet', tone='warm')",
+    "kit.get('greet', tone='warm', word='Dear')",
+    "kit.complete('greet', 'word', tone='warm')",
+    "kit.complete('greetings://{tone}/{word}', 'word', tone='warm')",
+]
 
 
 def test_an_enum_from_a_cell_that_ran_again_is_named(notebook):
     notebook.run(TONES.format(""), GREET, TONES.format(""))
-    assert "Run again the cell that defines greet()." in notebook.fails(ASK)
+    for question in QUESTIONS:
+        assert "Run again the cell that defines greet()." in notebook.fails(question)
 
 
 def test_a_reloaded_enum_is_named_until_its_cells_have_run_again(fresh_kernel, folder):
@@ -100,9 +112,8 @@ def test_a_reloaded_enum_is_named_until_its_cells_have_run_again(fresh_kernel, f
     module.write_text(TONES.format("    DRY = 'dry'"))
     os.utime(module, (module.stat().st_mtime + 5,) * 2)
     for _ in range(2):
-        assert "Run again the cell that imports Tone, and then the cell that defines greet()." in fresh_kernel.fails(
-            ASK
-        )
+        for error in map(fresh_kernel.fails, QUESTIONS):
+            assert "Run again the cell that imports Tone, and then the cell that defines greet()." in error
         fresh_kernel.run(GREET)
     fresh_kernel.run(importing, GREET)
     assert fresh_kernel.get("greet", tone="warm") == "Dear"
