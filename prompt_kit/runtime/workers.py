@@ -188,7 +188,7 @@ class Call(Generic[T]):
 
 def _wake(loop: asyncio.AbstractEventLoop, waiting: "asyncio.Future[None]") -> None:
     with suppress(RuntimeError):  # The loop has closed.
-        loop.call_soon_threadsafe(lambda: waiting.done() or waiting.set_result(None))
+        loop.call_soon_threadsafe(lambda: None if waiting.done() else waiting.set_result(None))
 
 
 def _serve(inbox: "SimpleQueue[Call[Any]]") -> None:

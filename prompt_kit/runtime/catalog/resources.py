@@ -43,7 +43,7 @@ class Resource:
         self.is_template = bool(self.pattern.variable_names)
         self.precedence = len(re.sub(r"\{.*?\}", "", uri)), uri
         """Of two templates that match, the one with more literal text answers."""
-        self._last_match: tuple[str | None, Any] = None, None
+        self._last_match: tuple[str | None, dict[str, str] | None] = None, None
         self._content = content if isinstance(content, str) else AuthorFunction(content)
         self.function = function = None if isinstance(self._content, str) else self._content
         self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
@@ -67,7 +67,7 @@ class Resource:
         asked, texts = self._last_match
         if uri is not asked:
             slots = self.pattern.match(uri)
-            texts = slots and {name: text if type(text) is str else as_typed(text) for name, text in slots.items()}
+            texts = None if slots is None else {name: as_typed(text) for name, text in slots.items()}
             self._last_match = uri, texts
         return texts
 

@@ -81,6 +81,7 @@ class _Partials(jinja2.BaseLoader):
 
 class Sandbox(SandboxedEnvironment):
     code_generator_class = Compiler
+    tests: dict[str, Any]
 
     # What the compiled code calls.
     user_turn, assistant_turn = Tagged([Turn("user")]), Tagged([Turn("assistant")])
