@@ -3,6 +3,7 @@
 An export accepts any later 2.x of the SDK, so where a part has gone, only the feature that needs it is lost.
 """
 
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -82,11 +83,15 @@ def trace_only_when_configured(server: Server[Any]) -> None:
 
 
 def _when_configured(tracing: Any) -> Any:
-    from opentelemetry import trace
-
     def middleware(context: Any, call_next: Any) -> Any:
-        # Asked each time, since a provider may be set once the server is made.
-        is_off = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider | trace.NoOpTracerProvider)
-        return call_next(context) if is_off else tracing(context, call_next)
+        return tracing(context, call_next) if is_tracing() else call_next(context)
 
     return middleware
+
+
+def is_tracing() -> bool:
+    """Asked for each request, since a provider may be set once the server is made."""
+    trace = sys.modules.get("opentelemetry.trace")
+    if trace is None:
+        return False
+    return not isinstance(trace.get_tracer_provider(), (trace.ProxyTracerProvider, trace.NoOpTracerProvider))

@@ -69,11 +69,11 @@ class KitServer(Server[Any]):
         self._notifier = Notifier(self.handlers.registry, bus, tools=tools is not None)
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._add_session)
         for method, params_type in METHODS.items():
-            self.add_request_handler(method, params_type, self._answer_list if method in LISTS else self._answer)
+            self.add_request_handler(method, params_type, self._answer_list if method in LISTS else self.answer)
 
     def _offer_tools(self, names: Sequence[str]) -> Tools:
         self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer_list)
-        self.add_request_handler("tools/call", types.CallToolRequestParams, self._answer)
+        self.add_request_handler("tools/call", types.CallToolRequestParams, self.answer)
         skip_header_checks_of_tools(self)
         return Tools(self.handlers, names, flatten=self._flatten)
 
@@ -116,9 +116,9 @@ class KitServer(Server[Any]):
         if checked.cursor:
             problem = f"Invalid cursor: this server gives all of {context.method} on one page. Ask without a cursor."
             raise MCPError(types.INVALID_PARAMS, problem)
-        return await self._answer(context, checked)
+        return await self.answer(context)
 
-    async def _answer(self, context: Context, _checked: Any) -> Json:
+    async def answer(self, context: Context, _checked: Any = None) -> Json:
         try:
             async with asyncio.timeout(self._seconds_left) as request:  # Far cheaper than an anyio scope.
                 self._open_requests.add(request)
