@@ -6,7 +6,7 @@ A source may hold 100,000 values, so they are searched in blocks, each joined in
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress, islice
+from itertools import compress, islice, takewhile
 
 from ..spelling import folded, folded_utf8
 from ..text import Json
@@ -50,8 +50,12 @@ class _Search:
             return  # Spares a long paste the making of its pattern.
         count = len(self._scattered.findall(outline))
         self.total += count
-        finders = [*(_holding(run, text, block) for run in self._runs), self._spelling(outline, block)]
-        for rank, found in zip(self.ranks, finders, strict=True) if count else ():
+        if not count:
+            return
+        # Each run holds the next, so one search that fails rules out those above it.
+        held = list(takewhile(text.__contains__, reversed(self._runs)))
+        finders = [_holding(run, text, block) if run in held else () for run in self._runs]
+        for rank, found in zip(self.ranks, [*finders, self._spelling(outline, block)], strict=True):
             rank += islice(found, self._most - len(rank))
             if len(rank) == self._most:
                 break  # The lower ranks cannot be shown.
