@@ -6,6 +6,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from .sdk_import import import_sdk_lazily
+
 if TYPE_CHECKING:
     from .notebook import ExportedNotebook
     from .program import Program
@@ -53,6 +55,7 @@ class Package:
         # What the SDK's import makes lives as long as the server, and searching it for garbage slows the start.
         if as_main:
             gc.disable()
+            import_sdk_lazily()
         from .program import Program
 
         if as_main:

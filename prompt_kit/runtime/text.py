@@ -78,6 +78,8 @@ def in_order(items: Any) -> Any:
 
 def as_typed(value: Any) -> str:
     """A value as a client would type it."""
+    if type(value) is str:
+        return value
     if isinstance(value, Enum):
         return as_typed(value.value)
     if value is None:

@@ -1,8 +1,7 @@
 """The arguments of a prompt, or the variables of a resource template: checked, converted and completed."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -67,7 +66,7 @@ class Argument:
 
 def declare(name: str, declaration: Any) -> Argument:
     """An argument from a type or a `(type, default)`."""
-    with _blaming(name):
+    try:
         declaration = resolved(declaration)
         if isinstance(declaration, tuple) and len(declaration) != 2:
             raise DefinitionError('Give a type or (type, default). Describe it with Annotated[int, "Text"].')
@@ -75,18 +74,16 @@ def declare(name: str, declaration: Any) -> Argument:
         if isinstance(default, FieldInfo):
             annotation, default = Annotated[annotation, default], REQUIRED
         value_type = read_type(annotation)
+    except DefinitionError as error:
+        raise _blamed_on(name, error) from None
     default = REQUIRED if default is ... else default
     if default is REQUIRED and (info := value_type.field_info):
         default = Later(partial(info.get_default, call_default_factory=True))
     return Argument(name, value_type, default)
 
 
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except DefinitionError as error:
-        raise DefinitionError(f"Argument {name!r}: {error.problem}", error.place, argument=name) from None
+def _blamed_on(name: str, error: DefinitionError) -> DefinitionError:
+    return DefinitionError(f"Argument {name!r}: {error.problem}", error.place, argument=name)
 
 
 class Signature:
@@ -97,10 +94,12 @@ class Signature:
 
     def check(self) -> None:
         for name, argument in self.arguments.items():
-            with _blaming(name):
+            try:
                 argument.type.check()
                 if source := argument.type.completer:
                     self._check_dependencies(name, source)
+            except DefinitionError as error:
+                raise _blamed_on(name, error) from None
 
     def _check_dependencies(self, name: str, source: Source) -> None:
         others = [other for other in self.arguments if other != name]

@@ -185,6 +185,8 @@ def _rejoined(items: list[str], choices: list[str]) -> list[str]:
 def read_type(annotation: Any) -> ValueType:
     found = ValueType()
     base = _unwrap(annotation, found)
+    if base is str:
+        return found
     origin, parts = get_origin(base) or base, get_args(base)
     if origin is Literal or isinstance(base, EnumType):
         members = parts if origin is Literal else list(base)
@@ -237,6 +239,8 @@ def _union(parts: list[ValueType], base: Any, found: ValueType) -> ValueType:
 
 def _unwrap(annotation: Any, found: ValueType) -> Any:
     """The type inside Annotated, `| None` and aliases. What they say goes into `found`, the outermost last."""
+    if type(annotation) is type:
+        return annotation
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         base = _unwrap(parts[0], found)
@@ -251,14 +255,14 @@ def _unwrap(annotation: Any, found: ValueType) -> Any:
 
 
 def _absorb(note: Any, found: ValueType) -> None:
-    if get_origin(note) is Annotated:  # one_of(...), suggest(...) or Text, as a note on another type
+    if isinstance(note, str):
+        found.description = note
+    elif get_origin(note) is Annotated:  # one_of(...), suggest(...) or Text, as a note on another type
         _unwrap(note, found)
     elif isinstance(note, Source):
         found.source = note
     elif isinstance(note, _Multiline):
         found.multiline = True
-    elif isinstance(note, str):
-        found.description = note
     elif isinstance(note, FieldInfo):
         found.rules += note.metadata
         found.description = note.description or found.description
