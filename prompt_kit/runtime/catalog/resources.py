@@ -1,8 +1,9 @@
 """Resources and resource templates."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -42,7 +43,7 @@ class Resource:
         self.is_template = bool(self.pattern.variable_names)
         self.precedence = len(re.sub(r"\{.*?\}", "", uri)), uri
         """Of two templates that match, the one with more literal text answers."""
-        self._last_match: tuple[str | None, Any] = None, None
+        self._last_match: tuple[str | None, dict[str, str] | None] = None, None
         self._content = content if isinstance(content, str) else AuthorFunction(content)
         self.function = function = None if isinstance(self._content, str) else self._content
         self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
@@ -66,7 +67,7 @@ class Resource:
         asked, texts = self._last_match
         if uri is not asked:
             slots = self.pattern.match(uri)
-            texts = slots and {name: text if type(text) is str else as_typed(text) for name, text in slots.items()}
+            texts = None if slots is None else {name: as_typed(text) for name, text in slots.items()}
             self._last_match = uri, texts
         return texts
 
@@ -80,12 +81,14 @@ class Resource:
 
     def values(self, uri: str) -> dict[str, Any]:
         """The checked variables of a URI that this resource matches."""
-        if self.function:
-            self.function.refuse_reloaded_types()
         given = self.match(uri) or {}
         if "&" in uri:
             given = given | {name: self._joined(name, each) for name, each in repeated_keys(self.pattern, uri).items()}
-        return self.signature.bind(given)
+        return self.function.with_current_types(self.signature.bind, given) if self.function else {}
+
+    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
+        work = partial(self.signature.complete, name, typed, others)
+        return self.function.with_current_types(work) if self.function else work()
 
     def _joined(self, name: str, texts: list[str]) -> str:
         """One value for a key that the query repeats. `texts` are still percent-encoded."""
