@@ -82,6 +82,15 @@ def _saves_to_file(delivery: Delivery, rule: ClientRule) -> Effect:
     return _about(kinds, "saves binary content to a file, and sends only its path")
 
 
+def _omits_binary(delivery: Delivery, rule: ClientRule) -> Effect:
+    def note(content: Json) -> str | None:
+        is_attached = content["resource"].get("mimeType", "").startswith(("image/", "application/pdf"))
+        return None if is_attached else "‹a note that a binary resource was omitted›"
+
+    is_lost = delivery.replace("resource", note)
+    return ("omits a binary resource that is neither an image nor a PDF", tag_pattern("embed")) if is_lost else None
+
+
 def _first_message_only(delivery: Delivery, rule: ClientRule) -> Effect:
     messages, cause = delivery.messages, tag_pattern("assistant", *_TAGS.values())
     delivery.messages = [text_message("user", text) for text in texts_of(messages[:1])]
@@ -129,6 +138,7 @@ STEPS: dict[str, Step] = {
     "json-encodes": _json_encodes,
     "labels-attachments": _labels_attachments,
     "no-prompts": _no_prompts,
+    "omits-binary": _omits_binary,
     "placeholder-for-link": _placeholder_for_link,
     "raw-json": _raw_json,
     "rereads-files": _rereads_files,

@@ -68,11 +68,12 @@ def test_resources_and_partials_say_that_they_are_defined(start):
 
 
 def test_export_and_config_reports_set_their_warnings_apart(start):
-    notebook = start(ECHO, "%%prompt never\n{{ 1 / 0 }}", "%prompt export s.py --force", "%prompt config codex s.py")
+    config = "%prompt config codex s.py --no-tools"
+    notebook = start(ECHO, "%%prompt never\n{{ 1 / 0 }}", "%prompt export s.py --force", config)
     expect(notebook.output(3).locator(".pk-warned")).to_have_text("Exported, with 1 warning")
     expect(notebook.output(3).locator(".pk-is-warning")).to_contain_text("never")
     expect(notebook.output(3).get_by_role("row", name="Prompts")).to_contain_text("echo, never")
-    expect(notebook.output(4).locator(".pk-is-warning")).to_contain_text("add --tools")
+    expect(notebook.output(4).locator(".pk-is-warning")).to_contain_text("Without --tools")
     notebook.output(4).get_by_role("button", name="Copy").click()
     assert eventually(notebook.clipboard).strip() == notebook.output(4).locator("pre").inner_text().strip()
     notebook.run_last("%%capture said\n%prompt export s.py")

@@ -214,6 +214,10 @@ def test_viewing_a_prompt_as_a_client(start):
     notebook.run(1, REVIEW.replace("On it.", "At once."))
     expect(result(pane)).to_contain_text("At once.")
     expect(result(pane)).to_contain_text("[assistant]")
+    pane.get_by_label("View as").select_option("Codex")
+    expect(result(pane)).to_contain_text("Nothing reaches the model.")
+    pane.get_by_role("button", name="--tools").click()
+    expect(result(pane)).to_contain_text("At once.")
     pane.get_by_label("View as").select_option("Server")
     expect(pane.locator(".pk-assistant")).to_contain_text("At once.")
 

@@ -18,12 +18,14 @@ EMBED = prompt("Read:\n{% embed data='Text' %}")
 LINK = prompt("Read:\n{% assistant %}\n{% link 'docs://a' %}")
 TURNS = prompt("Ask\n{% assistant %}\nAnswer")
 PLAIN = prompt("It costs {{ x }}.", X)
+QUIET = "--ignore json-encodes"
 PLANTED = [
     ("vscode", "drops-content", "error", prompt("Hear:\n{% audio data='a'.encode(), mime='audio/wav' %}"), 5),
     ("vscode", "drops-content", "error", LINK, 6),
     ("vscode", "rereads-files", "warning", prompt("{% embed 'file:///a.md', data='A' %}"), 4),
-    ("claude-code", "splits-arguments", "warning", prompt("{{ x }}", "x: Text  # The x"), 3),
-    ("claude-code", "splits-arguments", "warning", prompt("{{ x }}", X, "example(x='a b')"), 3),
+    ("claude-code", "splits-arguments", "note", prompt("{{ x }}", "x: Text  # The x"), 3),
+    ("claude-code", "splits-arguments", "note", prompt("{{ x }}", X, "example(x='a b')"), 3),
+    ("claude-code", "drops-roles", "warning", TURNS, 5),
     ("gemini-cli", "first-message-only", "error", TURNS, 5),
     ("gemini-cli", "first-message-only", "error", prompt("{% embed data='Text' %}"), 4),
     ("gemini-cli", "no-completion", "note", prompt("{{ x }}", "x: bool  # The x"), None),
@@ -39,26 +41,31 @@ PLANTED = [
     ("zed", "drops-content", "warning", LINK, 6),
     ("goose", "roles-must-alternate", "warning", EMBED, 5),
     ("goose", "placeholder-for-link", "warning", LINK, 6),
-    ("codex", "no-prompts", "warning", PLAIN, None),
+    ("codex", "no-prompts", "error", PLAIN, None),
 ]
 
 
 @pytest.mark.parametrize(("client", "rule", "level", "cell", "line"), PLANTED, ids=[f"{a}-{b}" for a, b, *_ in PLANTED])
 def test_a_loss_is_named_and_its_remedy_ends_it(notebook, client, rule, level, cell, line):
     assert notebook.check("%%resource docs://a\nA", cell)["findings"] == []
-    (finding,) = notebook.check(flags=f"--client {client}")["findings"]
+    (finding,) = notebook.check(flags=f"--client {client} {QUIET}")["findings"]
     assert (finding["client"], finding["rule"], finding["level"]) == (client, rule, level)
     assert finding.get("place", {}).get("line") == line
     assert CLIENTS[client].title in finding["detail"]
     if level != "note":
         (remedy,) = [flag for flag in ("--flatten", "--tools") if flag in finding["fix"]]
-        left = [each["rule"] for each in notebook.check(flags=f"--client {client} {remedy}")["findings"]]
+        left = [each["rule"] for each in notebook.check(flags=f"--client {client} {remedy} {QUIET}")["findings"]]
         assert left == ["lost-to-flatten"] * ("audio" in cell)
 
 
 def test_a_plain_prompt_loses_nothing_where_there_are_prompts(notebook):
     cell = prompt("It costs {{ x }}.", X, "example(x='$5!`')")
-    assert notebook.check(cell, flags="--client " + " ".join(CLIENTS.keys() - {"codex"}))["findings"] == []
+    assert notebook.check(cell, flags=f"--client {' '.join(CLIENTS.keys() - {'codex'})} {QUIET}")["findings"] == []
+
+
+def test_what_holds_for_every_prompt_is_said_once(notebook):
+    (finding,) = notebook.check(PLAIN, PLAIN.replace(" p ", " q "), flags="--client gemini-cli --flatten")["findings"]
+    assert (finding["rule"], finding["level"], finding.get("subject")) == ("json-encodes", "warning", None)
 
 
 def test_a_branch_that_only_one_choice_takes_is_seen(notebook):
@@ -68,7 +75,7 @@ def test_a_branch_that_only_one_choice_takes_is_seen(notebook):
 
 def test_a_branch_that_only_an_optional_argument_takes_is_seen(notebook):
     cell = '%%prompt p\n"About."\nx: str = ""  # X\n---\nA{% if x %}{% assistant %}{{ x }}{% endif %}'
-    assert [each["rule"] for each in notebook.check(cell, flags="--client gemini-cli")["findings"]] == [
+    assert [each["rule"] for each in notebook.check(cell, flags=f"--client gemini-cli {QUIET}")["findings"]] == [
         "first-message-only"
     ]
 
@@ -101,8 +108,8 @@ def seen_by(kit, folder):
     ("client", "texts"),
     [
         ("vscode", ["--USER\nAsk it\n\n--ASSISTANT\nAnswer\n\n--USER\nAgain", "The file"]),
-        ("gemini-cli", ["Ask it"]),
-        ("opencode", ["Ask it\n\nAnswer\n\nAgain"]),
+        ("gemini-cli", ['"Ask it"']),
+        ("opencode", ["Ask it\nAnswer\nAgain"]),
         ("zed", ["Ask it", "resource://files/a.md", "Answer", "Again"]),
         ("goose", []),
         ("cursor", ["Ask it", "The file", "Answer", "Again"]),
@@ -115,5 +122,5 @@ def test_what_the_model_receives(seen_by, client, texts):
 
 @pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex"}))
 def test_flatten_loses_no_text(seen_by, client):
-    received = transcript(seen_by(client, flatten=True))
+    received = transcript(seen_by(client, flatten=True)).replace("\\n", "\n")
     assert [text for text in ("Ask it", "The file", "[assistant]\n\nAnswer", "Again") if text not in received] == []

@@ -13,6 +13,7 @@ from prompt_kit.clients.settings import SETTINGS, registration_commands
 from prompt_kit.export.writing.header import read_facts
 
 SHOP = {"SHOP_URL": "https://shop.example"}
+BOTH = ["--flatten", "--tools"]
 SETUP = """import os
 from prompt_kit import here, kit
 import shop
@@ -124,6 +125,27 @@ def test_the_docstring_is_only_for_people(server, capsys):
     assert '"SHOP_URL"' in command(capsys, "config", "cursor", server.with_name("edited.py"))[1]
 
 
+@pytest.mark.parametrize(
+    ("client", "flags"),
+    [("claude-code", []), ("gemini-cli", ["--flatten"]), *((each, BOTH) for each in ("opencode", "codex"))],
+)
+def test_a_client_gets_the_flags_that_it_needs_and_is_told_so(server, capsys, client, flags):
+    _, printed, note = command(capsys, "config", client, server)
+    assert [each for each in command_of(client, entry_of(client, printed)[1]) if each in BOTH] == flags
+    assert re.findall(r"The settings have (\S+), since", note) == flags
+    _, printed, note = command(capsys, "config", client, server, "--no-flatten", "--no-tools")
+    assert not set(BOTH).intersection(command_of(client, entry_of(client, printed)[1]))
+    assert re.findall(r"Without (\S+), prompts may not arrive whole", note) == flags
+
+
+@pytest.mark.parametrize("character", ["\x01", "\x1b", "\x7f", "\t", "\n", "😀"])
+def test_codex_gets_valid_toml_for_any_path(server, capsys, tmp_path, character):
+    (root := tmp_path / f"a{character}b").mkdir()
+    entry = entry_of("codex", command(capsys, "config", "codex", server, "--root", root)[1])[1]
+    assert str(root) in entry["args"]
+    assert (entry["required"], entry["default_tools_approval_mode"]) == (True, "approve")
+
+
 def test_a_shell_reads_each_registration_command_as_meant():
     run = ["uvx", "--from", "git+https://example.com/it's $HOME.git#subdirectory=a b", "team"]
 
@@ -136,7 +158,7 @@ def test_a_shell_reads_each_registration_command_as_meant():
     assert json.loads(lines.pop("vscode")[2]) == entry
     assert {client: each[3:] for client, each in lines.items()} == {
         "claude-code": ["--env", "KEY=${KEY}", "--transport", "stdio", "--scope", "user", "my-team", "--", *run],
-        "gemini-cli": ["-s", "user", "-e", "KEY=${KEY}", "my-team", "uvx", "--", *run[1:]],
-        "codex": ["my-team", "--env", "KEY=a b", "--", *run, "--tools"],
-        "opencode": ["my-team", "--env", "KEY={env:KEY}", "--", *run],
+        "gemini-cli": ["-s", "user", "-e", "KEY=${KEY}", "my-team", "uvx", "--", *run[1:], "--flatten"],
+        "codex": ["my-team", "--env", "KEY=a b", "--", *run, "--flatten", "--tools"],
+        "opencode": ["my-team", "--env", "KEY={env:KEY}", "--", *run, "--flatten", "--tools"],
     }

@@ -61,7 +61,7 @@ def repository(tmp_path_factory):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_folder_is_all_that_is_printed_of_this_machine(package, client, capsys, monkeypatch):
     monkeypatch.chdir(package)
-    status, printed, note = command(capsys, "config", client, ".", "--tools")
+    status, printed, note = command(capsys, "config", client, ".", "--tools", "--no-flatten")
     name, entry = entry_of(client, printed)
     assert (status, name) == (0, "team-prompts")
     assert command_of(client, entry) == ["uvx", "--from", str(package), "team_prompts", "--tools"]
@@ -160,7 +160,7 @@ def unused_port():
         ("gemini-cli", {"type": "http"}, "Bearer ${MCP_TOKEN}"),
         ("cursor", {}, "Bearer ${env:MCP_TOKEN}"),
         ("zed", {}, "Bearer YOUR_TOKEN"),
-        ("codex", {}, 'bearer_token_env_var = "MCP_TOKEN"'),
+        ("codex", {"required": True, "default_tools_approval_mode": "approve"}, 'bearer_token_env_var = "MCP_TOKEN"'),
         ("goose", {"type": "streamable_http", "name": "prompts", "enabled": True}, 'env_keys: ["MCP_TOKEN"]'),
         ("opencode", {"type": "remote"}, "Bearer {env:MCP_TOKEN}"),
     ],

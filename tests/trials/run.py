@@ -25,7 +25,9 @@ _OWN_WORDS = re.compile(r"\s*<(system-reminder|session_context|environment_conte
 
 def prompt_kit(*words):
     command = [sys.executable, "-m", "prompt_kit", *map(str, words)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True).stdout
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def export_both(folder):

@@ -1,0 +1,153 @@
+"""Holds View as, `check --client` and the server to what real clients sent a mock model, as run.py recorded it."""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+from kernels import Kernel
+from mcp import types
+from servers import export, on_stdio
+from trial_cases import CASES, CELLS, GIT_CASES, GIT_NOTEBOOK, RECORDINGS
+
+from prompt_kit.clients.profiles import CLIENTS
+from prompt_kit.clients.settings import SETTINGS
+from prompt_kit.runtime.content.results import body_of, kind_of
+
+RECORDED = {path.stem: json.loads(path.read_text("utf-8")) for path in sorted(RECORDINGS.glob("*.json"))}
+RUNS = sorted({(name, " ".join(each["flags"])) for name in RECORDED for each in RECORDED[name]["prompts"]})
+# Not the prompt: the typed line, a client's framing, and what the server has opencode tell the model.
+FRAMING = re.compile(r"CALL |<command-message>|Wall time:|\[Image: source|Attached media|<audio content omitted")
+RELAYED = re.compile(r"Call the tool whose name|Do nothing but tell me")
+VIEW_AS = """
+def view_as(name, values, client, flags):
+    from prompt_kit.views.widgets.workbench import FormState, Workbench
+    session = get_ipython().prompt_kit_magics.session
+    state = FormState(client=client, flatten="--flatten" in flags, tools="--tools" in flags)
+    pane = Workbench(session.connection, session.model_choice, name, values, state)
+    pane.loaded.wait()
+    while pane.is_busy:
+        __import__("time").sleep(0.001)
+    pane.close()
+    return pane._shown.shown
+"""
+
+
+@pytest.fixture(scope="module")
+def kernels(tmp_path_factory):
+    """By the server's name."""
+    git_cells = json.loads(GIT_NOTEBOOK.read_text("utf-8"))["cells"]
+    git_sources = ["".join(each["source"]) for each in git_cells if each["cell_type"] == "code"]
+    with Kernel(tmp_path_factory.mktemp("trial")) as trial, Kernel(tmp_path_factory.mktemp("git")) as git:
+        trial.run(*CELLS)
+        shutil.copy(GIT_NOTEBOOK.with_name("STYLE.md"), git.folder)
+        git.run(*(each for each in git_sources if not re.search("^%prompt ", each, re.MULTILINE)))
+        for each in (trial, git):
+            each.run(VIEW_AS, silent=True)
+        yield {"trial": trial, "git-assistant": git}
+
+
+def cases(client, flags):
+    return [each for each in RECORDED[client]["prompts"] if each["flags"] == flags.split()]
+
+
+def received(case):
+    """The prompt's part of it, as (kind, text)."""
+    return [(kind, text) for _, kind, text in case["received"] if not (FRAMING.match(text) or RELAYED.match(text))]
+
+
+def served(kernels, case):
+    return kernels[case["server"]].value(f"kit.get({case['prompt']!r}, **{case['values']}).wire['messages']")
+
+
+def is_same(shown, recorded):
+    """The view has ‹words› for what it cannot know. The order of JSON's keys is the client's own."""
+    if recorded.startswith("{"):
+        return json.loads(shown) == json.loads(recorded)
+    return re.fullmatch(re.sub("‹.*?›", ".+", re.escape(shown)), recorded, re.DOTALL)
+
+
+def has_all_content(messages, parts):
+    """Every text, link and image is there, and none as raw JSON."""
+    texts = [text for _, text in parts]
+
+    def has(content):
+        wanted = content["uri"] if kind_of(content) == "link" else body_of(content).get("text")
+        return wanted.strip() in "\n".join(texts) if wanted else (kind_of(content), "") in parts
+
+    return all(has(each["content"]) for each in messages) and not any(text.startswith('{"type"') for text in texts)
+
+
+def is_whole(messages, parts):
+    needs_labels = any(each["role"] == "assistant" for each in messages)
+    return has_all_content(messages, parts) and needs_labels == ("[assistant]" in str(parts))
+
+
+def decoded(client, case):
+    return [(kind, json.loads(text) if client == "gemini-cli" else text) for kind, text in received(case)]
+
+
+@pytest.mark.parametrize(("client", "flags"), RUNS)
+def test_view_as_shows_what_the_model_was_sent(kernels, client, flags):
+    for case in cases(client, flags):
+        call = f"view_as({case['prompt']!r}, {case['values']}, {client!r}, {flags!r})"
+        shown, parts = kernels[case["server"]].value(call), received(case)
+        assert [(each["role"], each["content"]["type"]) for each in shown] == [("user", kind) for kind, _ in parts], (
+            case
+        )
+        for each, (_, text) in zip(shown, parts, strict=True):
+            assert is_same(each["content"].get("text", ""), text), (each, text)
+
+
+@pytest.mark.parametrize(("client", "flags"), RUNS)
+def test_check_names_just_the_prompts_that_did_not_arrive_whole(kernels, client, flags):
+    trials = [each for each in cases(client, flags) if each["server"] == "trial"]
+    broken = {each["prompt"] for each in trials if not is_whole(served(kernels, each), decoded(client, each))}
+    findings = kernels["trial"].check(flags=f"--client {client} {flags} --ignore missing-description")["findings"]
+    named = {each.get("subject") for each in findings if each["level"] != "note" and each["rule"] != "json-encodes"}
+    tried = {each["prompt"] for each in trials}
+    assert (tried if None in named else named & tried) == broken
+
+
+@pytest.mark.parametrize("client", RECORDED)
+def test_the_git_prompts_arrive_from_the_printed_settings(kernels, client):
+    git = [each for each in cases(client, " ".join(SETTINGS[client].flags)) if each["server"] == "git-assistant"]
+    assert [(each["prompt"], each["values"]) for each in git] == GIT_CASES
+    broken = [each["prompt"] for each in git if not has_all_content(served(kernels, each), decoded(client, each))]
+    assert broken == (["review-code"] if client == "gemini-cli" else [])  # It puts the pasted code on one line.
+
+
+@pytest.mark.parametrize("client", RECORDED)
+def test_the_profile_is_of_the_version_that_was_run(kernels, client):
+    recording, evidence = RECORDED[client], CLIENTS[client].evidence
+    assert recording["package"].endswith(f"@{evidence.version}")
+    assert (evidence.kind, evidence.date) == ("run", recording["date"][:7])
+    assert [(each["prompt"], each["values"]) for each in recording["prompts"][: len(CASES)]] == CASES
+    rules = {each["rule"] for each in kernels["trial"].check(flags=f"--client {client}")["findings"]}
+    assert ("no-completion" in rules) == (recording.get("completes") is False)
+    assert ("no-list-changes" in rules) == (recording.get("follows_list_changes") is False)
+    assert ("json-encodes" in rules) == (received(recording["prompts"][0])[0][1][0] == '"')
+
+
+def test_only_a_client_with_a_recording_counts_as_run():
+    assert {name for name, client in CLIENTS.items() if client.evidence.kind == "run"} == set(RECORDED)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    return export(tmp_path_factory.mktemp("server"), *CELLS)
+
+
+@pytest.mark.parametrize("flags", [flags for client, flags in RUNS if client == "opencode"])
+def test_the_server_still_answers_opencode_as_recorded(server, flags):
+    opencode = types.Implementation(name="opencode", version="1")
+    with on_stdio(server, *flags.split(), mode="legacy", client_info=opencode) as client:
+        arguments = {each.name: each.arguments or [] for each in client.list_prompts().prompts}
+        for case in (each for each in cases("opencode", flags) if each["server"] == "trial"):
+            dollars = {each.name: f"${number}" for number, each in enumerate(arguments[case["prompt"]], start=1)}
+            answer = client.get_prompt(case["prompt"], dollars).messages[0].content.text
+            recorded = case["received"][0][2]
+            assert bool(RELAYED.match(answer)) == bool(RELAYED.match(recorded)), case
+            if RELAYED.match(answer):
+                assert recorded.startswith(answer.replace("$ARGUMENTS", shlex.join(case["values"].values())))
