@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from kernels import Kernel
@@ -10,6 +12,11 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a test often waits for another process. Each worker may start a browser."""
+    return min((os.cpu_count() or 1) + 1, 8)
 
 
 @pytest.fixture

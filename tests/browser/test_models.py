@@ -55,7 +55,7 @@ def test_run_streams_stops_and_keeps_the_previous_reply(start_with, provider):
     press(pane, "Stop")
     expect(replies.last).to_contain_text("stopped")
     assert [each["role"] for each in provider.requests[1]["messages"]] == ["user"]
-    assert text_in(provider.requests[1]).startswith("Read this **python** code for flask")
+    assert text_in(provider.requests[1]).startswith('"Read this **python** code for flask')
 
     provider.respond = lambda body: Refusal(401, f"Wrong key {KEY}", "authentication_error")
     press(pane, "Run")

@@ -107,7 +107,9 @@ def test_with_no_kernel_there_is_the_preview_and_one_line(start):
     notebook.page.evaluate(f"void {KERNEL}.requestExecute({{code: 'import os; os._exit(1)'}})")
     notebook.page.locator(".jp-Dialog button").click()
     expect_saved_previews()
-    notebook.restart()
+    # A restart could cross the one that the server makes by itself, and never end.
+    notebook.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.changeKernel({{name: 'python3'}}) }}")
+    notebook.wait_until_idle()
     notebook.run_all()
     expect(result(notebook.live(3))).to_contain_text("On it.")
     notebook.page.evaluate(f"{PANEL}.sessionContext.shutdown()")

@@ -20,10 +20,14 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "docmanager-extension/plugin": {"autosave": False},
 }
-CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+CHROMIUM_FLAGS = [
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # No request leaves this machine.
+]
 AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).violations
     .filter(each => ["serious", "critical"].includes(each.impact))
     .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
+EMPTY_THE_WINDOW = "[...jupyterapp.shell.widgets('main')].forEach(each => each.dispose())"
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
@@ -63,6 +67,8 @@ def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
 class Lab:
     def __init__(self, browser, root, address, token, app):
         self.browser, self.root, self.address, self._token, self._app = browser, root, address, token, app
+        self._spare_pages = {}
+        """By the window's size. To load JupyterLab takes longer than most tests, so a page serves one after another."""
 
     def write(self, name, *cells):
         kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -74,33 +80,36 @@ class Lab:
         NotebookNotary(data_dir=str(self.root.parent / "data")).sign(nbformat.read(self.root / name, 4))
 
     def open(self, name, width=1280, height=900, scale=1):
-        context = self.browser.new_context(
-            viewport={"width": width, "height": height},
-            device_scale_factor=scale,
-            permissions=["clipboard-read", "clipboard-write"],
-        )
-        page = context.new_page()
-        page.set_default_timeout(120_000)
-        notebook = OpenNotebook(page, self.address, self.root)
-        route = "notebooks" if self._app == "notebook" else f"lab/workspaces/w{secrets.token_hex(4)}/tree"
-        page.goto(f"{self.address}/{route}/{quote(name)}?token={self._token}")
+        spare = self._spare_pages.setdefault((width, height, scale), [])
+        if spare:
+            notebook = OpenNotebook(spare.pop(), self.address, self.root, spare)
+            notebook.command("docmanager:open", path=name)
+        else:
+            context = self.browser.new_context(
+                viewport={"width": width, "height": height},
+                device_scale_factor=scale,
+                permissions=["clipboard-read", "clipboard-write"],
+            )
+            notebook = OpenNotebook(context.new_page(), self.address, self.root, spare)
+            route = "notebooks" if self._app == "notebook" else f"lab/workspaces/w{secrets.token_hex(4)}/tree"
+            notebook.page.set_default_timeout(120_000)
+            notebook.page.goto(f"{self.address}/{route}/{quote(name)}?token={self._token}")
         notebook.wait_until_idle()
-        page.evaluate("jupyterapp.shell.collapseLeft()")
+        notebook.page.evaluate("jupyterapp.shell.collapseLeft()")
         return notebook
 
 
 class OpenNotebook:
-    def __init__(self, page, address, root):
-        self.page, self._root = page, root
+    def __init__(self, page, address, root, spare_pages):
+        self.page, self._root, self._spare_pages = page, root, spare_pages
         self.outside_requests, self.script_errors = [], []
-        page.on("pageerror", lambda error: self.script_errors.append(error.stack))
         own = (address, "data:", "blob:")
-
-        def note(route):
-            self.outside_requests.append(route.request.url)
-            route.abort()
-
-        page.route(lambda url: not url.startswith(own), note)
+        self._listeners = {
+            "pageerror": lambda error: self.script_errors.append(error.stack),
+            "request": lambda request: request.url.startswith(own) or self.outside_requests.append(request.url),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
 
     def command(self, name, **arguments):
         self.page.evaluate(
@@ -192,5 +201,10 @@ class OpenNotebook:
 
     def close(self):
         self.page.evaluate("jupyterapp.serviceManager.sessions.refreshRunning()")
-        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-        self.page.context.close()
+        self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+        self.page.evaluate(EMPTY_THE_WINDOW)
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+        for other in self.page.context.pages[1:]:
+            other.close()
+        self._spare_pages.append(self.page)
