@@ -6,12 +6,12 @@ Nothing here runs for a request. A connection is looked at only when the server 
 import asyncio
 import errno
 import logging
-import os
 import sys
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -128,7 +128,7 @@ def _most_connections(connections: int) -> int:
     if free == resource.RLIM_INFINITY:
         return MOST_CONNECTIONS
     with suppress(OSError):
-        free -= len(os.listdir("/dev/fd")) - connections  # noqa: PTH208
+        free -= len(list(Path("/dev/fd").iterdir())) - connections
     return min(MOST_CONNECTIONS, max(8, free * 3 // 4))
 
 

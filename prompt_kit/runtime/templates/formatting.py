@@ -47,10 +47,7 @@ def _is_narrow(pattern: str) -> bool:
 
 def _are_small(values: Iterable[Any]) -> bool:
     """With a short and narrow pattern, these can go straight to Python."""
-    for value in values:  # noqa: SIM110 (a generator costs more than the formatting)
-        if type(value) not in _SIMPLE or (type(value) is str and len(value) > _SMALL_TEXT):
-            return False
-    return True
+    return all(type(each) in _SIMPLE and (type(each) is not str or len(each) <= _SMALL_TEXT) for each in values)
 
 
 def percent(pattern: Any, values: Any) -> Any:
