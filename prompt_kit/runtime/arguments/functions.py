@@ -16,7 +16,14 @@ from pydantic import BaseModel
 
 from ..errors import DefinitionError
 from .annotations import Annotations
-from .callables import call_by_name, docstrings_of, layers, name_of, parameters_of, refuse_spent_results
+from .callables import (
+    call_by_name,
+    docstrings_of,
+    layers,
+    name_of,
+    parameters_of,
+    refuse_spent_results,
+)
 from .docstrings import read_docstring
 from .host_context import refuse_context
 from .signature import declare

@@ -19,7 +19,11 @@ from .notifications import Notifier
 from .opencode import answer_opencode, is_opencode
 from .pacing import Pace
 from .replies import METHODS, Context, as_reply, respond
-from .sdk_internals import on_session_end, skip_header_checks_of_tools, trace_only_when_configured
+from .sdk_internals import (
+    on_session_end,
+    skip_header_checks_of_tools,
+    trace_only_when_configured,
+)
 from .tools import Tools
 from .versions import for_version
 

@@ -3,7 +3,16 @@
 import inspect
 import sys
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sized, ValuesView
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sized,
+    ValuesView,
+)
 from collections.abc import Set as AbstractSet
 from functools import lru_cache, partial
 from operator import is_
