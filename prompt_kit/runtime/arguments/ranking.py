@@ -41,6 +41,7 @@ class _Search:
         self.ranks: list[list[str]] = [[], [], [], []]
         """The first values of each rank. A value is in the lower ranks too."""
         self.total = 0
+        self._most_match = False
 
     def look_in(self, block: list[str]) -> None:
         text, outline = self._joined(block)
@@ -48,7 +49,7 @@ class _Search:
             text, outline = self._joined(list(map(_without_separators, block)))
         if len(self._wanted) > _LONG_TEXT and max(map(len, outline.split("\0"))) < len(self._wanted):
             return  # Spares a long paste the making of its pattern.
-        count = len(self._scattered.findall(outline))
+        count = self._count(outline, len(block))
         self.total += count
         if not count:
             return
@@ -60,15 +61,32 @@ class _Search:
             if len(rank) == self._most:
                 break  # The lower ranks cannot be shown.
 
+    def _count(self, outline: str, size: int) -> int:
+        """Each find has its price, so this looks for whichever were fewer in the last block: matches or misses."""
+        if self._most_match:
+            count = size + 1 - len(self._unmatched.findall(outline))  # It finds the last separator too.
+        else:
+            count = len(self._scattered.findall(outline))
+        self._most_match = count * 2 > size
+        return count
+
     def _joined(self, block: list[str]) -> tuple[bytes, str]:
         """With a separator before and after each value; and the same without letters that were not typed."""
         text = folded_utf8(["", *block, ""])
         return text, text.translate(None, self._other_letters).decode("utf-8", "surrogatepass")
 
     @cached_property
+    def _letters_in_order(self) -> str:
+        """Possessive, since backtracking is some twenty times slower on misses."""
+        return "".join(f"[^{letter}\0]*+{letter}" for letter in map(re.escape, self._wanted))
+
+    @cached_property
     def _scattered(self) -> re.Pattern[str]:
-        """Possessive, since backtracking is some twenty times slower on misses. The empty group spares the copies."""
-        return re.compile("\0" + "".join(f"[^{letter}\0]*+{letter}" for letter in map(re.escape, self._wanted)) + "()")
+        return re.compile(f"\0{self._letters_in_order}()")  # The empty group spares the copies.
+
+    @cached_property
+    def _unmatched(self) -> re.Pattern[str]:
+        return re.compile(f"\0(?!{self._letters_in_order})")
 
     def _spelling(self, outline: str, block: list[str]) -> Iterator[str]:
         yield from compress(block, (self._scattered.match(f"\0{each}") for each in outline.split("\0")[1:]))

@@ -77,6 +77,8 @@ def test_searching_in_blocks_ranks_as_one_by_one(data, letters, most):
     expected = sorted((each for each in values if rank_of(each, typed) < 4), key=lambda each: rank_of(each, typed))
     values[4:4] = map(str, range(994))  # A block ends among them.
     assert best_matches(values, typed, most) == (expected[:most], len(expected))
+    matching = [f"{typed}{number}" for number in range(1000)]  # After such a block, the misses are counted.
+    assert best_matches(matching + values[998:], typed, 1)[1] == 1000 + len(set(values[998:]) & set(expected))
 
 
 def test_typed_text_is_no_pattern(complete):
