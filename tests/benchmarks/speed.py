@@ -24,11 +24,14 @@ from speed_clients import LEGACY, connected, cpu_seconds, on_http, on_stdio, pea
 from speed_servers import ARGUMENTS, CANDIDATES, OURS, PEERS, Servers
 
 from prompt_kit.runtime.catalog.handlers import completion_params
+from prompt_kit.runtime.serving.pacing import PER_SECOND
 
 FEW = 10
 CONNECTIONS = 16
 TURN_SECONDS = 1.0
 """How long a server is kept busy in each round."""
+COMPLETION_PAUSE_SECONDS = 1 / PER_SECOND
+"""The kit's rate limit would make it wait. A request costs more after a wait, so every server gets the same."""
 TYPED = {
     "prefix": "src/",
     "substring": "module_",
@@ -157,6 +160,8 @@ class Benchmark:
                 count += 1
                 if time.perf_counter() - started < TURN_SECONDS:
                     method, params = open_requests[client] = requests[count % FEW]
+                    if method == "completion/complete":
+                        time.sleep(COMPLETION_PAUSE_SECONDS)
                     client.send(method, **params)
         return count / (time.perf_counter() - started), (cpu_seconds(process) - cpu_before) / count * 1e6
 

@@ -11,7 +11,6 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import psutil
 from programs import free_port, listening
 from servers import MODERN, greeting
 
@@ -125,7 +124,8 @@ def connected(process, version):
 
 
 def cpu_seconds(process):
-    return sum(psutil.Process(process.pid).cpu_times()[:2])
+    """By the clock that clock_getcpuclockid(3) names. The figures in /proc count only hundredths of a second."""
+    return time.clock_gettime(~process.pid << 3 | 2)
 
 
 def peak_mib(process):
