@@ -128,7 +128,7 @@ def _most_connections(connections: int) -> int:
     if free == resource.RLIM_INFINITY:
         return MOST_CONNECTIONS
     with suppress(OSError):
-        free -= len(list(Path("/dev/fd").iterdir())) - connections
+        free -= sum(1 for _ in Path("/dev/fd").iterdir()) - connections
     return min(MOST_CONNECTIONS, max(8, free * 3 // 4))
 
 
