@@ -33,6 +33,8 @@ def main(words: list[str] | None = None) -> int:
 
 
 def run_program() -> int:
+    # nbformat's jsonschema would spend two seconds loading this, for a check that notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         return main()
     finally:

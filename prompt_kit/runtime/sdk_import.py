@@ -1,4 +1,4 @@
-"""Imports the SDK more quickly, in a process that is an export's own."""
+"""Imports the SDK more quickly, in a process that is an export's own or the kit's."""
 
 import importlib
 from contextlib import ExitStack

@@ -22,6 +22,7 @@ SETTINGS = {
 }
 CHROMIUM_FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"),
+    *("--disable-gpu", "--disable-software-rasterizer"),  # A GPU that is imitated takes much of the processor.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # No request leaves this machine.
 ]
 AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).violations

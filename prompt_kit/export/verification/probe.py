@@ -3,9 +3,12 @@
 The server gets one more method, with which the kernel asks about its data.
 """
 
+# ruff: noqa: E402
+
 import __future__
 
 import ast
+import gc
 import importlib
 import json
 import linecache
@@ -20,12 +23,21 @@ from types import ModuleType
 from typing import Any
 
 import psutil
+
+from ...runtime.sdk_import import import_sdk_lazily
+
+# As an export loads the SDK, and while the kernel is still planning.
+gc.disable()
+import_sdk_lazily()
 from mcp.types import RequestParams
 
-from ...runtime.serving import server  # noqa: F401 (it loads the SDK while the kernel is still planning)
+from ...runtime.serving import server  # noqa: F401
 from ...tracking.modules import is_local
 from .audit_hook import AuditHook, Forbidden
 from .state import State
+
+gc.freeze()
+gc.enable()
 
 METHOD = "probe/state"
 _NOTABLE_SECONDS = 0.1
