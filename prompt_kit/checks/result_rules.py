@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..clients.connection import CatalogEntry, Connection, Values
 from ..clients.delivery import deliver
-from ..clients.profiles import Client
+from ..clients.profiles import Client, ClientRule
 from ..runtime.content.results import body_of, caption, content_size, kind_of, text_of
 from ..runtime.limits import MIB, size_text
 from ..runtime.text import Json
@@ -25,7 +25,7 @@ class ResultRules:
     secret_finder: SecretFinder
     clients: Sequence[Client]
     flatten: bool
-    found: dict[tuple[str, str | None], Finding] = field(default_factory=dict)
+    found: dict[str | ClientRule, Finding] = field(default_factory=dict)
     """The first of each rule, for each client."""
     _other_results: dict[frozenset[tuple[str, str]], Json] = field(default_factory=dict)
 
@@ -50,11 +50,12 @@ class ResultRules:
                 self._add("secret", f"{subject} holds what looks like a secret: {kind}.", fix)
         for client in self.clients if self.entry.is_prompt else ():
             for loss in deliver(client, self.entry, values, result, self._ask, flatten=self.flatten).losses:
-                if (key := (loss.rule.step, client.name)) not in self.found:
-                    self.found[key] = loss_finding(loss, client, self.entry.target, self.location.first(loss.cause))
+                if loss.rule not in self.found:
+                    place = self.location.first(loss.cause)
+                    self.found[loss.rule] = loss_finding(loss, client, self.entry.target, place)
 
     def _add(self, rule: str, problem: str, fix: str) -> None:
-        self.found.setdefault((rule, None), Finding(rule, self.entry.target, problem, fix, self.location.place))
+        self.found.setdefault(rule, Finding(rule, self.entry.target, problem, fix, self.location.place))
 
     def _ask(self, values: Values) -> Json:
         if (key := frozenset(values.items())) not in self._other_results:

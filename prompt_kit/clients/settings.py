@@ -190,7 +190,10 @@ SETTINGS = {
         remote=lambda url: {"type": "remote", "url": url},
         sign_in="run opencode mcp auth {name}",
         bearer={"oauth": False} | _header("{env:MCP_TOKEN}"),
-        flags={"--flatten": "drops links", "--tools": "gives your values only to a tool"},
+        flags={
+            "--flatten": "drops links, and the embeds and roles of a prompt that is not fetched as a tool",
+            "--tools": "gives your values only to a tool",
+        },
     ),
 }
 

@@ -32,10 +32,11 @@ def add_model_options(parser: Parser) -> None:
 
     add = parser.add_argument
     add("--model", metavar="M", action="append", default=[], help="as in anthropic:claude-haiku-4-5; may repeat")
-    add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help="send what it passes on")
+    about = f"send the model only what this client would pass on: {', '.join(CLIENTS)}"
+    add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help=about)
     add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
-    add("--temperature", metavar="T", type=number(float, 0))
+    add("--temperature", metavar="T", type=number(float, 0), help="how freely the model chooses its words")
 
 
 def sampling_of(options: Options) -> "Sampling":

@@ -63,7 +63,7 @@ class Verb:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
         parser.set_defaults(command=command, json=False, live=False, attended=False, show_partial=_unseen)
         if command and isinstance(self, SessionVerb):
-            about = "run first, in a fresh kernel" + ("; several make one collection" if self.several else "")
+            about = "the notebook to run, in a fresh kernel" + ("; several make one collection" if self.several else "")
             parser.add_argument(
                 "notebooks", metavar="NOTEBOOK", nargs="+" if self.several else 1, type=Path, help=about
             )

@@ -20,7 +20,7 @@ TURNS = prompt("Ask\n{% assistant %}\nAnswer")
 PLAIN = prompt("It costs {{ x }}.", X)
 QUIET = "--ignore json-encodes"
 PLANTED = [
-    ("vscode", "drops-content", "error", prompt("Hear:\n{% audio data='a'.encode(), mime='audio/wav' %}"), 5),
+    ("opencode", "drops-content", "error", prompt("See:\n{% image data='a'.encode(), mime='image/png' %}"), 5),
     ("vscode", "drops-content", "error", LINK, 6),
     ("vscode", "rereads-files", "warning", prompt("{% embed 'file:///a.md', data='A' %}"), 4),
     ("claude-code", "splits-arguments", "note", prompt("{{ x }}", "x: Text  # The x"), 3),
@@ -55,7 +55,16 @@ def test_a_loss_is_named_and_its_remedy_ends_it(notebook, client, rule, level, c
     if level != "note":
         (remedy,) = [flag for flag in ("--flatten", "--tools") if flag in finding["fix"]]
         left = [each["rule"] for each in notebook.check(flags=f"--client {client} {remedy} {QUIET}")["findings"]]
-        assert left == ["lost-to-flatten"] * ("audio" in cell)
+        assert left == []
+
+
+@pytest.mark.parametrize(
+    "flags", ["vscode", "opencode", "opencode --tools", "codex --tools", "codex --tools --flatten"]
+)
+def test_no_flag_is_offered_for_audio_which_none_can_save(notebook, flags):
+    cell = prompt("Hear:\n{% audio data='a'.encode(), mime='audio/wav' %}")
+    (finding,) = notebook.check(cell, flags=f"--client {flags}")["findings"]
+    assert finding["fix"] == "Say in text what the model needs from it."
 
 
 def test_a_plain_prompt_loses_nothing_where_there_are_prompts(notebook):

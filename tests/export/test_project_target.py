@@ -44,16 +44,17 @@ def test_a_file_of_someone_elses_is_not_replaced_by_a_new_one(notebook, team):
     assert files_in(team) == before
 
 
-@pytest.mark.parametrize("name", [CODE, "README.md", "pyproject.toml", "src/team/_runtime/api.py"])
-def test_an_edit_is_kept_until_force(notebook, team, name):
+def test_an_edit_is_kept_until_force(notebook, team):
+    names = sorted([CODE, "README.md", "pyproject.toml", "src/team/_runtime/api.py"])
     notebook.run(EXPORT)
     put(team, {each: data.replace(b"\n", b"\r\n") for each, data in files_in(team).items()})
     notebook.run(f"{EXPORT} --check")
-    put(team, {name: (team / name).read_bytes() + b"# mine\n"})
-    assert notebook.fails(EXPORT).strip().endswith(f"--force.\n  {name}")
-    assert "is stale" in notebook.fails(f"{EXPORT} --check")
+    put(team, {name: (team / name).read_bytes() + b"# mine\n" for name in names})
+    assert sorted(notebook.fails(EXPORT).rpartition("--force.")[2].split()) == names
+    stale = notebook.fails(f"{EXPORT} --check")
+    assert ("is stale" in stale, sorted(stale.rpartition("--check.")[2].split())) == (True, names)
     notebook.run(f"{EXPORT} --force")
-    assert b"# mine" not in (team / name).read_bytes()
+    assert [name for name in names if b"# mine" in (team / name).read_bytes()] == []
 
 
 def test_a_record_cannot_have_files_outside_the_folder_removed(notebook, folder, team):

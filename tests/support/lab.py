@@ -56,6 +56,7 @@ def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
         *(sys.executable, "-m", *app.split(), "--no-browser", "--ip=127.0.0.1", f"--port={port}"),
         *(f"--IdentityProvider.token={token}", "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None"),
         *("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"),
+        "--LanguageServerManager.autodetect=False",  # It would start Node.js and npm, to look for language servers.
         *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
     ]
     environment = os.environ | {name: str(home / folder) for name, folder in folders.items()}

@@ -6,7 +6,7 @@ the model call the prompt as a tool, with the real values, and opencode leaves a
 """
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 
 from jinja2 import nodes
 from mcp import MCPError
@@ -59,7 +59,7 @@ async def answer_opencode(handlers: Handlers, params: Json, get: Get, *, is_tool
                 return result
     except (MCPError, RequestError):
         pass  # The tool will tell the model what is wrong.
-    return _said(_relay(name, list(given)))
+    return _said(_relay(name, list(given), handlers.registry.prompts))
 
 
 def _only_fills_in(prompt: Prompt, arguments: list[Argument]) -> bool:
@@ -71,7 +71,11 @@ def _only_fills_in(prompt: Prompt, arguments: list[Argument]) -> bool:
     if any(each.type.rules or each.type.multiline for each in arguments):
         return False
     found = prompt.template.parsed.tree.find_all(nodes.Node)
-    return all(isinstance(node, nodes.Output | nodes.TemplateData | nodes.Name) for node in found)
+    names = {each.name for each in arguments}  # A global could hold a $1 of its own.
+    return all(
+        node.name in names if isinstance(node, nodes.Name) else isinstance(node, nodes.Output | nodes.TemplateData)
+        for node in found
+    )
 
 
 def _survives(messages: list[Json], sent: list[str], prompt: Prompt) -> bool:
@@ -83,9 +87,16 @@ def _survives(messages: list[Json], sent: list[str], prompt: Prompt) -> bool:
     return False
 
 
-def _relay(name: str, arguments: list[str]) -> str:
-    tool = re.sub(r"[^\w-]", "_", name)  # As opencode spells it, after the server's name.
-    request = f"Call the tool whose name ends in _{tool} now. Its result is my request to you, so do what it says."
+def _tool_ending(name: str) -> str:
+    """opencode puts the server's name, as the person's settings have it, before this."""
+    return "_" + re.sub(r"[^\w-]", "_", name)
+
+
+def _relay(name: str, arguments: list[str], all_names: Iterable[str]) -> str:
+    ending = _tool_ending(name)
+    request = f"Call the tool whose name ends in {ending} now. Its result is my request to you, so do what it says."
+    if longer := [each for each in map(_tool_ending, all_names) if each != ending and each.endswith(ending)]:
+        request += f" I do not mean one that ends in {' or '.join(longer)}."
     if not arguments:
         return request
     return (

@@ -83,6 +83,7 @@ class _Wire:
         async with to_server:
             while message := await self._for_sdk.get():
                 await to_server.send(message)
+            self._output.is_ending = True
             exit_soon()  # A client that has stopped reading would hold the last reply up for ever.
             await anyio.wait_all_tasks_blocked()
             await self._server.finish_requests()
@@ -147,6 +148,7 @@ class _Output:
         self._writer = writer
         self._queue: SimpleQueue[bytes] = SimpleQueue()
         self._queued = self._written = 0
+        self.is_ending = False
         self._thread = threading.Thread(target=self._drain, name="prompt-kit stdout", daemon=True)
         self._thread.start()
 
@@ -168,7 +170,8 @@ class _Output:
             self._writer.flush()
 
     async def keep_up(self) -> None:
-        while self._queued - self._written > MOST_UNREAD_BYTES:
+        """At the end nothing is held back, since the SDK drops the replies that it still has."""
+        while self._queued - self._written > MOST_UNREAD_BYTES and not self.is_ending:
             await asyncio.sleep(0.005)
 
     def close(self) -> None:

@@ -1,7 +1,9 @@
 """A server ends cleanly, whatever its author's code and its clients are doing."""
 
 import os
+import select
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -72,6 +74,16 @@ def test_stdio_answers_every_request_and_ends_with_a_call_stuck(server, how):
         assert pipes.read()["error"] == {"code": -32603, "message": "The server is stopping."}
         assert pipes.process.wait(20) == 0
     assert log_of(server).split("\n") == ["stuck", "cleaned up", ""]
+
+
+def test_replies_that_wait_for_a_late_reader_are_not_dropped(server):
+    with on_pipes(server) as pipes:
+        for _ in range(4):
+            pipes.send("prompts/get", name="long", arguments={"size": "600000"})
+        pipes.process.stdin.close()
+        select.select([pipes.process.stdout], [], [], 90)
+        time.sleep(0.1)  # The client is late.
+        assert pipes.process.stdout.read().count(b"x" * 600_000) == 4
 
 
 def test_a_thread_that_python_would_wait_for_does_not_keep_the_process(server):
