@@ -51,7 +51,10 @@ def test_arguments_are_counted_as_the_file_counts_them(settings, text, expected,
         ('```bash\nlog() {\n  echo "${RED}$1"\n}\n```', "shell script or function"),
         ("```js\ndb.query('SELECT * FROM t WHERE id = $1')\n```", "SQL"),
         ("Use `s.replace(/(a)/, '$1')`.", "regular expression"),
-        ("It is $1/month, or $2 per seat.", "a price"),
+        ("It is $1/month, US$2, $2-$20, $1.00 or $20.", "a price"),
+        ("Pipe it to awk '{print $1}' first.", "awk"),
+        ("rename -n 's/(a)/$1/' *", "awk"),
+        ("Run `SELECT * FROM t WHERE id = $1`.", "SQL"),
     ],
 )
 def test_codes_own_numbers_and_prices_stay_text_and_are_reported(text, reason, above, flags):
@@ -73,6 +76,58 @@ def test_a_doubt_stays_text_until_the_flag_settles_it(settings, text):
     result, report = served(text, settings=settings)
     assert (result, "If these are arguments, use --positional" in report) == (text.removesuffix("\n$ARGUMENTS"), True)
     assert "$" not in served(text, "--positional", settings=settings)[0]
+
+
+@FLAGS
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please rename '$1' to '$2' everywhere.",
+        "Run `tmux rename '$1'`, then perl '$2'.",
+        "Create fix/$1 and UPDATE the changelog ($1).",
+        "Run `SELECT 1` first, then report ($1).",
+        "In case $1 is not in staging, stop.",
+        "Copy it to this destination: $1",
+    ],
+)
+def test_plain_words_are_not_taken_for_code(text, flags):
+    assert served(text, *flags)[0] == text.replace("$1", "A").replace("$2", "B")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Turn $1 off in staging.", "Turn A off in staging."),
+        ("Turn $0 off in $1.", "Turn A off in B."),
+        (
+            "Restart $1 per the runbook, then scale to $2 each region.",
+            "Restart A per the runbook, then scale to B each region.",
+        ),
+        ("Create fix/$1-2024 and UPDATE the changelog ($1).", "Create fix/A-2024 and UPDATE the changelog (A)."),
+        ("Run `git switch fix/$1-2024`.", "Run `git switch fix/A-2024`."),
+        ("Pay $1 the sum of $2 USD.", "Pay A the sum of B USD."),
+        ("shift $1 to the left", "shift A to the left"),
+        ("Use `s.replace(a, b)` in $1.", "Use `s.replace(a, b)` in A."),
+        ("Try SELECT a FROM t WHERE id = $1", "Try SELECT a FROM t WHERE id = A"),
+    ],
+)
+def test_a_hint_or_the_flag_outweighs_a_guess(text, expected):
+    assert served(text, settings="argument-hint: [a] [b]")[0] == served(text, "--positional")[0] == expected
+    result, report = served(text)
+    assert ("$" in result, "If these are arguments, use --positional" in report) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Fix $1, which costs $2 per seat.", "Fix A, which costs $2 per seat."),
+        ("Fix $1, which costs $0.", "Fix A, which costs $0."),
+        ("Fix $0, which costs $1.", "Fix A, which costs $1."),
+        ("It costs $1 per seat. $ARGUMENTS", "It costs $1 per seat."),
+    ],
+)
+def test_a_price_that_the_hint_does_not_cover_stays_text(text, expected):
+    assert served(text, settings="argument-hint: [a]")[0].strip() == expected
 
 
 def test_the_report_gives_the_files_own_lines():
