@@ -23,6 +23,10 @@ BY_WORD = 32
 
 _SHORT = 64
 _LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_WORD_STARTS = (
+    f"-({{[< \t{_LINE_ENDS}\x1f\xa0\u1680\u202f\u205f\u3000"
+    "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+)
 _LONG_RUN = re.compile(rf"(?<!\S)\S{{{_SHORT},}}|(?<!\s)\s{{{_SHORT},}}")
 
 
@@ -113,6 +117,25 @@ def searching(text: Any, wanted: Any = None, *_others: Any) -> None:
     spend(len(text) * (length_of(wanted) if length_of(wanted) > _SHORT else 1) // SCAN)
 
 
+def matching_an_end(text: Any, wanted: Any = None, *_others: Any) -> None:
+    if isinstance(wanted, tuple):
+        spend(len(wanted) * BY_WORD + sum(min(len(text), length_of(each)) for each in wanted) // SCAN)
+    elif len(text) >= STEP * SCAN:
+        spend(min(len(text), length_of(wanted)) // SCAN)
+
+
+def looking_up(_holder: Any, key: Any = None, *_others: Any) -> None:
+    """A text is compared with the key that it finds. A tuple or a number is also hashed anew each time."""
+    spend(len(key) // SCAN if isinstance(key, (str, bytes)) else weight_of(key) // POINTER)
+
+
+def popping(holder: Any, key: Any = -1, *_others: Any) -> None:
+    if not isinstance(holder, (list, bytearray)):
+        looking_up(holder, key)
+    elif isinstance(key, int) and -len(holder) <= key < len(holder):  # The items after it move up.
+        spend((len(holder) - key % len(holder)) * POINTER // SCAN)
+
+
 def trimming(text: Any, chars: Any = None) -> None:
     if chars is not None:
         searching(text, chars)
@@ -148,6 +171,12 @@ def keeping(_holder: Any, *added: Any, **named: Any) -> None:
 
 def by_word(text: str) -> None:
     spend(len(text) * BY_WORD)
+
+
+def titling(text: str) -> None:
+    """Each word and each gap becomes several small texts."""
+    words = sum(map(text.count, _WORD_STARTS)) if len(text) >= STEP else 0
+    spend(len(text) * BY_WORD + words * STEP * 3)
 
 
 def wrapping(

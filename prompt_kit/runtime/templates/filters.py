@@ -4,7 +4,7 @@ Each of Jinja's is classed here by how it reads its input. One that is in no cla
 """
 
 import json
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Iterator, Mapping, Sized
 from functools import wraps
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..text import fence, in_order, to_json
 from . import costs
 from .awaiting import ORDINARY, reached
 from .formatting import percent
+from .hashing import pay_for_key
 from .jinja_internals import attribute_getter, position_of_value
 from .methods import pay_for
 from .operators import modulo, scanned
@@ -79,7 +80,7 @@ _READERS: dict[Function, tuple[str, ...]] = {
     _ordered_items: ("batch", "list"),
     awaited_items: (
         *("groupby", "map", "max", "min", "reject", "rejectattr"),
-        *("select", "selectattr", "slice", "sort", "unique"),
+        *("select", "selectattr", "slice", "sort"),
     ),
     _reversible: ("reverse",),
     _pairs: ("dictsort",),
@@ -101,7 +102,7 @@ def _linking(value: Any, *args: Any, **kwargs: Any) -> None:
 
 # These can cost more than their input and their result show.
 _PRICES: dict[str, Function] = {
-    **dict.fromkeys(("striptags", "title", "wordcount"), costs.by_word),
+    **dict.fromkeys(("striptags", "wordcount"), costs.by_word),
     "batch": costs.batching,
     "center": costs.padding,
     "indent": costs.indenting,
@@ -109,6 +110,7 @@ _PRICES: dict[str, Function] = {
     "round": costs.rounding,
     "slice": costs.slicing,
     "sort": costs.sorting,
+    "title": costs.titling,
     "trim": costs.trimming,
     "urlize": _linking,
     "wordwrap": costs.wrapping,
@@ -123,7 +125,7 @@ def kit_filters(jinjas: Mapping[str, Function]) -> dict[str, Function]:
         for name in names:
             filters[name] = _guarded(jinjas[name], read, _PRICES.get(name), builds=name not in _PICKING)
     own = {"fence": _fence, "format": _format, "join": _join, "string": shown, "sum": _sum, "tojson": _tojson}
-    return filters | own  # type: ignore[return-value]
+    return filters | own | {"unique": _unique}  # type: ignore[return-value]
 
 
 def _guarded(original: Function, read: Function, price: Function | None, *, builds: bool) -> Function:
@@ -162,6 +164,24 @@ def _sum(environment: jinja2.Environment, iterable: Any, attribute: str | int | 
         items = list(items)
         costs.adding_up([start, *items])
     return sum(items, start)
+
+
+@jinja2.pass_environment
+def _unique(environment: jinja2.Environment, value: Any, case_sensitive: Any = False, attribute: Any = None) -> Any:
+    def first_of_each(items: Any) -> Iterator[Any]:
+        seen = set()
+        for item in items:
+            key = key_of(item)
+            if isinstance(key, str) and not case_sensitive:
+                spend(len(key) // 4)
+                key = key.lower()
+            pay_for_key(key)
+            if key not in seen:
+                seen.add(key)
+                yield item
+
+    key_of = attribute_getter(environment, attribute)
+    return first_of_each(awaited_items(value))
 
 
 def _format(pattern: Any, *args: Any, **kwargs: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from . import costs
 from .awaiting import ORDINARY, reached
+from .hashing import paid_keys, paid_pairs, pay_for_key
 from .rendering import SCAN, STEP, build, spend
 from .values import awaited_items, refuse_function
 
@@ -26,7 +27,17 @@ PRICES: dict[str, Callable[..., None]] = {
     "rsplit": costs.splitting_from_right,
     "splitlines": costs.splitting_lines,
 }
-_IMMEDIATE = frozenset({"get", "items", "keys", "values", "pop", "popitem", "startswith", "endswith", "discard"})
+# These build nothing, and take no time in proportion to their owner. Some do in proportion to their argument.
+_IMMEDIATE: dict[str, Callable[..., None] | None] = {
+    **dict.fromkeys(("items", "keys", "values", "popitem")),
+    **dict.fromkeys(("startswith", "endswith"), costs.matching_an_end),
+    **dict.fromkeys(("get", "discard"), costs.looking_up),
+    "pop": costs.popping,
+}
+_TAKING_KEYS = frozenset(
+    {"update", "union", "intersection", "difference", "symmetric_difference", "issubset", "issuperset", "isdisjoint"}
+    | {"intersection_update", "difference_update", "symmetric_difference_update"}
+)
 
 
 def is_built_in(method: Any) -> bool:
@@ -40,12 +51,21 @@ def is_built_in(method: Any) -> bool:
 def call_method(method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     owner, name = method.__self__, method.__name__
     if name in _IMMEDIATE:
+        if args and (price := _IMMEDIATE[name]):
+            price(owner, *args)
         result = method(*args, **kwargs)
         return result if type(result) in ORDINARY else reached(result)
     if name == "join" and len(args) == 1:
         args = (_pieces(owner, args[0]),)
     elif name == "extend":
         args = tuple(map(awaited_items, args))
+    elif name in _TAKING_KEYS:
+        takes_pairs = isinstance(owner, dict)
+        args = tuple(
+            paid_pairs(each) if takes_pairs and not isinstance(each, dict) else paid_keys(each) for each in args
+        )
+    elif name in ("add", "setdefault") and args:
+        pay_for_key(args[0])
     if price := PRICES.get(name):
         price(owner, *args, **kwargs)
     elif isinstance(owner, (str, bytes, bytearray)):

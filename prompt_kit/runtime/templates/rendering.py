@@ -4,6 +4,7 @@ A deadline cannot end one long operation, which holds the interpreter's lock, an
 So whatever a template repeats or builds is paid for first. Work is counted in characters built.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Protocol
@@ -34,6 +35,9 @@ class Rendering:
         """Whether output must tell a value from the template's own text."""
         self.is_indenting = False
         self.partial_depth = self.macro_depth = 0
+        self.keys_seen: set[int] = set()
+        self.keys_by_hash: Counter[int] = Counter()
+        """How many different keys have had each hash."""
         self._work_left: float = self.limits.template_steps * STEP
 
     def spend(self, work: float) -> None:

@@ -10,7 +10,7 @@ import jinja2
 from jinja2.filters import FILTERS
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import MAX_RANGE, SandboxedEnvironment
-from jinja2.utils import generate_lorem_ipsum, missing
+from jinja2.utils import Namespace, generate_lorem_ipsum, missing
 
 from ..content.parts import Attachment, Turn
 from ..content.uris import fill_uri, parse_uri
@@ -21,6 +21,7 @@ from .awaiting import ORDINARY, reached, result_of_call
 from .compiler import Compiler
 from .filters import kit_filters, kit_tests
 from .formatting import format_method
+from .hashing import paid_keys, paid_pairs
 from .jinja_internals import drop_scope_keywords, join_output_with, with_output_changed
 from .methods import call_method, is_built_in
 from .output import Tagged
@@ -151,6 +152,10 @@ class Sandbox(SandboxedEnvironment):
             drop_scope_keywords(kwargs)
             return _nested(function, tuple(map(values.loop_items, args)), kwargs)
         spend(STEP * 4)
+        if function is dict or function is Namespace:
+            args = tuple(map(paid_pairs, args))
+        elif type(function) is BuiltinFunctionType and function.__name__ == "fromkeys" and args:
+            args = (paid_keys(args[0]), *args[1:])
         result = super().call(context, function, *args, **kwargs)
         if function is dict:
             spend(len(result) * costs.POINTER)

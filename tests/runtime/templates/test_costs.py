@@ -1,5 +1,6 @@
 """No number and no text makes a template slow or large: it is refused at a limit first."""
 
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from prompt_kit.runtime.errors import Fault
 from prompt_kit.runtime.templates.sandbox import SANDBOX
 
 VALUES = {"n": 10**12, "m": 100_000, "long": "a" * 2**21, "huge": Decimal("1e999999999"), "third": Fraction(1, 3)}
+VALUES |= {"alike": range(0, 60_000 * sys.hash_info.modulus, sys.hash_info.modulus), "a_set": frozenset()}
 TWICE = "{% for i in range(m) %}{% for j in range(m) %}BODY{% endfor %}{% endfor %}"
 LOOP = "{% for i in range(m) %}{{ long }}{% endfor %}"
 
@@ -42,6 +44,9 @@ COSTLY_VALUES = [
     *("long.rsplit('ab' ~ 'a' * m)", "('ab ' * m * 100).split()", "('ab\\n' * m * 100).splitlines()"),
     *("long.encode('punycode')", "m.to_bytes(n, 'big')", "m.to_bytes(length=n)", "m.from_bytes(long.encode())"),
     *("'a' * n", "n * [1]", "[long] * m", "[range(m)] * m", "2 ** n", "third ** -n", "range(n)"),
+    *("('a ' * m * 20) | title", "('a\\u2003' * m * 20) | title", "alike | unique | list", "{}.fromkeys(alike)"),
+    *("alike | batch(1) | unique(attribute=0) | list", "dict(alike | batch(2))", "namespace(alike | batch(2))"),
+    *("{}.update(alike | batch(2))", "a_set.union(alike)", "a_set.issubset(alike | select)"),
 ]
 COSTLY_TEMPLATES = [
     *(TWICE.replace("BODY", body) for body in ("", "{% continue %}", "{% if j > m %}{% break %}{% endif %}")),
@@ -62,6 +67,13 @@ COSTLY_TEMPLATES = [
     growing("[]", "[ns.x, ns.x] if i < 60 else ns.x", "{{ ns.x | tojson }}"),
     "{% set l = [] %}{% for i in range(m) %}{{ l.append(long ~ i) }}{% endfor %}",
     "{% set l = [1] %}{% for i in l %}{{ l.append(i) }}{% endfor %}",
+    *(
+        f"{{% set d, l = {{}}, [0] * m %}}{{% for i in alike %}}{{{{ {each} }}}}{{% endfor %}}"
+        for each in (
+            *("long.startswith(long)", "long.endswith(('b', long))", "'a'.startswith(('b',) * 99)", "l.pop(0)"),
+            *("d.get(long)", "d.pop(long, 0)", "d.setdefault(i)", "d.update({i: 0})", "d.update({(0, i): 0})"),
+        )
+    ),
     "{% for i in range(m) %}{{ 'b' in long }}{% endfor %}",
 ]
 
@@ -94,6 +106,9 @@ def test_all_that_jinja_offers_is_classed():
         "[range(5) | batch(2, 0) | list, range(5) | slice(2, 0) | list] | pprint",
         "[rows | groupby('n'), rows[0] | dictsort] | pprint",
         "[rows | sum('n'), [[1], [2]] | sum(start=[]), rows | max(attribute='n')] | pprint",
+        "['aAb' | unique | list, 'aAb' | unique(true) | list, (rows * 2) | unique(attribute='n') | list] | pprint",
+        "[dict(range(4) | batch(2)), dict(rows[0], b=2), {}.fromkeys([2 ** 70, (1, 2)] | select, 0)] | pprint",
+        "[words.startswith(('x', 'n'), 1), words.endswith('e'), [1, 2].pop(0), rows[0].get((1,), 2)] | pprint",
         "[rows | last, 'ab' | reverse] | pprint",
         "rows | selectattr('n', 'odd') | map(attribute='n') | list | pprint ~ none | map('upper') | list | pprint",
         "'%5s|%-5d|%.2f|%%|%*d|%.999999999s' % ('a', 1, 2, 3, 4, 'b') ~ '%(n)03d' % rows[0] ~ '%s' % rows[0]",
@@ -116,6 +131,9 @@ def test_an_ordinary_use_gives_what_jinja_gives(text, expression):
         (growing("[]", "ns.x + [i] if i < 8000 else ns.x", "{{ ns.x | length }}"), "8000"),
         ("{% for i in range(1000) %}{% for j in range(1000) %}{% endfor %}{% endfor %}done", "done"),
         ("{% for i in range(1000) %}{% for j in range(m) %}{% break %}{% endfor %}{% endfor %}done", "done"),
+        ("{% for i in range(9000) if long.startswith('b') %}{% endfor %}done", "done"),
+        ("{{ (range(2 ** 64, 2 ** 64 + 9000) | list + [2 ** 64] * 9000) | unique | list | length }}", "9000"),
+        (growing("{}", "dict(ns.x, **{'k' ~ i: i}) if i < 3000 else ns.x", "{{ ns.x | length }}"), "3000"),
         ("{{ ('word ' * m) | wordwrap | indent | title | length > m }}", "True"),
     ],
 )
