@@ -48,4 +48,4 @@ def test_links_pictures_and_anchors_lead_somewhere(page):
 
 def test_ci_runs_the_readmes_test_command():
     (line,) = [line for line in PAGES[0].read_text("utf-8").splitlines() if "pytest" in line and "&&" in line]
-    assert line in (ROOT / ".ci/run").read_text("utf-8").splitlines()
+    assert f"({line})" in (ROOT / ".ci/run").read_text("utf-8").splitlines()
