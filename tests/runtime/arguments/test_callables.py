@@ -1,5 +1,6 @@
 """Whatever can be called is listed as it is called."""
 
+import builtins
 from dataclasses import dataclass
 from functools import cache, partial, partialmethod, update_wrapper, wraps
 
@@ -64,11 +65,11 @@ class Writer:
 class Described(Writer):
     """Write a letter."""
 
-    def __call__(self, pages: int):
+    def __call__(self, pages: builtins.int):  # From Python 3.14 on, plain `int` would be the method below.
         """:param pages: How long."""
         return letter(self.tone, pages)
 
-    def int(self, tone, pages: int):
+    def int(self, tone, pages: builtins.int):
         return letter(tone, pages)
 
 
