@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from ..runtime.content.results import kind_of, text_of
+from ..runtime.content.results import kind_of, text_message, text_of
 from ..runtime.hints import quoted
 from ..runtime.text import Json, to_json
-from .passage import Delivery, Effect, Step, tag_pattern, text_message, texts_of
+from .passage import Delivery, Effect, Step, tag_pattern, texts_of
 from .profiles import ClientRule
 
 NO_PROMPTS = "has no prompts, only tools"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from ..runtime.content.results import kind_of
+from ..runtime.content.results import kind_of, text_message
 from ..runtime.text import Json
 from .connection import CatalogEntry, Values
 from .profiles import ClientRule
@@ -49,10 +49,6 @@ class Delivery:
 Effect = tuple[str, str] | None
 """A loss's `what` and `cause`, if there was one."""
 Step = Callable[[Delivery, ClientRule], Effect]
-
-
-def text_message(role: str, text: str) -> Json:
-    return {"role": role, "content": {"type": "text", "text": text}}
 
 
 def texts_of(messages: Iterable[Json]) -> list[str]:

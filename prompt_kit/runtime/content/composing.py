@@ -17,6 +17,7 @@ from ..workers import awaited
 from .files import Folder, file_content, file_uri
 from .media import mime_for
 from .parts import ABSENT, Attachment, ResourceContents, Turn
+from .results import text_message
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ class Composer:
         """The messages for what a prompt's function returned."""
         if isinstance(returned, str):
             if returned.strip():
-                yield {"role": role, "content": {"type": "text", "text": returned}}
+                yield text_message(role, returned)
         elif isinstance(returned, Turn):
             yield from self.messages(returned.parts, returned.role)
         elif isinstance(returned, Attachment):

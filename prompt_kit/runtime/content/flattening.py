@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..text import Json
-from .results import caption, in_words
+from .results import caption, in_words, text_message
 
 
 def labelled(messages: list[Json]) -> Iterator[Json]:
@@ -18,7 +18,7 @@ def labelled(messages: list[Json]) -> Iterator[Json]:
 
 def flattened(messages: list[Json]) -> list[Json]:
     text = "\n\n".join(map(in_words, labelled(messages)))
-    return [{"role": "user", "content": {"type": "text", "text": text}}] if text else []
+    return [text_message("user", text)] if text else []
 
 
 def tool_content(messages: list[Json], *, flatten: bool) -> list[Json]:

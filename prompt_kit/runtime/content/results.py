@@ -37,6 +37,10 @@ class CompletionResult:
     has_more: bool
 
 
+def text_message(role: str, text: str) -> Json:
+    return {"role": role, "content": {"type": "text", "text": text}}
+
+
 def body_of(content: Json) -> Json:
     """Where its text, URI and type are: an embedded resource has them one level down."""
     body: Json = content.get("resource", content)

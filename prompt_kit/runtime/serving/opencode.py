@@ -15,6 +15,7 @@ from ..arguments.signature import Argument
 from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt, TemplatePrompt
 from ..content.flattening import flattened
+from ..content.results import text_message
 from ..errors import RequestError
 from ..text import Json
 from .replies import Context
@@ -113,4 +114,4 @@ def _refusal(name: str, message: str, *, has_arguments: bool) -> str:
 
 
 def _said(text: str) -> Json:
-    return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
+    return {"messages": [text_message("user", text)]}

@@ -15,6 +15,7 @@ from jinja2.runtime import Context
 
 from ..content.composing import Composer
 from ..content.parts import Turn
+from ..content.results import text_message
 from ..errors import DefinitionError, Fault
 from ..kit_error import TEMPLATE_FILE, Place
 from ..text import Json, without_blank_edges
@@ -167,7 +168,7 @@ def _messages(chunks: Iterable[Any], rendering: Rendering) -> list[Json]:
             if (insertions := INSERTIONS.get()) is not None:
                 offsets = zip(accumulate(map(len, pending), initial=-start), pending, strict=False)
                 insertions += [(len(messages), at, str.__str__(each)) for at, each in offsets if type(each) is Inserted]
-            messages.append({"role": role, "content": {"type": "text", "text": text[start:end]}})
+            messages.append(text_message(role, text[start:end]))
         pending.clear()
 
     for chunk in chunks:
