@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
-from lab import jupyterlab
+from lab import headless_browser, jupyterlab
 from playwright.sync_api import expect
 
 PROMPTS, KEYS, RERUNS = 200, 100, 60
@@ -98,7 +98,11 @@ def report(what, times, target=None):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home), recordTiming=True, windowingMode="full") as lab:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        headless_browser() as browser,
+        jupyterlab(browser, Path(home), recordTiming=True, windowingMode="full") as lab,
+    ):
         cells = [CELL.format(number=number) for number in range(PROMPTS)]
         notebook = lab.open(lab.write("many.ipynb", SETUP, *cells)).run_all()
         last = notebook.page.locator(".pk-live", has_text=f"/review-{PROMPTS - 1}")

@@ -1,14 +1,30 @@
+import shutil
+
 import pytest
-from lab import jupyterlab
+from lab import headless_browser, jupyterlab
 from sample_cells import SETUP
 
 PANE = "prompt_kit.views.widgets.pane"
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with jupyterlab(tmp_path_factory.mktemp("lab")) as lab:
+@pytest.fixture(scope="package")
+def browser():
+    with headless_browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def _shared_lab(browser, tmp_path_factory):
+    with jupyterlab(browser, tmp_path_factory.mktemp("lab")) as lab:
         yield lab
+
+
+@pytest.fixture
+def lab(_shared_lab):
+    """With none of the files that other tests wrote."""
+    for path in _shared_lab.root.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return _shared_lab
 
 
 @pytest.fixture

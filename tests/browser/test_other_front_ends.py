@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from lab import jupyterlab
 from playwright.sync_api import expect
-from programs import chromium
 from sample_cells import REVIEW, SETUP, pick, result
 
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -20,8 +19,8 @@ def use_the_form(notebook):
     expect(notebook.cell(1).locator(".pk-still")).to_be_hidden()
 
 
-def test_notebook_7(tmp_path):
-    with jupyterlab(tmp_path, app="notebook") as lab:
+def test_notebook_7(browser, tmp_path):
+    with jupyterlab(browser, tmp_path, app="notebook") as lab:
         notebook = lab.open(lab.write("a.ipynb", SETUP, REVIEW)).run_all()
         use_the_form(notebook)
         expect(notebook.cell(1).locator(".cm-pk-role")).to_have_text("{% assistant %}")
@@ -31,8 +30,8 @@ def test_notebook_7(tmp_path):
         expect(notebook.run_last("%prompt")).to_contain_text("Nothing is defined yet")
 
 
-def test_with_the_extension_off_all_works_and_what_is_unknown_is_said(tmp_path):
-    with jupyterlab(tmp_path, extension=False) as lab:
+def test_with_the_extension_off_all_works_and_what_is_unknown_is_said(browser, tmp_path):
+    with jupyterlab(browser, tmp_path, extension=False) as lab:
         notebook = lab.open(lab.write("Untitled.ipynb", SETUP, REVIEW, "%%prompt moved\nText")).run_all()
         use_the_form(notebook)
         expect(notebook.page.locator(".cm-pk-role, button:text('Keep as example')")).to_have_count(0)
@@ -49,9 +48,9 @@ def test_with_the_extension_off_all_works_and_what_is_unknown_is_said(tmp_path):
         assert [path.name for path in lab.root.glob("*.snapshots.json")] == ["named.snapshots.json"]
 
 
-def test_the_lab_that_the_kit_starts_finds_its_programs(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(chromium()).parent) + os.pathsep + os.defpath)
-    with jupyterlab(tmp_path, app="prompt_kit lab .") as lab:
+def test_the_lab_that_the_kit_starts_finds_its_programs(browser, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    with jupyterlab(browser, tmp_path, app="prompt_kit lab .") as lab:
         cells = ["%load_ext prompt_kit", "%%prompt p\nServed.", "%prompt export server.py", "!prompt-kit --help"]
         notebook = lab.open(lab.write("a.ipynb", *cells, "%prompt connect python server.py")).run_all()
         expect(notebook.output(3)).to_contain_text("usage: prompt-kit VERB")

@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from urllib.parse import quote
 
 import nbformat
@@ -34,9 +34,17 @@ KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
 
 @contextmanager
-def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
-    """A server with private settings, on the folder `home/work`, and a browser for it. `app` follows `python -m`."""
-    program, root, port, token = chromium(), home / "work", free_port(), secrets.token_hex(8)
+def headless_browser():
+    """Playwright holds this thread's event loop until the block ends."""
+    program = chromium()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+
+
+@contextmanager
+def jupyterlab(browser, home, app="jupyterlab", extension=True, **notebook_settings):
+    """A server with private settings, on the folder `home/work`. `app` follows `python -m`."""
+    root, port, token = home / "work", free_port(), secrets.token_hex(8)
     root.mkdir(exist_ok=True)
     for plugin, values in SETTINGS.items():
         path = home / "settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
@@ -60,15 +68,18 @@ def jupyterlab(home, app="jupyterlab", extension=True, **notebook_settings):
         *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
     ]
     environment = os.environ | {name: str(home / folder) for name, folder in folders.items()}
-    with (home / "lab.log").open("w") as log, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
-        with listening(command, port, cwd=root, env=environment, stdout=log, stderr=log):
-            yield Lab(browser, root, f"http://127.0.0.1:{port}", token, app)
+    with (
+        (home / "lab.log").open("w") as log,
+        listening(command, port, cwd=root, env=environment, stdout=log, stderr=log),
+        closing(Lab(browser, root, f"http://127.0.0.1:{port}", token, app)) as lab,
+    ):
+        yield lab
 
 
 class Lab:
     def __init__(self, browser, root, address, token, app):
         self.browser, self.root, self.address, self._token, self._app = browser, root, address, token, app
+        self._contexts = []
         self._spare_pages = {}
         """By the window's size. To load JupyterLab takes longer than most tests, so a page serves one after another."""
 
@@ -92,6 +103,7 @@ class Lab:
                 device_scale_factor=scale,
                 permissions=["clipboard-read", "clipboard-write"],
             )
+            self._contexts.append(context)
             notebook = OpenNotebook(context.new_page(), self.address, self.root, spare)
             route = "notebooks" if self._app == "notebook" else f"lab/workspaces/w{secrets.token_hex(4)}/tree"
             notebook.page.set_default_timeout(120_000)
@@ -99,6 +111,10 @@ class Lab:
         notebook.wait_until_idle()
         notebook.page.evaluate("jupyterapp.shell.collapseLeft()")
         return notebook
+
+    def close(self):
+        for context in self._contexts:
+            context.close()
 
 
 class OpenNotebook:
@@ -119,7 +135,9 @@ class OpenNotebook:
         )
 
     def wait_until_idle(self):
-        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'")
+        self.page.wait_for_function(
+            f"{KERNEL}?.status === 'idle'", polling=50
+        )  # By default it draws a frame each time.
 
     def run_all(self):
         self.command("notebook:run-all-cells")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
-from lab import jupyterlab
+from lab import headless_browser, jupyterlab
 from playwright.sync_api import expect
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -35,7 +35,7 @@ I will hold it to the house style:
 {% embed file="STYLE.md" %}"""
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home)) as lab:
+    with tempfile.TemporaryDirectory() as home, headless_browser() as browser, jupyterlab(browser, Path(home)) as lab:
         notebook = lab.open(lab.write("review.ipynb", SETUP, CELL), width=1120, height=1200, scale=1.5).run_all()
         pane = notebook.live(1)
         notebook.page.add_style_tag(content=".jp-cell-toolbar, .jp-Collapser { visibility: hidden }")
