@@ -110,6 +110,7 @@ class FreshProcess:
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._ids = itertools.count()
         self._seconds = 0.0
+        self._is_started = False
         threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
 
     def __enter__(self) -> Self:
@@ -118,13 +119,13 @@ class FreshProcess:
     def __exit__(self, failure: object, *_: object) -> None:
         with suppress(OSError):
             self._input.close()
-        if failure is KeyboardInterrupt:
+        if failure is KeyboardInterrupt or not self._is_started:
             self._process.kill()
         # Not waited for: its own clean-up, of temporary files say, need not hold up the export.
         threading.Thread(target=self._end, daemon=True).start()
 
     def start(self, draft: Draft) -> Start:
-        self._seconds = draft.render_seconds + SPARE_SECONDS
+        self._is_started, self._seconds = True, draft.render_seconds + SPARE_SECONDS
         self._send(asdict(draft))
         report = self._receive(START_SECONDS)
         if "forbidden" in report:
