@@ -1,6 +1,6 @@
 """Matches typed text against a source's values.
 
-A source may hold 100,000 values, so they are searched in blocks, each joined into one string of UTF-8.
+A source may hold 100,000 values, so all but a few are searched in blocks, each joined into one string of UTF-8.
 """
 
 import re
@@ -12,6 +12,8 @@ from ..spelling import folded, folded_utf8
 from ..text import Json
 
 MOST_VALUES = 100
+_FEW = 200
+"""So many are matched one by one in less time than the making of a pattern takes."""
 _BLOCK = 1000
 """Small enough to stay in the processor's cache."""
 _LONG_TEXT = 100
@@ -26,18 +28,35 @@ def best_matches(values: list[str], typed: str, most: int) -> tuple[list[str], i
     """Exact matches, then prefixes, substrings and subsequences, each in the source's order; and how many match."""
     if not typed:
         return values[:most], len(values)
+    if len(values) <= _FEW:
+        matches = _one_by_one(values, folded(typed))
+        return matches[:most], len(matches)
     search = _Search(folded(_without_separators(typed)), most)
     for start in range(0, len(values), _BLOCK):
         search.look_in(values[start : start + _BLOCK])
     return list(dict.fromkeys(value for rank in search.ranks for value in rank))[:most], search.total
 
 
+def _one_by_one(values: list[str], wanted: str) -> list[str]:
+    exact, prefixes, substrings, scattered = [], [], [], []
+    for value in values:
+        letters = iter(text := folded(value))
+        if text == wanted:
+            exact.append(value)
+        elif text.startswith(wanted):
+            prefixes.append(value)
+        elif wanted in text:
+            substrings.append(value)
+        elif all(letter in letters for letter in wanted):
+            scattered.append(value)
+    return exact + prefixes + substrings + scattered
+
+
 class _Search:
     def __init__(self, wanted: str, most: int) -> None:
         self._wanted, self._most = wanted, most
-        run = wanted.encode("utf-8", "surrogatepass")
-        self._runs = [b"\0%b\0" % run, b"\0" + run, run]
-        self._other_letters = (_ASCII + _BEYOND_ASCII if wanted.isascii() else _ASCII).translate(None, run)
+        self._runs = [f"\0{wanted}\0", f"\0{wanted}", wanted]
+        self._other_letters = (_ASCII + _BEYOND_ASCII if wanted.isascii() else _ASCII).translate(None, _utf8(wanted))
         self.ranks: list[list[str]] = [[], [], [], []]
         """The first values of each rank. A value is in the lower ranks too."""
         self.total = 0
@@ -54,8 +73,9 @@ class _Search:
         if not count:
             return
         # Each run holds the next, so one search that fails rules out those above it.
-        held = list(takewhile(text.__contains__, reversed(self._runs)))
-        finders = [_holding(run, text, block) if run in held else () for run in self._runs]
+        # The outline is much shorter, and holds every run that the text does.
+        held = list(takewhile(lambda run: run in outline and _utf8(run) in text, reversed(self._runs)))
+        finders = [_holding(_utf8(run), text, block) if run in held else () for run in self._runs]
         for rank, found in zip(self.ranks, [*finders, self._spelling(outline, block)], strict=True):
             rank += islice(found, self._most - len(rank))
             if len(rank) == self._most:
@@ -78,7 +98,13 @@ class _Search:
     @cached_property
     def _letters_in_order(self) -> str:
         """Possessive, since backtracking is some twenty times slower on misses."""
-        return "".join(f"[^{letter}\0]*+{letter}" for letter in map(re.escape, self._wanted))
+        return "".join(f"{self._any_but(letter)}*+{re.escape(letter)}" for letter in self._wanted)
+
+    def _any_but(self, letter: str) -> str:
+        """Naming the letters that an outline can hold is a quarter quicker than excluding one."""
+        is_worth_it = self._wanted.isascii() and len(self._wanted) <= _LONG_TEXT
+        others = "".join(sorted(set(self._wanted) - {letter})) if is_worth_it else ""
+        return f"[{re.escape(others)}]" if others else f"[^{re.escape(letter)}\0]"
 
     @cached_property
     def _scattered(self) -> re.Pattern[str]:
@@ -99,6 +125,10 @@ def _holding(run: bytes, text: bytes, block: list[str]) -> Iterator[str]:
         index += text.count(b"\0", start, end)
         yield block[index]
         start = end
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _without_separators(text: str) -> str:

@@ -75,14 +75,18 @@ def test_searching_in_blocks_ranks_as_one_by_one(data, letters, most):
     texts = st.lists(st.sampled_from(letters), max_size=4).map("".join)
     values, typed = data.draw(st.lists(texts, unique=True, min_size=8)), data.draw(texts.filter(bool))
     expected = sorted((each for each in values if rank_of(each, typed) < 4), key=lambda each: rank_of(each, typed))
+    assert best_matches(values, typed, most) == (expected[:most], len(expected))
     values[4:4] = map(str, range(994))  # A block ends among them.
     assert best_matches(values, typed, most) == (expected[:most], len(expected))
     matching = [f"{typed}{number}" for number in range(1000)]  # After such a block, the misses are counted.
     assert best_matches(matching + values[998:], typed, 1)[1] == 1000 + len(set(values[998:]) & set(expected))
 
 
-def test_typed_text_is_no_pattern(complete):
-    assert complete(suggest(["a]x^\\b", "ab", "a.b"]), "]^\\") == ["a]x^\\b"]
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("typed", ["]^\\", "^a", "[[", "a-z", "&&~~||--", "^é]"])
+def test_typed_text_is_no_pattern(complete, typed):
+    spelt = "x".join(typed)
+    assert complete(suggest([spelt, "ab", "a.b", *range(1000)]), typed) == [spelt]
 
 
 def test_at_most_a_hundred_with_the_total(kit):
