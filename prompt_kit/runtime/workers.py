@@ -33,7 +33,10 @@ LOOP_WAIT_SECONDS = 1.0
 """How long a coroutine waits for the shared loop, which another may be blocking."""
 HOST_GRACE_SECONDS = 1.0
 """A host's loop that has not ended a call this long after its deadline is taken to be blocked."""
+BLOCKING_SECONDS = 0.001
+"""How long an event loop may stand still for a call's outcome, before it turns to other requests."""
 
+_awaited: set["Call[Any]"] = set()
 _idle: list["SimpleQueue[Call[Any]]"] = []
 _lock = threading.Lock()
 _current: contextvars.ContextVar["Call[Any] | None"] = contextvars.ContextVar("call", default=None)
@@ -90,29 +93,40 @@ class Call(Generic[T]):
         inbox.put(self)
 
     def result(self) -> T:
-        settled = threading.Lock()
-        settled.acquire()
-        self._tell(settled.release)
         try:
-            is_in_time = settled.acquire(timeout=self._seconds)
+            self._block(self._seconds)
         finally:
             self._abandon()  # Also on an interrupt.
-        if not is_in_time:
-            settled.acquire()
+        self._block(threading.TIMEOUT_MAX)
         return self._value()
 
     async def outcome(self) -> T:
+        # Most calls end within moments, and to wake the loop costs a fifth of such a request.
+        # While a slower one is open, others may be slow too, and the loop must not stand still for each.
+        if _awaited or not self._block(min(BLOCKING_SECONDS, self._seconds)):
+            await self._settled()
+        return self._value()
+
+    def _block(self, seconds: float) -> bool:
+        """Until there is an outcome, and says whether there is one."""
+        settled = threading.Lock()
+        settled.acquire()
+        self._tell(settled.release)
+        return settled.acquire(timeout=seconds)
+
+    async def _settled(self) -> None:
         loop = asyncio.get_running_loop()
         settled = loop.create_future()
         # If the client gives up first, the timer stays, so that the work still meets its deadline.
         timer = loop.call_later(self._seconds, self._abandon)
         self._tell(partial(_wake, loop, settled))
+        _awaited.add(self)
         try:
             await settled
         finally:
+            _awaited.discard(self)
             if self._outcome:
                 timer.cancel()
-        return self._value()
 
     def _tell(self, callback: Callable[[], object]) -> None:
         """Calls it once there is an outcome. A Future would do the same, at a higher cost for each request."""
@@ -293,6 +307,7 @@ def _outcome_of(awaitable: Awaitable[Any]) -> Outcome:
 
 def _forget_threads() -> None:
     _idle.clear()
+    _awaited.clear()
     _author_loop.loop, _author_loop.is_blocked = None, False
 
 
