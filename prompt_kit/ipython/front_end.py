@@ -47,4 +47,4 @@ class FrontEnd:
         self._session.doubt = _UNREPORTED if is_attended and not is_reported else ""
         why = "deleted, emptied or made Raw." if is_reported else "deleted or cut. If the cell is back, run it again."
         for kind, name in self._session.ownership.take_dropped():
-            print(f"The {kind} {name!r} is gone, since its cell was {why}", file=sys.stderr)
+            print(f"The {kind} {name!r} is gone, since its cell was {why}", file=sys.stderr, flush=True)

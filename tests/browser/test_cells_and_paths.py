@@ -1,5 +1,7 @@
 """The kernel knows which cells the notebook holds, and where it is."""
 
+import re
+
 from playwright.sync_api import expect
 from sample_cells import ECHO, result
 from servers import imported
@@ -8,7 +10,7 @@ FUNCTION = "@kit.prompt\ndef coded():\n    return 'From Python'"
 
 
 def expect_prompts(notebook, *names):
-    listed = notebook.run_last("print('prompts:', *sorted(kit._registry.prompts), end='.')")
+    listed = notebook.run_last("print('prompts:', *sorted(kit._registry.prompts), end='.', flush=True)")
     expect(listed).to_contain_text(" ".join(["prompts:", *names]) + ".")
     return listed
 
@@ -42,7 +44,9 @@ def test_a_deleted_emptied_or_raw_cell_is_no_longer_served(start):
     expect(result(notebook.live(4))).to_contain_text("Text")
     notebook.on_cell(4, "delete-cell")
     notebook.reload()
-    expect(expect_prompts(notebook, "emptied", "kept", "raw")).to_contain_text("The prompt 'deleted' is gone")
+    expect(expect_prompts(notebook, "emptied", "kept", "raw")).to_contain_text(
+        re.compile("^The prompt 'deleted' is gone")
+    )
     notebook.on_cell(3, "change-cell-to-raw")
     notebook.select(2)
     notebook.set_source(" \n")
