@@ -64,3 +64,12 @@ class Reply:
 
     def __str__(self) -> str:
         return self.text
+
+    def __eq__(self, other: object) -> bool:
+        """A score that says `reply == label` means the text, and would otherwise fail every case in silence."""
+        if isinstance(other, Reply):
+            return vars(self) == vars(other)
+        return self.text == other if isinstance(other, str) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.text)
