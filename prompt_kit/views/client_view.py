@@ -6,13 +6,13 @@ from ..clients.connection import Preview
 from ..clients.passage import Delivery
 from ..clients.profiles import Client
 from .conversation import View, conversation
-from .markup import small
+from .markup import small, with_code
 
 
 def as_client(client: Client, delivery: Delivery, view: View) -> str:
     losses = "".join(
         f'<div class="pk-turn pk-finding pk-is-{loss.rule.level}"><div><b class="pk-role">{loss.rule.level}</b> '
-        f"{escape(loss.problem)} {escape(loss.rule.fix)}</div></div>"
+        f"{escape(loss.problem)} {with_code(loss.rule.fix)}</div></div>"
         for loss in delivery.losses
     )
     received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})

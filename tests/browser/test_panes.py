@@ -209,6 +209,7 @@ def test_viewing_a_prompt_as_a_client(start):
     pane.get_by_label("View as").select_option("Gemini CLI")
     expect(result(pane)).to_contain_text("sends only the first message of 2")
     expect(result(pane)).not_to_contain_text("On it.")
+    expect(result(pane).locator(".pk-finding code")).to_have_text("eval --client gemini-cli")
     pane.get_by_role("button", name="--flatten").click()
     expect(result(pane)).to_contain_text("[assistant]")
     notebook.run(1, REVIEW.replace("On it.", "At once."))
