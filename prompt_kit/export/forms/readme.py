@@ -1,6 +1,7 @@
 """A package's README. It counts nothing, so that branches which change different prompts change different lines."""
 
 import re
+from collections.abc import Iterator
 
 from ...clients.profiles import CLIENTS
 from ...clients.settings import SETTINGS, registration_commands, toml_value
@@ -36,17 +37,22 @@ def readme(contents: ExportContents, name: str, installing: str) -> str:
 def package_installing(contents: ExportContents, name: str) -> str:
     required = [each.name for each in contents.variables if each.is_required]
     commands = registration_commands(name, ["uvx", "--from", "SOURCE", name], required)
-    codex = SETTINGS["codex"]  # Its command comes last, and cannot write all that it needs.
     return "\n\n".join(
         [
             f"{UV} `SOURCE` is the full path of this folder, or `git+` and the address of its repository.",
-            *(f"For {CLIENTS[client].title}:\n\n```sh\n{command}\n```" for client, command in commands.items()),
-            f"Then add these lines to the server's table in `{codex.file}`. {codex.about_more}",
-            "\n".join(["```toml", *(f"{key} = {toml_value(value)}" for key, value in codex.more.items()), "```"]),
+            *(paragraph for client, command in commands.items() for paragraph in _registering(client, command)),
             f"Have any other client run `uvx --from SOURCE {name}`. `prompt-kit config` prints the settings for that.",
             f"Without uv, `pip install SOURCE` installs the command `{name}`. Its `--help` says how it serves.",
         ]
     )
+
+
+def _registering(client: str, command: str) -> Iterator[str]:
+    yield f"For {CLIENTS[client].title}:\n\n```sh\n{command}\n```"
+    settings = SETTINGS[client]
+    if settings.more:  # Codex's command cannot write all that it needs.
+        yield f"Then add these lines to the server's table in `{settings.file}`. {settings.about_more}"
+        yield "\n".join(["```toml", *(f"{key} = {toml_value(value)}" for key, value in settings.more.items()), "```"])
 
 
 def _settings(contents: ExportContents) -> list[str]:

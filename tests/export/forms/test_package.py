@@ -94,11 +94,13 @@ def test_the_code_runs_as_it_did_in_the_notebook(notebook, folder, package):
         assert client.server_info.name == "team-prompts"
 
 
-def test_the_readme_keeps_descriptions_as_text(notebook, package):
+def test_the_readme_says_how_to_install_and_keeps_descriptions_as_text(notebook, package):
     about = "<img src=x> [a](http://b) `c` *d* _e_ snake_case | &amp;"
     notebook.run(f'%%prompt p --quiet\n"# {about}"\nx: str = ""  # {about}\n---\n{{{{ x }}}}')
     notebook.run(f'%prompt export "{package}" --as package')
-    tokens = MarkdownIt().parse((package / "README.md").read_text("utf-8").partition("## Prompts")[2])
+    installing, _, prompts = (package / "README.md").read_text("utf-8").partition("## Prompts")
+    assert re.search(r"codex mcp add .*\n```\n\nThen add .*\n\n```toml\nrequired = true", installing)
+    tokens = MarkdownIt().parse(prompts)
     texts = [[(part.type, part.content) for part in each.children] for each in tokens if each.children]
     assert texts[1:] == [[("text", f"# {about}")], [("code_inline", "x"), ("text", f" (optional): {about}")]]
 
