@@ -36,7 +36,8 @@ HOST_GRACE_SECONDS = 1.0
 BLOCKING_SECONDS = 0.001
 """How long an event loop may stand still for a call's outcome, before it turns to other requests."""
 
-_awaited: set["Call[Any]"] = set()
+_slow_calls: set["Call[Any]"] = set()
+"""Those that an event loop is awaiting."""
 _idle: list["SimpleQueue[Call[Any]]"] = []
 _lock = threading.Lock()
 _current: contextvars.ContextVar["Call[Any] | None"] = contextvars.ContextVar("call", default=None)
@@ -75,7 +76,7 @@ class Call(Generic[T]):
     ) -> None:
         self._count_stuck = count_stuck
         self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
-        self._context = contextvars.copy_context()
+        self._context, self._has_host = contextvars.copy_context(), host is not None
         if host:
             self._context.run(HOST.set, host)
         self._deadline = time.monotonic() + self._seconds
@@ -97,18 +98,19 @@ class Call(Generic[T]):
             self._block(self._seconds)
         finally:
             self._abandon()  # Also on an interrupt.
-        self._block(threading.TIMEOUT_MAX)
+        self._block(threading.TIMEOUT_MAX)  # The work may have ended, and not yet stored its outcome.
         return self._value()
 
     async def outcome(self) -> T:
-        # Most calls end within moments, and to wake the loop costs a fifth of such a request.
-        # While a slower one is open, others may be slow too, and the loop must not stand still for each.
-        if _awaited or not self._block(min(BLOCKING_SECONDS, self._seconds)):
+        # Most calls end within moments, and to wake the loop costs a fifth of such a request. But the loop must not
+        # stand still for one slow call after another, nor if it is a host's, on which the work itself may run.
+        may_block = not (_slow_calls or self._has_host)
+        if not (may_block and self._block(min(BLOCKING_SECONDS, self._seconds))):
             await self._settled()
         return self._value()
 
     def _block(self, seconds: float) -> bool:
-        """Until there is an outcome, and says whether there is one."""
+        """Waits up to `seconds` for an outcome, and says whether one came."""
         settled = threading.Lock()
         settled.acquire()
         self._tell(settled.release)
@@ -120,11 +122,11 @@ class Call(Generic[T]):
         # If the client gives up first, the timer stays, so that the work still meets its deadline.
         timer = loop.call_later(self._seconds, self._abandon)
         self._tell(partial(_wake, loop, settled))
-        _awaited.add(self)
+        _slow_calls.add(self)
         try:
             await settled
         finally:
-            _awaited.discard(self)
+            _slow_calls.discard(self)
             if self._outcome:
                 timer.cancel()
 
@@ -307,7 +309,7 @@ def _outcome_of(awaitable: Awaitable[Any]) -> Outcome:
 
 def _forget_threads() -> None:
     _idle.clear()
-    _awaited.clear()
+    _slow_calls.clear()
     _author_loop.loop, _author_loop.is_blocked = None, False
 
 

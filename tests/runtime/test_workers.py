@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 from prompt_kit.runtime import workers
+from prompt_kit.runtime.host import Host
 
 
 def test_while_a_slow_call_is_open_the_loop_does_not_wait_for_another(monkeypatch):
@@ -33,3 +34,14 @@ def test_a_quick_call_is_answered_without_a_turn_of_the_loop(monkeypatch):
         return await workers.Calls().start("Quick", lambda: "done", 30).outcome(), list(turns)
 
     assert asyncio.run(asking()) == ("done", [])
+
+
+def test_a_hosts_loop_stays_free_for_the_coroutines_that_run_on_it(monkeypatch):
+    monkeypatch.setattr(workers, "BLOCKING_SECONDS", 60)
+
+    async def asking():
+        with Host(resources=None).asking():
+            call = workers.Calls().start("Async", lambda: workers.awaited(asyncio.sleep(0, "done")), 30, awaits=True)
+        return await call.outcome()
+
+    assert asyncio.run(asking()) == "done"
