@@ -29,6 +29,8 @@ AXE = """async () => (await axe.run([".jp-OutputArea .pk", "[class*=cm-pk]"])).v
     .filter(each => ["serious", "critical"].includes(each.impact))
     .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
 EMPTY_THE_WINDOW = "[...jupyterapp.shell.widgets('main')].forEach(each => each.dispose())"
+# An earlier test may have left text there, or hidden the method.
+RESET_THE_CLIPBOARD = "() => { delete navigator.clipboard.writeText; return navigator.clipboard.writeText('') }"
 PANEL = "window.jupyterapp?.shell.currentWidget"
 KERNEL = f"{PANEL}?.sessionContext?.session?.kernel"
 
@@ -110,6 +112,7 @@ class Lab:
             notebook.page.goto(f"{self.address}/{route}/{quote(name)}?token={self._token}")
         notebook.wait_until_idle()
         notebook.page.evaluate("jupyterapp.shell.collapseLeft()")
+        notebook.page.evaluate(RESET_THE_CLIPBOARD)
         return notebook
 
     def close(self):
@@ -135,9 +138,8 @@ class OpenNotebook:
         )
 
     def wait_until_idle(self):
-        self.page.wait_for_function(
-            f"{KERNEL}?.status === 'idle'", polling=50
-        )  # By default it draws a frame each time.
+        # The default polls on every animation frame, which keeps the page drawing.
+        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", polling=50)
 
     def run_all(self):
         self.command("notebook:run-all-cells")
