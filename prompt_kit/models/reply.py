@@ -66,7 +66,7 @@ class Reply:
         return self.text
 
     def __eq__(self, other: object) -> bool:
-        """A score that says `reply == label` means the text, and would otherwise fail every case in silence."""
+        """It equals its text, or a score that says `reply == label` would fail every case in silence."""
         if isinstance(other, Reply):
             return vars(self) == vars(other)
         return self.text == other if isinstance(other, str) else NotImplemented

@@ -13,7 +13,7 @@ from ..text import Json
 
 MOST_VALUES = 100
 _FEW = 200
-"""So many are matched one by one in less time than the making of a pattern takes."""
+"""Up to this many values, matching one by one is quicker than compiling a pattern."""
 _BLOCK = 1000
 """Small enough to stay in the processor's cache."""
 _LONG_TEXT = 100
@@ -91,7 +91,10 @@ class _Search:
         return count
 
     def _joined(self, block: list[str]) -> tuple[bytes, str]:
-        """With a separator before and after each value; and the same without letters that were not typed."""
+        """The text, with a separator before and after each value, and its outline.
+
+        The outline lacks the letters that were not typed. If one beyond ASCII was typed, it keeps all such letters.
+        """
         text = folded_utf8(["", *block, ""])
         return text, text.translate(None, self._other_letters).decode("utf-8", "surrogatepass")
 
@@ -101,9 +104,9 @@ class _Search:
         return "".join(f"{self._any_but(letter)}*+{re.escape(letter)}" for letter in self._wanted)
 
     def _any_but(self, letter: str) -> str:
-        """Naming the letters that an outline can hold is a quarter quicker than excluding one."""
-        is_worth_it = self._wanted.isascii() and len(self._wanted) <= _LONG_TEXT
-        others = "".join(sorted(set(self._wanted) - {letter})) if is_worth_it else ""
+        """For ASCII, the outline holds only typed letters. Naming them is a quarter quicker than excluding one."""
+        can_name_them = self._wanted.isascii() and len(self._wanted) <= _LONG_TEXT  # A long pattern is slow to compile.
+        others = "".join(sorted(set(self._wanted) - {letter})) if can_name_them else ""
         return f"[{re.escape(others)}]" if others else f"[^{re.escape(letter)}\0]"
 
     @cached_property
