@@ -13,7 +13,7 @@ import pytest
 import prompt_kit
 from prompt_kit.runtime import api
 
-PACKAGE = Path(prompt_kit.__file__).parent
+PACKAGE = Path(__file__).parents[1] / "prompt_kit"
 TREES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(path.read_text("utf-8"))
     for path in sorted(PACKAGE.rglob("*.py"))
