@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,15 +9,41 @@ from provider import serving_provider
 from prompt_kit import Collection
 from prompt_kit.runtime.content.files import NOTEBOOK_FOLDER
 
+# As the command does. jsonschema would spend two seconds on it in each worker, for a format that no test checks.
+sys.modules.setdefault("rfc3987_syntax", None)
+
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-forks", action="store_true", help="start every kernel and probe as a new interpreter")
+
+
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since a test often waits for another process. Each worker may start a browser."""
     return min((os.cpu_count() or 1) + 1, 8)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forks(pytestconfig):
+    if pytestconfig.option.no_forks or sys.platform != "linux":
+        yield
+        return
+    from fork_servers import fork_servers
+
+    with fork_servers() as variables, pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture
+def no_forks(monkeypatch):
+    """What the test starts is a new interpreter, as it is for a user. The shared kernel's probes are not."""
+    monkeypatch.delenv("FORK_SERVERS", raising=False)
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from servers import ERAS, ask, imported, wire
 
 from prompt_kit.runtime.content.results import transcript
 
+pytestmark = pytest.mark.usefixtures("no_forks")
+
 ROOT = Path(__file__).parent.parent
 GIT_CELLS = [
     cell.source for cell in nbformat.read(ROOT / "notebooks/git-assistant.ipynb", 4).cells if cell.cell_type == "code"

@@ -19,7 +19,7 @@ def use_the_form(notebook):
     expect(notebook.cell(1).locator(".pk-still")).to_be_hidden()
 
 
-def test_notebook_7(browser, tmp_path):
+def test_notebook_7(browser, tmp_path, no_forks):
     with jupyterlab(browser, tmp_path, app="notebook") as lab:
         notebook = lab.open(lab.write("a.ipynb", SETUP, REVIEW)).run_all()
         use_the_form(notebook)

@@ -6,6 +6,8 @@ import sys
 import pytest
 from kernels import command, write_notebook
 
+pytestmark = pytest.mark.usefixtures("no_forks")
+
 PROMPT = """%%prompt pick
 "Pick a tool."
 language: one_of(["python", "rust"])

@@ -72,6 +72,7 @@ def url(server):
 
 def output_of(tool, *words, folder):
     env = os.environ | {"HOME": str(folder)}  # The Inspector keeps settings there.
+    env["NODE_COMPILE_CACHE"] = str(folder.parent / "node-cache")
     done = subprocess.run([node_tool(tool), *words], cwd=folder, env=env, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
