@@ -42,7 +42,7 @@ def _forks(pytestconfig):
 
 @pytest.fixture
 def no_forks(monkeypatch):
-    """What the test starts is a new interpreter, as it is for a user. The shared kernel's probes are not."""
+    """What the test starts is a new interpreter, as it is for a user. `notebook` and its probes are not."""
     monkeypatch.delenv("FORK_SERVERS", raising=False)
 
 

@@ -97,7 +97,9 @@ def git_server(tmp_path_factory):
     from prompt_kit.cli import main
 
     server = tmp_path_factory.mktemp("git") / "server.py"
-    assert main(["export", str(ROOT / "notebooks/git-assistant.ipynb"), "-o", str(server)]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("FORK_SERVERS", raising=False)  # `no_forks` lasts for one test only.
+        assert main(["export", str(ROOT / "notebooks/git-assistant.ipynb"), "-o", str(server)]) == 0
     return server
 
 

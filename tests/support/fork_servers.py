@@ -1,7 +1,12 @@
 """Starts kernels and verification probes as forks of a process that has imported their libraries.
 
-The tests start hundreds of them, and the imports take most of each one's time. A fork is still a process of its own,
-which runs the same module. A start with another interpreter or other variables is declined, and goes on as usual.
+The tests start hundreds of them, and the imports take most of each one's time. Four processes take part:
+
+- The stand-in is the Python that a test or the kit started. `startup/sitecustomize.py` has it call a server.
+- A server has done the imports, and forks a supervisor for each call.
+- The supervisor declines a start with another interpreter or other variables, and the stand-in then runs as usual.
+  Otherwise it forks again, reports how that fork ends, and kills it if the stand-in or the tests end first.
+- The fork runs the module, with the stand-in's arguments, folder and standard streams.
 """
 
 import fcntl
@@ -10,7 +15,6 @@ import importlib
 import json
 import os
 import runpy
-import select
 import signal
 import socket
 import subprocess
@@ -19,92 +23,117 @@ import tempfile
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from select import select
 
-PROBE = "prompt_kit.export.verification.probe"
-# Not ipywidgets, whose import registers it with the running kernel, and so not the kit.
-PRELOADED = {"ipykernel_launcher": ["ipykernel.kernelapp", "jinja2", "markdown_it", "mcp"], PROBE: [PROBE]}
-READ_LATER = ("PYTEST_", "JPY_", "JUPYTER", "PYDEVD_")
-"""The variables that may differ, since no preloaded library reads them as it loads."""
+STDIN, STREAMS = 0, 3
+VARIABLES_THAT_MAY_DIFFER = ("PYTEST_", "JPY_", "JUPYTER", "PYDEVD_")
 
 
 @contextmanager
 def fork_servers():
-    """Gives the variables with which a Python is handed over."""
-    with tempfile.TemporaryDirectory() as sockets, ExitStack() as running:
+    """Gives the variables that make a starting Python call them."""
+    # Not in TMPDIR, since the path of a socket must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets, ExitStack() as running:
         paths = [str(Path(__file__).with_name("startup")), *filter(None, [os.environ.get("PYTHONPATH")])]
         variables = {"FORK_SERVERS": sockets, "PYTHONPATH": os.pathsep.join(paths)}
-        for module in PRELOADED:
-            with socket.create_server(f"{sockets}/{module.rpartition('.')[2]}", family=socket.AF_UNIX) as listener:
-                command = [sys.executable, __file__, module, str(listener.fileno())]
-                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": [listener.fileno()]}
+        options = {"cwd": sockets, "env": os.environ | variables, "stdin": subprocess.PIPE, "start_new_session": True}
+        for kind, flags in {"notebook": [], "command": [], "probe": ["-P"]}.items():
+            with socket.create_server(f"{sockets}/{kind}", family=socket.AF_UNIX) as listener:
+                command = [sys.executable, *flags, __file__, kind, str(listener.fileno())]
                 # Forks share the order of their sets. Two servers take turns, so that a dependence on it still shows.
                 for _ in range(2):
-                    running.enter_context(subprocess.Popen(command, env=os.environ | variables, **pipes))
+                    server = subprocess.Popen(command, stdout=subprocess.PIPE, pass_fds=[listener.fileno()], **options)
+                    running.enter_context(server)
         yield variables
 
 
-def next_fork(module, listener):
-    """Returns only in a fork, with its request."""
-    variables = _read_at_start(os.environ)
-    # However the tests end, they close stdin, and that sends a signal which ends this process.
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-    if 0 in select.select([0, listener], [], [])[0]:  # Tests that start no such process do not pay for the imports.
-        sys.exit()
-    for name in PRELOADED[module]:
-        importlib.import_module(name)
-    gc.freeze()
+def serve(kind, listener):
+    # However the tests end, they close this pipe. That sends SIGIO, which ends the server.
+    tests = os.dup(STDIN)
+    fcntl.fcntl(tests, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(tests, fcntl.F_SETFL, os.O_ASYNC)
+    readable, _, _ = select([tests, listener], [], [])  # So that tests which start nothing do not pay for the imports.
+    if tests in readable:
+        return
+    variables = _fixed(os.environ)
+    _preload(kind)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
-        with listener.accept()[0] as connection:
-            if os.fork() == 0:
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                listener.close()
-                return _answer(connection, variables)
+        stand_in, _ = listener.accept()
+        if os.fork() == 0:
+            break
+        stand_in.close()
+
+    # This is a supervisor.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    listener.close()
+    request = _receive(stand_in)
+    if request.get("prefix") != sys.prefix or _fixed(request["env"]) != variables:
+        os._exit(0)
+    if fork := os.fork():
+        _supervise(fork, stand_in, tests)
+        os._exit(0)
+
+    # This is the fork.
+    stand_in.close()
+    os.close(tests)
+    _run(request)
 
 
-def _read_at_start(variables):
-    return {name: value for name, value in variables.items() if not name.startswith(READ_LATER)}
+def _fixed(variables):
+    return {name: value for name, value in variables.items() if not name.startswith(VARIABLES_THAT_MAY_DIFFER)}
 
 
-def _answer(connection, variables):
-    """Forks once more, and stays behind to report how that fork ends."""
-    for number, descriptor in enumerate(socket.recv_fds(connection, 1, 3)[1]):
+def _preload(kind):
+    """Not ipywidgets, whose import registers it with the running kernel, and so not the magics."""
+    if kind == "command":
+        importlib.import_module("prompt_kit.runtime.sdk_import").import_sdk_lazily()
+    kernels = ["ipykernel.kernelapp", "jinja2", "markdown_it", "mcp"]
+    for name in ["prompt_kit.export.verification.probe"] if kind == "probe" else kernels:
+        importlib.import_module(name)
+    gc.freeze()
+
+
+def _receive(stand_in):
+    """Takes over its streams. The request is empty if it was killed meanwhile."""
+    _, descriptors, _, _ = socket.recv_fds(stand_in, bufsize=1, maxfds=STREAMS)
+    for number, descriptor in enumerate(descriptors):
         os.dup2(descriptor, number)
         os.close(descriptor)
-    with connection.makefile() as lines:
-        request = json.loads(lines.readline() or "{}")  # Empty if the starting process was killed meanwhile.
-    if request.get("prefix") != sys.prefix or _read_at_start(request["env"]) != variables:
-        os._exit(0)
-    if (fork := os.fork()) == 0:
-        os.setsid()
-        return request
-    os.closerange(0, 3)
-    with suppress(OSError):
-        connection.sendall(b"%d\n" % fork)
-    threading.Thread(target=_kill_with_its_stand_in, args=(connection, fork)).start()
-    with suppress(OSError):
-        connection.sendall(b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]))
-    os._exit(0)
+    with stand_in.makefile() as lines:
+        return json.loads(lines.readline() or "{}")
 
 
-def _kill_with_its_stand_in(connection, fork):
-    with suppress(OSError):
-        connection.recv(1)
-    for kill in (os.killpg, os.kill):  # The fork may have no group yet.
-        with suppress(ProcessLookupError):
-            kill(fork, signal.SIGKILL)
+def _supervise(fork, stand_in, tests):
+    def report(number):
+        with suppress(OSError):
+            stand_in.sendall(b"%d\n" % number)
+
+    def kill_when_either_ends():
+        select([stand_in, tests], [], [])
+        for kill in (os.killpg, os.kill):  # The fork may have no group yet.
+            with suppress(ProcessLookupError):
+                kill(fork, signal.SIGKILL)
+
+    os.closerange(0, STREAMS)
+    report(fork)
+    threading.Thread(target=kill_when_either_ends).start()
+    report(os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]))
 
 
-def run(module, request):
+def _run(request):
+    os.setsid()
     os.chdir(request["folder"])
     os.environ.clear()
     os.environ.update(request["env"])
-    sys.argv[1:] = request["words"][request["words"].index(module) + 1 :]
+    module, *sys.argv[1:] = request["words"]
+    if "JPY_PARENT_PID" in os.environ and module == "ipykernel_launcher":  # ipykernel reads it only as it loads.
+        sys.argv.append(f"--IPKernelApp.parent_handle={os.getppid()}")
     sys.modules.pop(module, None)
     runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
 if __name__ == "__main__":
-    del sys.path[0]
-    run(sys.argv[1], next_fork(sys.argv[1], socket.socket(fileno=int(sys.argv[2]))))
+    if not sys.flags.safe_path:
+        del sys.path[0]
+    serve(sys.argv[1], socket.socket(fileno=int(sys.argv[2])))

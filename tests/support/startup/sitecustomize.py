@@ -1,4 +1,4 @@
-"""Hands a starting Python over to a fork server, if one has its module ready. See `fork_servers.py`.
+"""Hands a starting kernel or probe over to a fork server. See `fork_servers.py`.
 
 This process then stands in for the fork: it passes on signals, and ends as the fork ends.
 """
@@ -9,16 +9,17 @@ import sys
 del __file__  # Or the kit would take this for a module of the author's, and carry it in a package.
 
 
-def hand_over(address):
+def hand_over(kind):
     import json
     import signal
     import socket
     from pathlib import Path
 
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rw") as talk:
-        connection.connect(address)
+        connection.connect(f"{os.environ['FORK_SERVERS']}/{kind}")
         socket.send_fds(connection, [b"."], [0, 1, 2])
-        request = {"words": sys.orig_argv, "prefix": sys.prefix, "folder": str(Path.cwd()), "env": dict(os.environ)}
+        words = sys.orig_argv[sys.orig_argv.index("-m") + 1 :]
+        request = {"words": words, "prefix": sys.prefix, "folder": str(Path.cwd()), "env": dict(os.environ)}
         print(json.dumps(request), file=talk, flush=True)
         if not (fork := talk.readline()):  # Declined.
             return
@@ -29,7 +30,9 @@ def hand_over(address):
     os._exit(status if status >= 0 else 128 - status)
 
 
-if "-m" in sys.orig_argv[:-1] and "FORK_SERVERS" in os.environ:
-    _address = f"{os.environ['FORK_SERVERS']}/{sys.orig_argv[sys.orig_argv.index('-m') + 1].rpartition('.')[2]}"
-    if os.access(_address, os.F_OK):
-        hand_over(_address)
+if "FORK_SERVERS" in os.environ:
+    match sys.orig_argv[1:]:
+        case ["-m", "ipykernel_launcher", *words]:
+            hand_over("command" if any("import_sdk_lazily" in word for word in words) else "notebook")
+        case ["-P", "-m", "prompt_kit.export.verification.probe"]:
+            hand_over("probe")
