@@ -1,5 +1,6 @@
 """The errors of a definition and of a request."""
 
+import os
 import sys
 import traceback
 from contextlib import suppress
@@ -108,6 +109,8 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
         detail += ["".join(traceback.format_exception_only(error)).rstrip()]
         if _is_tied_to_its_thread(error):
             detail += ["Requests run on worker threads. Make that object inside the function that uses it."]
+        elif _is_an_unset_variable(error):
+            detail += [f"The environment variable {error} is not set. Set it, or read it with os.getenv and a default."]
     reply.cause = error
     if isinstance(error, InvalidArgument | Fault):
         reply.kind, reply.cause = error.kind, error.cause or error
@@ -119,6 +122,11 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
 def _is_tied_to_its_thread(error: BaseException) -> bool:
     """sqlite3 has one class, and no code, for every misuse."""
     return type(error).__module__ == "sqlite3" and "same thread" in str(error)
+
+
+def _is_an_unset_variable(error: BaseException) -> bool:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return isinstance(error, KeyError) and bool(frames) and frames[-1].f_code is os.environ.__getitem__.__code__
 
 
 def check_texts(owner: str, **fields: object) -> None:

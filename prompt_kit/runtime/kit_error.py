@@ -46,7 +46,7 @@ def author_lines(trace: TracebackType | None) -> list[str]:
         module = str(frame.f_globals.get("__name__"))
         if filename.startswith(TEMPLATE_FILE):
             owner = filename.removeprefix(TEMPLATE_FILE).removesuffix(">").partition(" #")[0]
-        elif f"{module}.".startswith(_MACHINERY):
+        elif f"{module}.".startswith(_MACHINERY) or filename.startswith("<frozen "):  # It has no source to show.
             continue
         elif module == "__main__":
             owner = "this cell" if function == "<module>" else f"in {function}()"
