@@ -17,6 +17,7 @@ _OPENING = re.compile(r"\s*^---[^\S\n]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[^\S\n]*$", re.MULTILINE)
 _PREAMBLE = re.compile(r"[\s\ufeff]*+(?:`{3,}[\w-]*[ \t]*\n|(?:<!--(?s:.*?)-->\s*+)++|#.*\n)?")
 _KEY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
+_BRACKETED_HINT = re.compile(r"^argument-hint:[ \t]*\[.*", re.MULTILINE)
 _LOOSE_LINE = re.compile(r"\n(?![\s#\]}]|- )(.+)")
 
 
@@ -100,7 +101,9 @@ def _split(text: str) -> Document:
 
 
 def _leniencies(block: str) -> list[str]:
-    changes = ["Its front matter is not valid YAML, so each setting was read by itself."]
+    # `argument-hint: [a] [b]` is not YAML, but it is how Claude Code's own manual writes a hint.
+    rest = _BRACKETED_HINT.sub("argument-hint:", block)
+    changes = [] if _as_yaml(rest) else ["Its front matter is not valid YAML, so each setting was read by itself."]
     # Without its closing ---, front matter runs on to the first rule of the text.
     if loose := next(filter(None, map(_LOOSE_LINE.search, _KEY.split(block)[2::2])), None):
         changes.append(f"{quoted(loose[1])} was taken for front matter. If it is prompt text, put a --- line above it.")

@@ -137,6 +137,13 @@ def test_a_skill_is_named_by_its_front_matter_else_its_folder():
     assert "not valid YAML" in result.report
 
 
+@pytest.mark.parametrize(("description", "reported"), [("Compare two", False), ("Use when: asked", True)])
+def test_a_hint_in_brackets_is_not_reported_as_bad_yaml(description, reported):
+    result = import_files({"p.md": f"---\nargument-hint: [old] [new]\ndescription: {description}\n---\n$ARGUMENTS"})
+    assert result.prompts["p"]["description"] == description
+    assert ("not valid YAML" in result.report) == reported
+
+
 def test_named_indexed_and_whole_arguments_agree():
     text = "$pr-id $pr $prs $ARGUMENTS[0] $ARGUMENTS[2] ($ARGUMENTS) \\$ARGUMENTS $ARGUMENTS_FILE"
     result = import_files({"p.md": f"---\narguments: [pr, pr-id]\n---\n{text}"})
