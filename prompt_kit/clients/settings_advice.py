@@ -41,7 +41,7 @@ def launch_advice(client: Client, launch: Launch) -> Advice:
         advice.warnings += ["An earlier prompt-kit exported this server. Export it again, so it can answer opencode."]
     if not {"--flatten", "--tools"}.intersection(launch.command):
         advice.notes += _remedies(client)
-    advice.notes += _on_use(client)
+    advice.notes += _on_use(client, launch.name)
     return advice
 
 
@@ -59,12 +59,12 @@ def url_advice(client: Client, name: str) -> Advice:
         advice.notes += ["A connector is not known to send a bearer token, so start the server with --oauth-issuer."]
     for flag, reason in settings.flags.items():
         advice.warnings += [f"{client.title} {reason}: the server must have been started with {flag}."]
-    advice.notes += ([] if settings.flags else _remedies(client)) + _on_use(client)
+    advice.notes += ([] if settings.flags else _remedies(client)) + _on_use(client, name)
     return advice
 
 
-def _on_use(client: Client) -> list[str]:
-    return [words for words in (SETTINGS[client.name].about_more, client.usage) if words]
+def _on_use(client: Client, name: str) -> list[str]:
+    return [words for words in (SETTINGS[client.name].about_more, client.usage.replace("SERVER", name)) if words]
 
 
 def _remedies(client: Client) -> list[str]:

@@ -1,6 +1,7 @@
 """Reads from an exported file how a client should start it."""
 
 import ast
+import shlex
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -24,7 +25,8 @@ def launch_of_file(server: Path) -> Launch:
     except (SyntaxError, ValueError):
         facts = None
     if not facts:
-        fix = f"Give the .py file that export wrote. If this is the notebook, run `prompt-kit export {server.name}`."
+        export = shlex.join(["prompt-kit", "export", str(server), "-o", "server.py"])
+        fix = f"Give the .py file that export wrote. If this is the notebook, run `{export}`."
         raise KitError(f"{server.name} is not an exported server. {fix}")
     name = server.stem
     for node in ast.walk(module):

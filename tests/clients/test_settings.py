@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -113,6 +114,19 @@ def test_settings_take_the_remedies_and_edit_nothing(server, notebook):
 def test_settings_for_what_is_no_server(server, capsys, name, cause):
     status, printed, complaint = command(capsys, "config", "zed", server.with_name(name))
     assert (status, printed, cause in complaint) == (1, "", True)
+
+
+def test_settings_for_a_notebook_give_the_command_that_exports_it(server, capsys):
+    notebook = server.with_name("prompts.ipynb")
+    suggested = re.search("run `(.*)`", command(capsys, "config", "zed", notebook)[2])[1]
+    assert shlex.split(suggested) == ["prompt-kit", "export", str(notebook), "-o", "server.py"]
+
+
+@pytest.mark.parametrize(
+    ("client", "typed"), [("claude-code", "/mcp__my-team-v2__PROMPT"), ("opencode", "/my-team-v2:PROMPT")]
+)
+def test_the_note_on_what_to_type_has_the_servers_name(server, capsys, client, typed):
+    assert f"Type {typed} and" in command(capsys, "config", client, server)[2]
 
 
 def test_every_client_has_settings():
