@@ -8,10 +8,12 @@ import ctypes
 import gc
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 from ..runtime.sqlite import share_new_connections
 
 
+@cache  # Once is enough, since later connections are opened shared, and the search goes through every object.
 def share_connections() -> None:
     share_new_connections()
     if sqlite3.threadsafety == 3 and (flag := _place_of_flag()) is not None:

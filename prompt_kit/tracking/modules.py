@@ -12,6 +12,7 @@ from types import FunctionType
 from ..runtime.content.bytecode import nested_code
 
 _INSTALLED = {"site-packages", "dist-packages"}
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _THE_KITS = re.compile(r"(prompt_kit|prompt_kit_runtime(_\d+)?|\w+\._runtime)(\.|$)")
 
 
@@ -35,7 +36,7 @@ def is_local(module: object) -> bool:
 @cache
 def is_local_file(file: str) -> bool:
     path = Path(file)
-    return _INSTALLED.isdisjoint(path.parts) and not path.is_relative_to(sysconfig.get_path("stdlib"))
+    return _INSTALLED.isdisjoint(path.parts) and not path.is_relative_to(_STANDARD_LIBRARY)
 
 
 def is_edited(package: str) -> bool:

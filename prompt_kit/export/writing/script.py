@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import inspect
+from functools import cache
 from pathlib import Path
 
 from ... import runtime
@@ -70,6 +71,7 @@ def runtime_files() -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in sorted(folder.rglob("*.py"))}
 
 
+@cache
 def _runtime_section() -> str:
     modules = [f"{inline(name)}: lambda: {lines_below(text)},\n" for name, text in sorted(runtime_files().items())]
     version = importlib.metadata.version("prompt-kit")
