@@ -1,5 +1,10 @@
+# ruff: noqa: E402
+
 import os
 import sys
+
+# As the command does, and before nbformat loads. jsonschema would spend seconds on a format that no test checks.
+sys.modules.setdefault("rfc3987_syntax", None)
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,9 +13,6 @@ from provider import serving_provider
 
 from prompt_kit import Collection
 from prompt_kit.runtime.content.files import NOTEBOOK_FOLDER
-
-# As the command does. jsonschema would spend two seconds on it in each worker, for a format that no test checks.
-sys.modules.setdefault("rfc3987_syntax", None)
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)

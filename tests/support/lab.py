@@ -54,7 +54,7 @@ def jupyterlab(browser, home, app="jupyterlab", extension=True, **notebook_setti
         path.write_text(json.dumps(values | (notebook_settings if plugin.startswith("notebook") else {})))
     (home / "data").mkdir(exist_ok=True)
     (home / "config/labconfig").mkdir(parents=True, exist_ok=True)
-    page_config = {"disabledExtensions": {"prompt-kit": not extension}, "exposeAppInBrowser": True}
+    page_config = {"disabledExtensions": {"prompt-kit": not extension}, "exposeAppInBrowser": True, "buildCheck": False}
     (home / "config/labconfig/page_config.json").write_text(json.dumps(page_config))
     folders = {
         "JUPYTER_CONFIG_DIR": "config",

@@ -70,28 +70,28 @@ def url(server):
         yield process.url
 
 
-def output_of(tool, *words, folder):
+def run(tool, *words, folder):
     env = os.environ | {"HOME": str(folder)}  # The Inspector keeps settings there.
     env["NODE_COMPILE_CACHE"] = str(folder.parent / "node-cache")
-    done = subprocess.run([node_tool(tool), *words], cwd=folder, env=env, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return subprocess.run([node_tool(tool), *words], cwd=folder, env=env, capture_output=True, text=True, timeout=120)
 
 
-@pytest.mark.parametrize(
-    ("version", "scenario"), [(version, name) for version, names in SCENARIOS.items() for name in names.split()]
-)
-def test_conformance(url, tmp_path, version, scenario):
-    words = ["server", "--url", url, "--spec-version", version, "--scenario", scenario]
-    # A scenario whose checks were all skipped succeeds too.
-    assert re.search(r"Passed: ([1-9]\d*)/\1\b", output_of("conformance", *words, folder=tmp_path))
+@pytest.mark.parametrize("version", SCENARIOS)
+def test_conformance(url, tmp_path, version):
+    """The runner takes one scenario or all, and is slow to start. The rest ask for tools and the like, and fail."""
+    done = run("conformance", "server", "--url", url, "--spec-version", version, "--suite", "all", folder=tmp_path)
+    # A scenario whose checks were all skipped has none that failed, too.
+    passed = re.findall(r"([\w-]+): [1-9]\d* passed, 0 failed", done.stdout)
+    assert set(SCENARIOS[version].split()) - set(passed) == set(), done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("era", ["modern", "legacy"])
 def test_the_inspector_lists_and_gets(server, tmp_path, era):
     def inspect(*words):
         target = ["--cli", sys.executable, server, "--protocol-era", era, "--format", "json"]
-        return json.loads(output_of("mcp-inspector", *target, "--method", *words, folder=tmp_path))["result"]
+        done = run("mcp-inspector", *target, "--method", *words, folder=tmp_path)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)["result"]
 
     name = "test_prompt_with_arguments"
     assert name in [prompt["name"] for prompt in inspect("prompts/list")["prompts"]]
