@@ -1,6 +1,5 @@
 """The errors of a definition and of a request."""
 
-import os
 import sys
 import traceback
 from contextlib import suppress
@@ -125,8 +124,9 @@ def _is_tied_to_its_thread(error: BaseException) -> bool:
 
 
 def _is_an_unset_variable(error: BaseException) -> bool:
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    return isinstance(error, KeyError) and bool(frames) and frames[-1].f_code is os.environ.__getitem__.__code__
+    return isinstance(error, KeyError) and any(
+        frame.f_code.co_qualname == "_Environ.__getitem__" for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
 
 
 def check_texts(owner: str, **fields: object) -> None:

@@ -150,6 +150,13 @@ def test_an_unset_environment_variable_gets_its_fix(client, server):
     assert "hunter2' is not set" not in log_of(server)
 
 
+def test_a_key_error_is_reported_when_the_environment_was_replaced_by_a_dict(kit, monkeypatch):
+    kit.prompt(name="p")(lambda: {}["absent"])
+    with monkeypatch.context() as patch, pytest.raises(RequestError, match="failed: KeyError"):
+        patch.setattr("os.environ", {})
+        kit.get("p")
+
+
 def test_text_that_is_not_unicode_is_replaced_wherever_it_stands(client):
     assert client.text("misspelt", where="result") == client.text("misspelt", where="block") == "caf\ufffd"
     assert refusal(client.text, "misspelt", where="error") == (-32602, "No caf\ufffd.")
