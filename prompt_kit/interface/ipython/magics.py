@@ -19,8 +19,7 @@ from ...runtime import api
 from ...runtime.catalog.registry import CELL_KINDS, Kind
 from ...runtime.collection import Collection
 from ...runtime.content.results import PromptResult
-from ...runtime.errors import DefinitionError
-from ...runtime.kit_error import KitError, Place
+from ...runtime.kit_error import KitError
 from ...runtime.sqlite import share_new_connections
 from ...runtime.text import encodable
 from ..verbs.dispatch import read_verb
@@ -33,7 +32,7 @@ from .internals import has_keyboard, is_captured
 from .panes import Panes
 from .recorder import Recorder
 from .tab_completion import install_matcher
-from .transformer import CELL_MAGIC, reach_the_magic
+from .transformer import CELL_MAGIC, REFUSE, reach_the_magic
 
 
 class PromptError(KitError):
@@ -61,7 +60,7 @@ class Magics:
         share_new_connections()
         for kind in CELL_KINDS:
             self._register(shell, "cell", kind, self._cell_magic(kind), PARSERS[kind]().format_help())
-            self._register(shell, "line", f"%{kind}", _misplaced(kind), f"%%{kind} must start its cell.")
+        self._register(shell, "line", REFUSE, _refuse, "Explains a misplaced magic.")
         self._register(
             shell, "line", "prompt", lambda line: self._verb(line), "Verbs on the collection: see `%prompt --help`."
         )
@@ -98,11 +97,7 @@ class Magics:
         """IPython has already stripped `>>> ` and more from what it hands to a magic."""
         typed = self.session.current_run.typed if self.session.current_run else ""
         found = CELL_MAGIC.match(typed)
-        if not found or found["kind"] != kind:
-            return line, body
-        if comment := found["above"].strip():
-            raise _not_first(kind, Place("this cell", 1, comment.partition("\n")[0]))
-        return found["line"].strip(), typed[found.end() :]
+        return (found["line"].strip(), typed[found.end() :]) if found and found["kind"] == kind else (line, body)
 
     def _verb(self, line: str) -> None:
         with _explained():
@@ -179,15 +174,8 @@ def _explained() -> Iterator[None]:
         raise PromptError(encodable(error.explain())) from None
 
 
-def _not_first(kind: str, place: Place | None) -> DefinitionError:
-    return DefinitionError(f"%%{kind} must come first in its cell. Move what is above it to another cell.", place)
-
-
-def _misplaced(kind: Kind) -> Callable[[str], None]:
-    def magic(line: str) -> None:
-        raise PromptError(str(_not_first(kind, None)))
-
-    return magic
+def _refuse(problem: str) -> None:
+    raise PromptError(encodable(problem))
 
 
 def install(shell: Any) -> Magics:

@@ -2,9 +2,7 @@
 
 import ast
 import builtins
-import keyword
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -28,7 +26,6 @@ from ..syntax.cells import Cell, PartialCell, PromptCell, ResourceCell, blaming
 from ..syntax.expressions import HEADER_NAMES, Expression, evaluate, in_kernel
 from ..syntax.header import AS_TEXT, ArgumentLine
 from ..syntax.slips import explain_slips
-from ..syntax.unquoted import bare_words, with_quotes
 from ..tracking.databases import is_database
 from .choices import choice_slips
 from .template_slips import brace_slips, prompt_brace_slips, refuse_dashes, refuse_undeclared, tag_slips
@@ -41,7 +38,6 @@ _USUAL_IMPORTS = {
     "date": "datetime",
     "datetime": "datetime",
 }
-_USED_UP = "{name!r} is an iterator, which its first use would empty. Write {name} = list(...)."
 
 
 def _refuse_second_magic(cell: PromptCell) -> None:
@@ -89,7 +85,7 @@ class CellDefiner:
             self._require(name, place, "")
             self._refuse_used_up(name, place)
         _refuse_second_magic(cell)
-        slips = list(self._bare_words(cell))
+        slips = list(self._unquoted_names(cell))
         examples = [(cell.example, cell.magic)] if cell.example else []
         examples += [(self._example(values, place), place) for values, place in header.examples]
         declared = {name: self._declaration(line) for name, line in header.arguments.items()}
@@ -106,8 +102,8 @@ class CellDefiner:
             globals={name: later(partial(self._look_up, name)) for name in header.globals},
         )
         try:
-            refuse_undeclared(prompt, arguments, self._has)
             refuse_dashes(prompt, arguments)
+            refuse_undeclared(prompt, arguments, self._has)
             slips += [*tag_slips(prompt), *prompt_brace_slips(prompt, arguments)]
             for values, place in examples:
                 with blaming(place):
@@ -119,32 +115,17 @@ class CellDefiner:
         slips += choice_slips(cell, arguments, examples)
         return [*dict.fromkeys(map(str, slips)), *self._warnings(cell, prompt)]
 
-    def _bare_words(self, cell: PromptCell) -> Iterator[DefinitionError]:
-        """Raises for text without quotes. Where Python happens to know the word, the line works, so it only warns."""
-        header = cell.header
-        lines = [(line.place, [line.type, *filter(None, [line.default])]) for line in header.arguments.values()]
-        for place, expressions in [*lines, *((place, list(values.values())) for values, place in header.examples)]:
-            typed, names = header.statements[place], {name for each in expressions for name in each.names}
-            if not any(map(self._is_text, names)) or not (meant := with_quotes(typed, self._is_text)):
-                continue
-            fix = f"Text in a header needs quotes. Write `{meant}`."
-            quoted = [name for name in Counter(bare_words(typed)) - Counter(bare_words(meant)) if name in names]
-            for name in filter(self._lacks, quoted):
-                match = nearest(name, filter(self._has, self._namespace))
-                other = f"Did you mean {match!r}?" if match else "If it is a variable, run its cell first."
-                raise DefinitionError(f"{fix} The notebook has no {name!r}. {other}", place)
-            if quoted:
-                yield DefinitionError(f"{fix} Without them, {quoted[0]} is Python's object of that name.", place)
-
-    def _is_text(self, word: str) -> bool:
-        """Whether it is unknown, or is a module or a built-in, which nobody offers as a value."""
-        if not word.isidentifier():
-            names = re.findall(r"(?<![\w.])[^\W\d]\w*", word)
-            return any(self._lacks(name) and not keyword.iskeyword(name) for name in names)
-        return not self._has(word) or isinstance(self._namespace[word], ModuleType)
-
-    def _lacks(self, name: str) -> bool:
-        return name not in self._namespace and not hasattr(builtins, name)
+    def _unquoted_names(self, cell: PromptCell) -> Iterator[DefinitionError]:
+        """`Literal[min, max]` is valid Python, but nobody offers a built-in or a module as a value."""
+        lines = cell.header.arguments.values()
+        found = [(line.place, each) for line in lines for each in (line.type, line.default) if each]
+        found += [(place, each) for values, place in cell.header.examples for each in values.values()]
+        for place, expression in found:
+            for name in expression.bare_values():
+                is_builtin = hasattr(builtins, name) and not self._has(name)
+                if is_builtin or isinstance(self._namespace.get(name), ModuleType):
+                    problem = f'Text needs quotes: write "{name}". Without them, it is the object of that name.'
+                    yield DefinitionError(problem, place)
 
     def _warnings(self, cell: PromptCell, prompt: TemplatePrompt) -> Iterator[str]:
         for name in () if cell.header.arguments else prompt.signature().arguments:
@@ -158,14 +139,15 @@ class CellDefiner:
     def _refuse_used_up(self, name: str, place: Place) -> None:
         value = self._namespace.get(name)
         if isinstance(value, Iterator) and not (isinstance(value, count | cycle) or is_database(value)):
-            raise DefinitionError(_USED_UP.format(name=name), place)
+            problem = f"{name!r} is an iterator, which its first use would empty. Write {name} = list(...)."
+            raise DefinitionError(problem, place)
 
     def _declaration(self, line: ArgumentLine) -> tuple[Any, Argument]:
         """As the prompt takes it, and as it stands now."""
         with blaming(line.place):
             check_variable(line.name)
         for name in sorted(line.type.names | (line.default.names if line.default else set())):
-            self._require(name, line.place, AS_TEXT)
+            self._require(name, line.place, f'If it is text, write "{name}" in quotes. {AS_TEXT}')
         for name in sorted(line.type.names):
             self._refuse_used_up(name, line.place)
         with self._evaluating(line.place):
@@ -190,7 +172,7 @@ class CellDefiner:
 
     def _example(self, values: dict[str, Expression], place: Place) -> dict[str, str]:
         for name in sorted({name for value in values.values() for name in value.names}):
-            self._require(name, place, "Put text in quotes.")
+            self._require(name, place, f'If it is text, write "{name}" in quotes.')
         with self._evaluating(place):
             return as_arguments({name: self._value(value, place) for name, value in values.items()})
 
@@ -211,7 +193,7 @@ class CellDefiner:
         return name in self._namespace and name not in self._hidden
 
     def _require(self, name: str, place: Place, last_word: str) -> None:
-        if not self._lacks(name):
+        if name in self._namespace or hasattr(builtins, name):
             return
         types = ["str", "int", "float", "bool", "list", *HEADER_NAMES]
         if name in _USUAL_IMPORTS:
@@ -225,7 +207,7 @@ class CellDefiner:
         elif match := nearest(name, [*types, *filter(self._has, self._namespace)]):
             fix = f"Did you mean {match!r}?"
         else:
-            fix = "Run the cell that defines it first."
+            fix = "If it is a variable, run the cell that defines it first."
         raise DefinitionError(f"The header uses {name!r}, which the notebook lacks. {fix} {last_word}".strip(), place)
 
     def _look_up(self, name: str) -> Any:

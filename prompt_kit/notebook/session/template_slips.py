@@ -1,6 +1,7 @@
 """Slips that leave a template's syntax valid, so that it sends or asks for what its author did not mean."""
 
 import builtins
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import groupby, islice
 
@@ -13,29 +14,21 @@ from ...runtime.hints import nearest
 from ...runtime.templates.parser import LOOP_CONTROLS, RAW_FIX
 from ...runtime.templates.template import Template
 from ..syntax.single_braces import single_braces
-from ..syntax.slips import TO_SUBTRACT, dash_fix, dashed_name
 
 MOST_LINES = 5
 
 
 def refuse_undeclared(prompt: TemplatePrompt, declared: Mapping[str, Argument], has: Callable[[str], bool]) -> None:
     """With the fixes that only a cell has. `has` says whether the notebook has a name."""
-    known = [*declared, *prompt.globals]
-    numbers = {*prompt.globals, *(name for name, each in declared.items() if each.type.base is not str)}
     for name, place in prompt.undeclared().items():
-        dashed = dashed_name(name, place.text)
-        if dashed and dashed.replace("-", "_") in known:
-            raise DefinitionError(dash_fix(dashed, declare=False), place)
-        if dashed and not has(name) and numbers.isdisjoint(dashed.split("-")):
-            raise DefinitionError(f"{dash_fix(dashed, declare=True)} {TO_SUBTRACT}", place)
         fixes = []
         if has(name):
             fixes.append(f"To use the notebook's, add `global {name}` to the header.")
         elif name in prompt.needs().called and hasattr(builtins, name):
             fixes.append(f"To call Python's {name}(), add `global {name}` to the header.")
-        if match := nearest(name, known):
+        if match := nearest(name, [*declared, *prompt.globals]):
             fixes.append(f"Did you mean {match!r}?")
-        declare = f"Declare it as an argument, as in `{name}: {'int' if dashed else 'str'}`. {RAW_FIX}"
+        declare = f"Declare it as an argument, as in `{name}: str`. {RAW_FIX}"
         raise DefinitionError(f"{name!r} is not declared. {' '.join(fixes) or declare}", place)
 
 
@@ -76,20 +69,22 @@ def prompt_brace_slips(prompt: TemplatePrompt, declared: dict[str, Argument]) ->
 def refuse_dashes(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> None:
     """A `first-name` subtracts from text, which fails in every request that reaches it."""
     needed = prompt.needs().variables
-    # A validator may turn the text into a number, and a default need not be text.
-    texts = {name for name, each in declared.items() if each.type.base is str and each.required and not each.type.rules}
-    texts = texts if declared else set(needed)
     owners = {place.owner for place in needed.values()}
     templates = [prompt.template, *(each for each in prompt.home.partials.values() if each.owner in owners)]
-    texts -= {*prompt.globals, *(name for each in templates for name in _assigned(each))}
+    # A validator may turn the text into a number, and a default need not be text.
+    numbers = {name for name, each in declared.items() if each.type.base is not str or each.type.rules}
+    numbers |= {name for name, each in declared.items() if not each.required}
+    numbers |= {*prompt.globals, *(name for each in templates for name in _assigned(each))}
     for template in templates:
-        for minus in template.parsed.tree.find_all(nodes.Sub):
-            if isinstance(minus.left, nodes.Name) and minus.left.name in texts:
-                place = template.place(minus.left.lineno)
-                word = dashed_name(minus.left.name, place.text)
-                if word and prompt.globals.keys().isdisjoint(word.split("-")):
-                    fix = dash_fix(word, declare=bool(declared) and word.replace("-", "_") not in declared)
-                    raise DefinitionError(f"{fix} {TO_SUBTRACT}", place)
+        for left in (minus.left for minus in template.parsed.tree.find_all(nodes.Sub)):
+            if isinstance(left, nodes.Name) and left.name in needed.keys() - numbers:
+                place = template.place(left.lineno)
+                if word := re.search(rf"\b{left.name}(?:-\w+)+", place.text):
+                    raise DefinitionError(
+                        f"A name cannot hold a dash, which means minus. Write `{word[0].replace('-', '_')}` for "
+                        f"`{word[0]}`. To subtract, declare each argument as an int or a float.",
+                        place,
+                    )
 
 
 def tag_slips(prompt: TemplatePrompt) -> Iterator[DefinitionError]:

@@ -14,10 +14,6 @@ from ...runtime.kit_error import Place
 from .header import Header, split_cell
 from .magic_line import Parser, UsageError, read_pairs, split_words
 
-ONE_PERCENT = "\0one %"
-"""Given to a cell magic in place of its line, so that the error is shown as any other of that magic."""
-_STAND_INS = {"prompt": "my-prompt", "resource": "docs://my-text", "partial": "my-partial"}
-
 
 @dataclass
 class PromptCell:
@@ -115,8 +111,6 @@ def blaming(place: Place) -> Iterator[None]:
 
 def read_cell(kind: Kind, line: str, body: str, is_type: Callable[[str], bool]) -> Cell:
     body = body.replace("\r\n", "\n")
-    if line == ONE_PERCENT:
-        raise _one_percent_error(body)
     magic = Place("this cell", 1, f"%%{kind} {line}")
     with blaming(magic):
         options = PARSERS[kind]().read(split_words(line))
@@ -146,16 +140,4 @@ def _prompt_cell(options: argparse.Namespace, magic: Place, body: str, is_type: 
         icon=options.icon,
         raw=options.raw,
         quiet=options.quiet,
-    )
-
-
-def _one_percent_error(text: str) -> DefinitionError:
-    """`text` is the cell up to the end of the line at fault."""
-    above, _, typed = text.rstrip().rpartition("\n")
-    kind, *rest = typed.strip().removeprefix("%").split(maxsplit=1)
-    move = ", and move what is above it to another cell" if above.strip() else ""
-    return DefinitionError(
-        f"A cell that defines a {kind} starts with two % signs. "
-        f"Write `%%{kind} {rest[0] if rest else _STAND_INS[kind]}`{move}.",
-        Place("this cell", text.rstrip().count("\n") + 1, typed),
     )

@@ -38,7 +38,7 @@ def evaluate(source: str, namespace: dict[str, Any], place: Place) -> Any:
 
 class Expression:
     def __init__(self, node: ast.expr, text: SourceText, *, is_type: bool = False) -> None:
-        self.node, self._text = node, text
+        self.node, self._text, self._is_type = node, text, is_type
         self._kit_nodes = list(_kit_names(node, is_type))
         found = names_in(ast.parse(f"({self.source(in_kernel)}\n)"))
         self.names = (found.reads | found.reads_later) - {_KIT_ALIAS}
@@ -49,6 +49,15 @@ class Expression:
         source = self._text.cut(*self._text.span(self.node), edits)
         # A node's span leaves out the parentheses that let it run over several lines.
         return f"({source})" if "\n" in source and not isinstance(self.node, ast.Call | ast.List | ast.Dict) else source
+
+    def bare_values(self) -> list[str]:
+        """The names that stand where text could: as a whole value, in a list, or in a `Literal`."""
+        values = [] if self._is_type else [self.node]
+        for node in ast.walk(self.node):
+            match node:
+                case ast.List(items) | ast.Subscript(ast.Name(id="Literal"), ast.Tuple(items)):
+                    values += items
+        return [each.id for each in values if isinstance(each, ast.Name)]
 
     @property
     def is_constant(self) -> bool:

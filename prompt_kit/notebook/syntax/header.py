@@ -14,9 +14,9 @@ from ...runtime.errors import DefinitionError
 from ...runtime.kit_error import Place
 from .expressions import Expression, Qualify
 from .python_names import SourceText
-from .unquoted import with_quotes
 
 AS_TEXT = "If this is text and not a header, begin the cell with a --- line."
+_QUOTES = 'A description, a choice or any other text needs straight quotes, as in "warm".'
 _KEYWORD_MARK = "_is_a_keyword_"
 _STRING_START = re.compile(r"""[rRuU]?["']""")
 _ARGUMENT_START = re.compile(r"(\w+)\s*:")
@@ -58,8 +58,6 @@ class Header:
     arguments: dict[str, ArgumentLine] = field(default_factory=dict)
     examples: list[tuple[dict[str, Expression], Place]] = field(default_factory=list)
     globals: dict[str, Place] = field(default_factory=dict)
-    statements: dict[Place, str] = field(default_factory=dict)
-    """Each as it was typed, by its first line."""
 
     @property
     def is_empty(self) -> bool:
@@ -146,19 +144,17 @@ def _read_header(lines: list[Place]) -> Header:
 
 def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.TokenInfo]) -> None:
     place = lines[0]
-    header.statements[place] = typed = "\n".join(line.text for line in lines).lstrip()
-    source = _without_keywords(typed, tokens)
+    source = _without_keywords("\n".join(line.text for line in lines).lstrip(), tokens)
     text = SourceText(source)
     try:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError) as error:
         statements = []
-        if meant := with_quotes(typed):
-            kind = "straight quotes" if re.search("[\u201c\u2018]", typed) else "quotes"
-            raise DefinitionError(f"Text in a header needs {kind}. Write `{meant}`.", place) from None
         if _ARGUMENT_START.match(source) or source.startswith(("example(", "global ", '"', "'")):
             reason = str(getattr(error, "msg", error)).partition(" (detected")[0]
-            raise DefinitionError(f"This header line is not valid Python: {reason}. {AS_TEXT}", place) from None
+            raise DefinitionError(
+                f"This header line is not valid Python: {reason}. {_QUOTES} {AS_TEXT}", place
+            ) from None
     match statements:
         case [ast.Expr(ast.Constant(str(description)))]:
             if header.description is not None:
@@ -194,13 +190,9 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
 
 
 def _slip(source: str) -> str:
-    if dashed := re.match(r"(\w+(?:-\w+)+) ?:", source):
-        return f"An argument's name cannot hold a dash: write {dashed[1].replace('-', '_')}. "
-    if spaced := re.match(r"(\w+(?: \w+)+) ?: *(?:str|int|float|bool|list|Text|Literal|one_of|suggest)\b", source):
-        return f"An argument's name cannot hold a space: write {spaced[1].replace(' ', '_')}. "
-    return (
-        'A description is plain text in straight quotes: "...". ' if re.match("f[\"']|[\u201c\u2018]", source) else ""
-    )
+    if named := re.match(r"(\w+(?:[ -]\w+)+) ?: *(?:str|int|float|bool|list|Text|Literal|one_of|suggest)\b", source):
+        return f"An argument's name cannot hold a dash or a space: write {re.sub('[ -]', '_', named[1])}. "
+    return f"{_QUOTES} " if re.match("f[\"']|[\u201c\u2018]", source) else ""
 
 
 def _without_keywords(source: str, tokens: list[tokenize.TokenInfo]) -> str:

@@ -37,7 +37,7 @@ class Template:
     """Where the text starts in its cell."""
     raw: bool = False
     is_partial: bool = False
-    explain_slips: ClassVar[Callable[["Template"], DefinitionError | None] | None] = None
+    explain_slips: ClassVar[Callable[[Place], DefinitionError | None] | None] = None
     """A notebook sets this, to say more about a syntax error than a server needs to."""
 
     def __post_init__(self) -> None:
@@ -86,7 +86,7 @@ class Template:
         try:
             yield
         except jinja2.TemplateSyntaxError as error:
-            if Template.explain_slips and (slip := Template.explain_slips(self)):
+            if Template.explain_slips and (slip := Template.explain_slips(self.place(error.lineno))):
                 raise slip from None
             if isinstance(error, ExplainedSyntaxError):
                 raise DefinitionError(str(error.message), self.place(error.lineno)) from None

@@ -133,9 +133,9 @@ def test_crlf_is_read_as_lf(notebook):
         ("%%prompt p\n# Title\n ---\n----\nx", "# Title\n ---\n----\nx"),
     ],
 )
-def test_text_that_looks_like_a_header_can_be_sent(notebook, cell, expected):
-    notebook.run(cell)
-    assert notebook.get("p") == expected
+def test_text_that_looks_like_a_header_can_be_sent(cells, cell, expected):
+    cells.warnings(cell)
+    assert cells.kit.get("p").text == expected
 
 
 @pytest.mark.parametrize(
@@ -151,8 +151,6 @@ def test_text_that_looks_like_a_header_can_be_sent(notebook, cell, expected):
         ("%%prompt p topik=a\n{{ topic }}", 1, ["'topik'", "'topic'"]),
         ("%%resource not-a-uri\nx", 1, ["docs://"]),
         ("%%resource a://{b}\nx", 1, ["@kit.resource"]),
-        ("# a note\n\n%%prompt p\nHello there.", 1, ["%%prompt must come first"]),
-        ("# a note\n%%resource a://b\nx", 1, ["%%resource must come first"]),
         ("%%partial p\na\n{% nope %}", 3, ["nope"]),
         ("%%prompt p\nYou're an editor.\n---\nx", 2, ["header", "begin the cell with a --- line"]),
         ("%%prompt p\n1. First (one\n---\nx", 2, ["header", "begin the cell with a --- line"]),
@@ -186,10 +184,27 @@ def test_text_that_looks_like_a_header_can_be_sent(notebook, cell, expected):
         ("%%prompt p\na: str\n---\n${{ secrets.KEY }}", 4, ["{% raw %}"]),
     ],
 )
-def test_a_mistake_gives_its_line_and_the_fix_with_no_traceback(notebook, cell, line, words):
-    notebook.run("TEAMS = ['web']")
-    error = notebook.fails(cell)
+def test_a_mistake_gives_its_line_and_the_fix(cells, cell, line, words):
+    cells.python("TEAMS = ['web']")
+    error = cells.error(cell)
     assert [each for each in words if each not in error] == []
+    assert f"line {line}:\n    {cell.splitlines()[line - 1].strip()}" in error
+
+
+@pytest.mark.parametrize(
+    ("cell", "line", "words"),
+    [
+        ("# a note\n\n%%prompt p\nHello there.", 3, "%%prompt must come first"),
+        ("# a note\n%%resource a://b\nx", 2, "%%resource must come first"),
+        ("x = 1\n%%prompt p\nSay {{ this }}.", 2, "must come first"),
+        ("%%prompt p --titel T\nx", 1, "--title"),
+        ("%%prompt p\na: one_of([][9])\n---\nx", 2, "IndexError"),
+        ("%%partial p\na\n{% nope %}", 3, "nope"),
+    ],
+)
+def test_a_mistake_in_a_cell_has_no_traceback(notebook, cell, line, words):
+    error = notebook.fails(cell)
+    assert words in error
     assert f"line {line}:\n    {cell.splitlines()[line - 1].strip()}" in error
     assert "Traceback" not in error
     assert ".py" not in error
@@ -254,13 +269,11 @@ def test_a_result_displays_as_its_conversation(notebook):
         ("%%prompt p\nx: str\n---\n{{ len(x) }}", "`global len`"),
         ("%%prompt p\nx: one_of(ONCE)\n---\n{{ x }}", "ONCE = list(...)"),
         ('%%prompt p\n{% embed file="docs/{{ x }}" %}', "within="),
-        ("x = 1\n%%prompt p\nSay {{ this }}.", "must come first"),
-        ("%prompt greet", "%%prompt greet"),
     ],
 )
-def test_a_slip_gets_its_fix(notebook, cell, fix):
-    notebook.run("ONCE = iter('ab')")
-    assert fix in notebook.fails(cell)
+def test_a_slip_gets_its_fix(cells, cell, fix):
+    cells.python("ONCE = iter('ab')")
+    assert fix in cells.error(cell)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A beginner's slips. Each test does to the cell just what the message says, and then gets the prompt."""
+"""A beginner's slips, each of which gets its line and its fix."""
 
 import re
 
@@ -30,14 +30,13 @@ def assert_it_is_sound(notebook, cell):
     ("cell", "name"),
     [
         ("%prompt greet\nSay hello to {{ who }}.", "greet"),
-        ("%prompt greet\nHello", "greet"),
         ("\n%prompt greet\r\nHow are you?\r\n", "greet"),
         ('%prompt greet --title "Hi there"\n"Greet."\nwho: str\n---\nHello {{ who }}', "greet"),
         ("%prompt shop\nFind the best price.", "shop"),
         ("%prompt list\nList the files in {{ folder }}.", "list"),
         ("%prompt check\ncode: str = 'x'\n---\nCheck {{ code }}", "check"),
         ("%prompt import\nBring it in.", "import"),
-        ("%prompt\nSay hello.", "my-prompt"),
+        ("%prompt\nSay hello.", "NAME"),
         ("%resource docs://style\nBe brief.", "docs://style"),
         ("%partial footer\nThanks", "footer"),
     ],
@@ -51,7 +50,7 @@ def test_one_percent_sign(notebook, cell, name):
 
 def test_one_percent_sign_below_other_lines(notebook):
     error = notebook.fails("# Mine\nx = 1\n%prompt greet\nSay hello.")
-    assert "Write `%%prompt greet`, and move what is above it to another cell.\n  this cell, line 3:" in error
+    assert "Write `%%prompt greet` on its first line.\n  this cell, line 3:" in error
 
 
 @pytest.mark.parametrize(
@@ -75,54 +74,64 @@ def test_a_mistake_in_python_or_in_a_verb_stays_what_it_is(notebook):
     assert "SyntaxError" in notebook.fails("%prompt list\nx = (1")
     assert "SyntaxError" in notebook.fails('%prompt list\nprint "a"')
     assert "NameError" in notebook.fails("%prompt list\nResults.shape")
+    assert "%%prompt greet" in notebook.fails("%prompt greet\nHello")
     assert "Did you mean 'check'?" in notebook.fails("%prompt chek\nx = 1")
 
 
 @pytest.mark.parametrize(
-    ("body", "given", "text"),
+    ("body", "fix"),
     [
-        ("{{ first name }} {{last name}}", {"first_name": "A", "last_name": "B"}, "A B"),
-        ("{{ your first name | upper }}", {"your_first_name": "a"}, "A"),
-        ("{{ user's name }}, it's you", {"users_name": "A"}, "A, it's you"),
-        ("{{ text to put in French }}", {"text_to_put_in_French": "A"}, "A"),
-        ("{% if a %}{{ first-name }}{% endif %}", {"a": "y", "first_name": "A"}, "A"),
-        ("{{ first-name }}", {"first_name": "A"}, "A"),
-        ("first_name: str\n---\n{{ first-name | upper }}", {"first_name": "a"}, "A"),
-        ("name: str\n---\n{{ name }}{{ first-name }}", {"first_name": "A", "name": "B"}, "BA"),
+        ("{{ a or b }} {{last name}}", "`last_name` for `last name`"),
+        ("{{ your first name | upper }}", "`your_first_name`"),
+        ("{{ user's name }}, it's you", "`users_name`"),
+        ("{{ text to put in French }}", "`text_to_put_in_French`"),
+        ("{{ x upper }}", "put a | before it"),
+        ("{% if a %}{{ first-name }}{% endif %}", "`first_name` for `first-name`"),
+        ("first_name: str\n---\n{{ first-name | upper }}", "`first_name` for `first-name`"),
+        ("name: str\n---\n{{ name }}{{ first-name }}", "`first_name` for `first-name`"),
         *[
-            (f"{{% if a == 'x' %}}1{{% {word} a %}}2{{% endif %}}", {"a": "y"}, "2")
-            for word in ("else if", "elseif", "elsif", "else_if", "ELIF")
+            (f"{{% if a == 'x' %}}1\n{{% {word} a %}}2{{% endif %}}", f"`elif` for `{word}`")
+            for word in ("else if", "elseif", "elsif", "else_if")
         ],
-        *[(f"{{% if a %}}1{{% {word} %}}", {"a": "y"}, "1") for word in ("end", "end if", "/if", "fi", "end_if")],
-        ("{% for c in a %}\n{% if c = 'y' %}\n{{ c }}\n{% end %}\n{% end %}", {"a": "xy"}, "y"),
+        *[(f"{{% if a %}}1\n{{% {word} %}}", "`endif`") for word in ("end", "end if", "/if", "fi", "end_if")],
         *[
-            (f"{{% if {condition} %}}yes{{% else %}}no{{% endif %}}", {"a": "x=y"}, "yes")
-            for condition in (
-                *("a = a", "(a = 'x=y')", "a.split(sep='=')[0] = 'x'", "a === a", "a <> 'b'", "a && a", "false || a"),
-                *("!a or a", "a AND NOT false", "a == \u201cx=y\u201d", "a == \u2018x=y\u2019", "{{ a }} == 'x=y'"),
-                *("a is 'x=y'", "a contains '='", "a equals a", "a then", "a != '&&' && $a"),
-            )
+            (f"{{% if {condition} %}}yes{{% endif %}}", fix)
+            for fix, conditions in {
+                "`==`": ("a = a", "(a = 'x=y')", "a === a"),
+                "comparisons are": ("a <> 'b'", "a is 'x=y'", "a equals 'b'"),
+                "`and`, `or` and `not`": ("a && a", "false || a", "!a or a", "a AND NOT false"),
+                "straight quotes": ("a == \u201cxy\u201d", "a == \u2018xy\u2019"),
+                "`a` for `{{ a }}`": ("{{ a }} == 'x=y'",),
+                "`b in a`": ("a contains '='",),
+                "`a` for `$a`": ("a != '&&' and $a",),
+            }.items()
+            for condition in conditions
         ],
-        ("{{#if a}}\n1\n{{else}}\n2\n{{/if}}", {"a": "y"}, "1"),
-        ("{{#each a}}{{this}}.{{/each}}", {"a": "xy"}, "x.y."),
-        ("{{#unless a}}1{{else}}2{{/unless}}", {"a": "y"}, "2"),
-        ("{{ if a }}1{{ endif }}", {"a": "y"}, "1"),
-        ("{{ a ? 'yes' : 'no' }}", {"a": "y"}, "yes"),
-        ("{{ a | replace: 'y', 'z' }}", {"a": "y"}, "z"),
-        ("{% for c in a %}{{ c }}{% Break %}{% endfor %}", {"a": "xy"}, "x"),
-        ("{{{ a }}}", {"a": "y"}, "y"),
-        ("{{ a }, {{ b}}", {"a": "1", "b": "2"}, "1, 2"),
-        ("{% if a }1{% endif %}", {"a": "y"}, "1"),
+        *[(body, "`{% if a %}`") for body in ("{{#if a}}1{{/if}}", "{{#unless a}}", "{{ if a }}1{{ endif }}")],
+        *[(body, "`{% for item in items %}`") for body in ("{{#each a}}{{this}}{{/each}}", "{% for x of a %}")],
+        ("{{> footer }}", '`{% include "footer" %}`'),
+        ("{{ a ? 'yes' : 'no' }}", "`b if a else c`"),
+        ("{{ a | replace: 'y', 'z' }}", "`replace(...)`"),
+        ("{{{ a }}}", "`{{ a }}`"),
+        ("{% if a }1{% endif %}", "ends with %}"),
     ],
 )
-def test_a_tag_from_another_language(notebook, body, given, text):
+def test_a_tag_from_another_language(cells, body, fix):
     cell = f"%%prompt p\n{body}"
-    error = notebook.fails(cell)
-    assert "raw" not in error
-    line = int(re.search(r"prompt 'p', line (\d+):", error)[1])
-    assert re.search(r"for `([^`]+)`", error)[1] in cell.split("\n")[line - 1]
-    assert_it_is_sound(notebook, followed(cell, error))
-    assert notebook.get("p", **given) == text
+    error = cells.error(cell)
+    assert (fix in error, f"prompt 'p', line {len(cell.splitlines())}:" in error) == (True, True), error
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "{% if f(a=1) and a != '&& = ! \u201c {{ x }}' %}{% endif %}",
+        "{% set a = b[c | length: 2] %}{{ a if b is not none else c }} Why? Say: a && b!",
+        "{{ {'a': b | first, 'c': 1} }}{% for a in b %}{% endfor %}",
+    ],
+)
+def test_valid_tags_are_not_blamed_for_another_error_on_their_line(cells, tags):
+    assert "There is no filter 'nope'" in cells.error(f"%%prompt p\n{tags}{{{{ a | nope }}}}")
 
 
 @pytest.mark.parametrize(
@@ -138,18 +147,18 @@ def test_a_tag_from_another_language(notebook, body, given, text):
         ("{% for x in a %}\n- {x}\n{% endfor %}", {"a": "AB"}, "- A\n- B"),
     ],
 )
-def test_a_slip_that_still_defines_the_prompt_is_a_warning(notebook, body, given, text):
+def test_a_slip_that_still_defines_the_prompt_is_a_warning(cells, body, given, text):
     cell = f"%%prompt p\n{body}"
-    warning = notebook.run(cell).stderr
-    assert re.match(r"Warning: .*\n  prompt 'p', line \d:\n", warning)
-    assert notebook.value("list(kit._registry.prompts)") == ["p"]
-    assert_it_is_sound(notebook, followed(cell, warning))
-    assert notebook.get("p", **given) == text
+    warning = cells.warnings(cell)
+    assert re.match(r".*\n  prompt 'p', line \d:\n", warning)
+    assert list(cells.session.registry.prompts) == ["p"]
+    cells.assert_sound(followed(cell, warning))
+    assert cells.kit.get("p", **given).text == text
 
 
 def test_a_template_that_python_adds_in_a_notebook_has_its_slips_explained(notebook):
     error = notebook.fails("from prompt_kit import kit\nkit.add_template('p', '{% if a = 1 %}{% endif %}')")
-    assert "Write `{% if a == 1 %}`" in error
+    assert "write `==` for `=`" in error
 
 
 def test_single_braces_in_a_partial_and_beside_an_example(notebook):
@@ -173,45 +182,44 @@ def test_single_braces_in_a_partial_and_beside_an_example(notebook):
         "%%prompt p\nname: str\n---\n```python\nprint(f'Hi {name}')\n```",
         "%%prompt p\nt: Annotated[str, one_of([x for x in 'ab'])] = 'a'\nu: str | None = None\n---\n{{ t }}{{ u }}",
         "%%prompt p\nt: Literal['a'] = ''\nn: Literal[1.0, 2.5] = 1\nexample(t='A')\n---\n{{ t }}{{ n }}",
-        "%%prompt p --quiet\nt: suggest(['a']) = 'b'\nn: one_of(range(10**12)) = 5\n---\n{{ t }}",
     ],
 )
-def test_what_is_no_slip(notebook, cell):
-    notebook.run("from prompt_kit import kit\n@kit.resource('x://{name}')\ndef x(name):\n    return name")
-    assert_it_is_sound(notebook, cell)
+def test_what_is_no_slip(cells, cell):
+    cells.python("@kit.resource('x://{name}')\ndef x(name):\n    return name")
+    cells.assert_sound(cell)
+
+
+def test_open_and_endless_choices_are_not_compared(cells):
+    assert cells.warnings("%%prompt p\nt: suggest(['a']) = 'b'\nn: one_of(range(10**12)) = 5\n---\n{{ t }}") == ""
 
 
 @pytest.mark.parametrize(
-    ("header", "given", "text"),
+    ("header", "fix"),
     [
-        ("t: Literal[warm, dry]", "dry", "dry"),
-        ("t: Literal[warm, 'dry'] = warm  # The tone", "", "warm"),
-        ("t: Literal['warm', 'dry'] = dry", "", "dry"),
-        ("t: one_of([warm, dry])", "dry", "dry"),
-        ("t: one_of(warm, dry)", "dry", "dry"),
-        ("t: suggest([warm, MINE]) = MINE", "", "mine"),
-        ("t: [warm, dry]", "dry", "dry"),
-        ("t: list[Literal[warm, dry]] = [warm, dry]", "", "warm, dry"),
-        ("t: Literal[very warm, dry] = dry", "", "dry"),
-        ("t: Literal[en-US, c++, c#]", "c#", "c#"),
-        ("t: Literal[pass, fail]", "pass", "pass"),
-        ("t: Literal[none, all, json] = none", "json", "json"),
-        ("t: Literal[\u201cwarm\u201d, \u201cdry\u201d]", "dry", "dry"),
-        ("t: Literal[min, max] = max", "", "max"),
-        ("t: str = Hello, world!", "", "Hello, world!"),
-        ("t: str = README.md", "", "README.md"),
-        ("t: str = 'a'\nexample(t=two words)", "", "a"),
+        ("t: Literal[warm, 'dry'] = warm  # The tone", '"warm" in quotes'),
+        ("t: Literal['warm', 'dry'] = dry", '"dry" in quotes'),
+        ("t: one_of([warm, dry])", '"dry" in quotes'),
+        ("t: suggest([warm, MINE]) = MINE", '"warm" in quotes'),
+        ("t: Literal[very warm, dry] = dry", "needs straight quotes"),
+        ("t: Literal[pass, fail]", "needs straight quotes"),
+        ("t: Literal[\u201cwarm\u201d, \u201cdry\u201d]", "needs straight quotes"),
+        ("t: str = Hello, world!", "needs straight quotes"),
+        ("example(t=two words)", "needs straight quotes"),
     ],
 )
-def test_text_without_quotes(notebook, header, given, text):
-    cell = f"%%prompt p\n{header}\n---\n{{{{ t }}}}"
-    notebook.run("import json\nMINE = 'mine'")
-    output = notebook.attempt(cell)
-    assert (output.error is None) == ("max" in header)  # Those are built in, so the line is valid.
-    mended = with_line_rewritten(cell, output.error or output.stderr)
-    assert ("# The tone" in mended) == ("# The tone" in cell)
-    assert_it_is_sound(notebook, mended)
-    assert notebook.get("p", t=given) == text
+def test_text_without_quotes(cells, header, fix):
+    cells.python("MINE = 'mine'")
+    error = cells.error(f"%%prompt p\n{header}\n---\n{{{{ t }}}}")
+    assert (fix in error, "line 2:" in error) == (True, True), error
+
+
+@pytest.mark.parametrize(
+    ("header", "word"),
+    [("t: Literal[min, max]", "max"), ("t: one_of(['a', json])", "json"), ("t: str = json", "json")],
+)
+def test_a_word_without_quotes_that_python_knows_is_a_warning(cells, header, word):
+    cells.python("import json")
+    assert f'write "{word}"' in cells.warnings(f"%%prompt p\n{header}\n---\n{{{{ t }}}}")
 
 
 @pytest.mark.parametrize(
@@ -225,14 +233,14 @@ def test_text_without_quotes(notebook, header, given, text):
         (" t=wram\nt: one_of(TONES)", 1),
     ],
 )
-def test_a_value_outside_its_choices(notebook, start, line):
-    notebook.run("import enum\nTONES = {'warm': 'warm', 'dry': 'dry'}\nTone = enum.Enum('Tone', TONES)")
-    cell = f"%%prompt p --quiet{start}\n---\n{{{{ t }}}}"
-    warning = notebook.run(cell).stderr
+def test_a_value_outside_its_choices(cells, start, line):
+    cells.python("import enum\nTONES = {'warm': 'warm', 'dry': 'dry'}\nTone = enum.Enum('Tone', TONES)")
+    cell = f"%%prompt p{start}\n---\n{{{{ t }}}}"
+    warning = cells.warnings(cell)
     assert "'wram' is not one of 'warm', 'dry'. Did you mean 'warm'?" in warning
     assert f"line {line}:" in warning
-    assert notebook.get("p", t="dry") == "dry"
-    assert_it_is_sound(notebook, cell.replace("wram", "warm"))
+    assert cells.kit.get("p", t="dry").text == "dry"
+    cells.assert_sound(cell.replace("wram", "warm"))
 
 
 def test_no_source_or_default_is_run_to_compare_them(notebook):
@@ -252,10 +260,6 @@ def test_a_cell_with_one_percent_sign_is_no_obstacle_to_an_export(notebook):
 
 
 @pytest.mark.parametrize("value", ["A or B", "B and A", "A or None", "A or os.name", "B if not A else A"])
-def test_pythons_own_words_are_not_taken_for_text(notebook, value):
-    notebook.run("import os\nA, B = '', 'b'")
-    assert_it_is_sound(notebook, f"%%prompt p\nx: str = {value}\nexample(x={value})\n---\n[{{{{ x }}}}]")
-
-
-def test_a_space_before_a_filters_name_may_stand_for_a_bar(notebook):
-    assert "put a | before it" in notebook.fails("%%prompt p\n{{ x upper }}")
+def test_pythons_own_words_are_not_taken_for_text(cells, value):
+    cells.python("import os\nA, B = '', 'b'")
+    cells.assert_sound(f"%%prompt p\nx: str = {value}\nexample(x={value})\n---\n[{{{{ x }}}}]")
