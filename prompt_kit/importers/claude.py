@@ -37,7 +37,7 @@ def _read(source: SourceFile, document: Document, name: str) -> FoundPrompt:
         description=document.text("description") or first_paragraph(document.body),
         parts=parts,
         arguments=placeholders.awaited(),
-        changes=document.changes_using("name", "description", "argument-hint", "arguments") + placeholders.changes(),
+        changes=document.changes_using("name", "description", "argument-hint", "arguments") + placeholders.changes,
         left_as_text=distinct(_DIRECTIVE.findall(document.body)),
     )
     if not found.arguments:
@@ -61,14 +61,10 @@ class _Placeholders:
         body = document.body[start:]  # As `split` sees it.
         matches = (match for match in self.pattern.finditer(body) if not match["escape"])
         others = {match.lastgroup for match in matches} - {"digit", "price"}
-        self._numbered = NumberedUses(
-            body,
-            first_line=source.text.count("\n") - body.count("\n") + 1,
-            declared=len(self._names) or len(_HINT_PART.findall(self._hint)) or len(self._hint.split()),
-            has_others=bool(others),
-            asked=source.positional,
-        )
+        declared = len(self._names) or len(_HINT_PART.findall(self._hint)) or len(self._hint.split())
+        self._numbered = NumberedUses(body, declared=declared, has_others=bool(others), asked=source.positional)
         self._first = 0 if others & {"index", "name"} or self._counts_from_zero() else 1
+        self.changes = list(self._numbered.changes(self._first, source.text.count("\n") - body.count("\n") + 1))
 
     def _counts_from_zero(self) -> bool:
         """Claude Code does now. Commands from before that start at $1, and so reach the number of their arguments."""
@@ -77,9 +73,6 @@ class _Placeholders:
 
     def _summary(self) -> str:
         return "; ".join(f"{name}: {about}" for name, about in self._listed.items() if about)
-
-    def changes(self) -> list[str]:
-        return list(self._numbered.changes(self._first))
 
     def read(self, match: re.Match[str]) -> Piece:
         if match["escape"]:

@@ -1,15 +1,16 @@
 """The YAML at the top of a Markdown file, read as leniently as the tools that own such files do."""
 
+import json
 import re
 import textwrap
 from dataclasses import dataclass, field
+from typing import Any
 
 import yaml
 
 from ..runtime.hints import quoted
 from ..runtime.limits import size_text
-from .records import Unreadable, unused_settings
-from .yaml_values import changes_within, reading, written
+from .records import Unreadable, distinct, unused_settings
 
 LIMIT = 64 * 1024
 
@@ -17,49 +18,54 @@ _OPENING = re.compile(r"\s*^---[^\S\n]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[^\S\n]*$", re.MULTILINE)
 _PREAMBLE = re.compile(r"[\s\ufeff]*+(?:`{3,}[\w-]*[ \t]*\n|(?:<!--(?s:.*?)-->\s*+)++|#.*\n)?")
 _KEY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*:(?!//)""", re.MULTILINE)
-_BRACKETED_HINT = re.compile(r"^argument-hint:[ \t]*\[.*", re.MULTILINE)
 _LOOSE_LINE = re.compile(r"\n(?![\s#\]}]|- )(.+)")
-
-
-@dataclass(frozen=True)
-class _Value:
-    """Read only when asked for, and each node once: aliases can make a small block stand for a huge one."""
-
-    written: str
-    node: yaml.Node | None = None
-
-    def text(self) -> str:
-        if isinstance(self.node, yaml.SequenceNode) and not self.node.flow_style:
-            return " ".join(reading(each).text for each in dict.fromkeys(self.node.value)).strip() or self.written
-        return reading(self.node).text if self.node else self.written
-
-    def items(self) -> dict[str, str]:
-        """Each item's name, and its description if it has one."""
-        if not isinstance(self.node, yaml.CollectionNode):
-            return dict.fromkeys(re.findall(r"[^\s,]+", self.text()), "")
-        nodes = dict.fromkeys(self.node.value) if isinstance(self.node, yaml.SequenceNode) else [self.node]
-        return {name: about for node in nodes for name, about in _described(node).items()}
+# "# " starts a remark, but "#42", "the # sign" and "# of rows" are text.
+_REMARK = re.compile(r"(?<!\bthe)(?<!\ba)[ \t](#+(?!\S)(?! of\b).*)")
+_WINDOWS_PATH = r"(?<![\w\\])[A-Za-z]:\\(?![\\\"]|n(?![a-z]))|[\s\"]\.\.?\\[a-z](?<!\\n)"
+_UNMEANT_ESCAPE = re.compile(rf"{_WINDOWS_PATH}|(?<!\\)\\(?:[0abefvNLP_]|r(?!\\n))")
 
 
 @dataclass
 class Document:
     body: str
-    settings: dict[str, _Value] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """As YAML reads them, with every scalar a text. None for one that is not YAML."""
+    written: list[tuple[str, str]] = field(default_factory=list)
+    """Each key, with all that follows its colon."""
     changes: list[str] = field(default_factory=list)
-    keys: list[str] = field(default_factory=list)
-    """As they are written, with any repeats."""
 
     def text(self, key: str) -> str:
-        return self.settings[key].text().strip() if key in self.settings else ""
+        """A value with no quotes is taken as it is written: YAML would cut `Close #42`, and make `[file]` a list."""
+        value, written = self.settings.get(key), dict(self.written).get(key, "")
+        line = " ".join(_REMARK.sub("", re.sub(r"\n[ \t]*#.*", "", written)).split())
+        if isinstance(value, list) and line.startswith("- "):
+            value = " ".join(distinct(each for each in value if isinstance(each, str))) or None
+        if isinstance(value, str) and line[:1] in "\"'|>*-" and not (line[:1] == '"' and _UNMEANT_ESCAPE.search(line)):
+            return value.strip()
+        return "" if line in ("~", "null") else _unquoted(line)
 
     def items(self, key: str) -> dict[str, str]:
-        return self.settings[key].items() if key in self.settings else {}
+        """Each item's name, and its description if it has one."""
+        if not isinstance(self.settings.get(key), list | dict):
+            return dict.fromkeys(re.findall(r"[^\s,]+", self.text(key)), "")
+        written = dict(self.written).get(key, "")
+        uncut = re.sub(r"(?<=\w: )[^\"'|>\[{\n].* #\S.*", lambda plain: json.dumps(plain[0]), written)
+        value = _as_yaml(f"{key}:{uncut}").get(key) or self.settings[key]
+        items = value if isinstance(value, list) else [value]
+        return {name: about for item in items for name, about in _described(item).items()}
 
     def changes_using(self, *keys: str) -> list[str]:
-        used = [(key, node) for key in keys if key in self.settings and (node := self.settings[key].node)]
-        readings = [f"In its `{key}`, {change}" for key, node in used for change in changes_within(node)]
-        repeats = [f"Its `{key}` is set more than once. The last was used." for key in keys if self.keys.count(key) > 1]
-        return self.changes + readings + repeats + unused_settings(self.settings, keys)
+        changes = list(self.changes)
+        for key in keys:
+            value, text, written = self.settings.get(key), self.text(key), [w for k, w in self.written if k == key]
+            if len(written) > 1:
+                changes.append(f"Its `{key}` is set more than once. The last was used.")
+            if written and (remark := _REMARK.search(written[-1])) and remark[1].strip() not in text:
+                fix = "To keep it, put the whole value in quotes."
+                changes.append(f"In its `{key}`, {quoted(remark[1])} was taken for a comment. {fix}")
+            elif text and isinstance(value, str) and text.split() != value.split():
+                changes.append(f"In its `{key}`, {quoted(text)} was kept as written, though YAML would change it.")
+        return changes + unused_settings(self.settings, keys)
 
 
 def read_document(text: str) -> Document:
@@ -67,13 +73,11 @@ def read_document(text: str) -> Document:
         return document
     # Below a code fence, a comment or a heading, the file's tool sends it as text. The description is still good.
     try:
-        settings = _split(_PREAMBLE.sub("", text, count=1)).settings
+        description = _split(_PREAMBLE.sub("", text, count=1)).text("description")
     except Unreadable:
-        settings = {}
-    if "description" not in settings:
         return document
     change = "Its front matter does not start the file, so it stays in the text. Only its description was used."
-    return Document(text, {"description": settings["description"]}, [change])
+    return Document(text, {"description": description}, changes=[change]) if description else document
 
 
 def _split(text: str) -> Document:
@@ -90,72 +94,44 @@ def _split(text: str) -> Document:
         if _KEY.match(block):
             raise Unreadable(f"Its front matter is over the limit of {size_text(LIMIT)}. Shorten it.")
         return Document(text)
-    body = text[closing.end() :]
-    settings, keys = _as_yaml(block), [key.lower() for key in _KEY.findall(textwrap.dedent(block))]
-    if any(" " not in key for key in settings) or not block.strip():  # To YAML, "Follow these rules:" is a key too.
-        return Document(body, settings, keys=keys)
-    block = textwrap.dedent(block)
-    if settings := _entry_by_entry(block):
-        return Document(body, settings, _leniencies(block), keys)
-    return Document(text)  # Prose between two rules.
-
-
-def _leniencies(block: str) -> list[str]:
-    # `argument-hint: [a] [b]` is not YAML, but it is how Claude Code's own manual writes a hint.
-    rest = _BRACKETED_HINT.sub("argument-hint:", block)
-    changes = [] if _as_yaml(rest) else ["Its front matter is not valid YAML, so each setting was read by itself."]
+    above, *pieces = _KEY.split(textwrap.dedent(block))
+    written = [(key.lower(), rest) for key, rest in zip(pieces[::2], pieces[1::2], strict=True)]
+    document = Document(text[closing.end() :], _as_yaml(block), written)
+    if any(" " not in key for key in document.settings) or not block.strip():  # To YAML, "Do this:" is a key too.
+        return document
+    has_a_setting = any(key.islower() or key in ("Name", "Description") for key in pieces[::2])
+    if re.sub(r"(?m)^\s*#.*", "", above).strip() or not has_a_setting:
+        return Document(text)  # Prose between two rules.
+    # One bad entry must not spoil the others. It is nearly always `argument-hint: [a] [b]`, from Claude Code's manual.
+    document.settings = {key: _as_yaml(f"{key}:{rest}").get(key) for key, rest in written}
+    if any(value is None for key, value in document.settings.items() if key != "argument-hint"):
+        document.changes.append("Its front matter is not valid YAML, so each setting was read by itself.")
     # Without its closing ---, front matter runs on to the first rule of the text.
-    if loose := next(filter(None, map(_LOOSE_LINE.search, _KEY.split(block)[2::2])), None):
-        changes.append(f"{quoted(loose[1])} was taken for front matter. If it is prompt text, put a --- line above it.")
-    return changes
+    if loose := next(filter(None, map(_LOOSE_LINE.search, pieces[1::2])), None):
+        fix = "If it is prompt text, put a --- line above it."
+        document.changes.append(f"{quoted(loose[1])} was taken for front matter. {fix}")
+    return document
 
 
-def _as_yaml(block: str) -> dict[str, _Value]:
-    # Nodes, not objects: `name: 1.10` and `argument-hint: [file]` stay as written, and no alias is expanded.
+def _as_yaml(block: str) -> dict[str, Any]:
     try:
-        root = yaml.compose(block, yaml.BaseLoader)
+        found = yaml.load(block, yaml.BaseLoader)  # It makes only texts, lists and dicts, so 1.10 stays as it is.
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # The last two: an escape beyond Unicode.
         return {}
-    return {key.lower(): _Value(written(node), node) for key, node in _entries(root).items()}
+    return {key.lower(): value for key, value in found.items()} if isinstance(found, dict) else {}
 
 
-def _entries(node: yaml.Node | None) -> dict[str, yaml.Node]:
-    pairs = node.value if isinstance(node, yaml.MappingNode) else []
-    return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
-
-
-def _scalar(node: yaml.Node | None) -> str:
-    return reading(node).text if isinstance(node, yaml.ScalarNode) else ""
-
-
-def _described(node: yaml.Node) -> dict[str, str]:
+def _described(item: Any) -> dict[str, str]:
     """Authors write `x`, `x: Text`, `x: {description: Text}` and `{name: x, description: Text}`."""
-    if isinstance(node, yaml.ScalarNode):
-        return {node.value: ""}
-    entries = _entries(node)
-    if (name := _scalar(entries.get("name"))) and " " not in name:
-        return {name: _scalar(entries.get("description"))}
-    return {key: _scalar(_entries(value).get("description", value)) for key, value in entries.items()}
-
-
-def _entry_by_entry(block: str) -> dict[str, _Value]:
-    """One bad entry, nearly always `argument-hint: [a] [b]`, must not spoil the others."""
-    above, *pieces = _KEY.split(block)
-    keys, rests = pieces[::2], pieces[1::2]
-    starts_with_prose = any(line.strip() and not line.lstrip().startswith("#") for line in above.split("\n"))
-    if starts_with_prose or not any(key.islower() or key in ("Name", "Description") for key in keys):
-        return {}
-    settings = {}
-    for key, rest in zip(keys, rests, strict=True):
-        as_written = _unquoted(" ".join(rest.split()))
-        settings[key.lower()] = _as_yaml(f"{key}:{rest}").get(key.lower(), _Value(as_written))
-    return settings
+    if not isinstance(item, dict):
+        return {item: ""} if isinstance(item, str) else {}
+    if isinstance(name := item.get("name"), str) and name and " " not in name:
+        item = {name: item}
+    abouts = {key: each.get("description") if isinstance(each, dict) else each for key, each in item.items()}
+    return {key: about if isinstance(about, str) else "" for key, about in abouts.items()}
 
 
 def _unquoted(text: str) -> str:
     """Less the quotes around the whole, as in 'It's fine'. Those of "a" "b" are part of the text."""
-    quote, inside = text[:1], text[1:-1]
-    if quote not in ("'", '"') or not text.endswith(quote):
-        return text
-    closes_early = re.match(rf"[^{quote}]*[^\s{quote}]{quote}\s", inside) and inside.count(quote) % 2 == 0
-    return text if closes_early else inside
+    whole = re.fullmatch(r"""(["'])(?!.*\1 \1)(.*)\1""", text)
+    return whole[2] if whole else text

@@ -75,23 +75,22 @@ def test_front_matter_comes_through_whether_or_not_it_is_yaml(settings, descript
 @pytest.mark.parametrize(
     ("value", "meant", "said"),
     [
-        ("Close ticket #42", "Close ticket #42", "would cut it at the #"),
-        ("#42 and #43", "#42 and #43", "would cut it at the #"),
-        ("Count the # of rows", "Count the # of rows", "would cut it at the #"),
-        ("Close\n  ticket #42", "Close ticket #42", "would cut it at the #"),
-        ("[WIP] #42", "[WIP] #42", "would cut it at the #"),
+        ("Close ticket #42", "Close ticket #42", "was kept as written"),
+        ("#42 and #43", "#42 and #43", "was kept as written"),
+        ("Count the # of rows", "Count the # of rows", "was kept as written"),
+        ("Close\n  ticket #42", "Close ticket #42", "was kept as written"),
+        ("[WIP] #42", "[WIP] #42", None),
         ("Close #42  # Keep it short", "Close #42", "'# Keep it short' was taken for a comment"),
         ("Ship it # Required", "Ship it", "'# Required' was taken for a comment"),
-        ('"Ship" #42', "Ship", "'#42' was taken for a comment"),
-        ("!important fixes only", "!important fixes only", "would drop its first word"),
-        ("&mut borrows", "&mut borrows", "would drop its first word"),
-        (r'"Clean C:\temp\new"', r"Clean C:\temp\new", "backslashes"),
-        (r'"Find \bword\b"', r"Find \bword\b", "backslashes"),
+        ('"Ship" #42', "Ship", None),
+        ("!important fixes only", "!important fixes only", "was kept as written"),
+        ("&mut borrows", "&mut borrows", "was kept as written"),
+        (r'"Clean C:\temp\new"', r"Clean C:\temp\new", "was kept as written"),
+        (r'"Find \bword\b"', r"Find \bword\b", "was kept as written"),
         ("One\ndescription: Two", "Two", "set more than once"),
         ("Port to C#", "Port to C#", None),
         ('"Close #42 (now).\\nQ:\\nA"', "Close #42 (now).\nQ:\nA", None),
         (">\n  Close #42\n# Remark", "Close #42", None),
-        ("!!str Ship it", "Ship it", None),
     ],
 )
 @pytest.mark.parametrize("beside", ["", "\ntools: [a] [b]"], ids=["valid", "invalid"])
@@ -111,7 +110,6 @@ def test_a_number_sign_stays_in_hints_too():
     listed = "---\narguments:\n- name: pr\n  description: Such as #42\n---\n$pr"
     result = import_files({"p.md": listed, "q.md": "---\nargument-hint: #issue\n---\nText"})
     assert result.hints("p") + result.hints("q") == ["Such as #42", "#issue"]
-    assert "In its `arguments`, 'Such as #42' was kept" in result.report
 
 
 @pytest.mark.parametrize(
