@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 _LISTED = (list, tuple, deque, AbstractSet, ValuesView, Iterator)
 _DICTS = (dict, defaultdict, OrderedDict)
+_TO_LIST = ("tolist", "to_list", "to_pylist")
+_IN_A_CELL = str.maketrans({"|": r"\|", "\n": r"\n", "\r": r"\r"})
 _LINE_ENDING = re.compile(r"\r?\n")
 
 
@@ -46,12 +48,14 @@ def as_text(value: Any) -> str:
         return _whole_table(value, header=True)
     if _is_from(value, "pandas", "Series"):
         return _whole_table(value.to_frame(), header=False)
+    if is_table(value):
+        return _markdown_table(*_names_and_rows(value))
     return as_text(_unpacked(value)) if _is_array(value) else str(value)
 
 
 def as_item(value: Any) -> str:
     """A value among others, where a row needs its brackets. A table has lines of its own."""
-    return _nested(value) if _has_parts(value) and not _is_from(value, "pandas", "DataFrame") else as_text(value)
+    return _nested(value) if _has_parts(value) and not is_table(value) else as_text(value)
 
 
 def _is_record(value: Any) -> bool:
@@ -61,13 +65,42 @@ def _is_record(value: Any) -> bool:
 
 
 def _is_array(value: Any) -> bool:
-    """Arrays and indexes shorten themselves when they are printed."""
-    return hasattr(type(value), "tolist") and hasattr(type(value), "__len__")
+    """Arrays, columns and indexes shorten themselves when they are printed."""
+    kind = type(value)
+    return hasattr(kind, "__len__") and any(hasattr(kind, name) for name in _TO_LIST)
 
 
 def _unpacked(array: Any) -> Any:
-    is_time = _is_from(array, "numpy", "ndarray") and array.dtype.kind == "M"  # tolist() may give bare nanoseconds.
-    return (array.astype(str) if is_time else array).tolist()
+    if _is_from(array, "numpy", "ndarray") and array.dtype.kind == "M":
+        array = array.astype(str)  # tolist() may give bare nanoseconds.
+    return next(getattr(array, name) for name in _TO_LIST if hasattr(type(array), name))()
+
+
+def is_table(value: Any) -> bool:
+    """Tables shorten themselves too. The class is asked, since an object's `__getattr__` may answer to any name."""
+    kind = type(value)
+    has_rows = any(hasattr(kind, name) for name in ("iter_rows", "to_pandas", "to_arrow_table"))
+    return (has_rows and hasattr(kind, "columns")) or _is_from(value, "pandas", "DataFrame")
+
+
+def _names_and_rows(table: Any) -> tuple[list[Any], Iterable[Sequence[Any]]]:
+    """By the library's own means where it has any, so that an export needs no other library."""
+    kind = type(table)
+    if hasattr(kind, "iter_rows"):  # polars, narwhals
+        return table.columns, table.iter_rows()
+    if hasattr(kind, "itercolumns"):  # pyarrow
+        return table.column_names, zip(*map(_unpacked, table.columns), strict=True)
+    if hasattr(kind, "fetchall"):  # DuckDB. A new relation, since this one remembers how far it has been read.
+        return table.columns, table.select("*").fetchall()
+    frame = table.to_pandas()
+    return list(frame.columns), frame.itertuples(index=False)
+
+
+def _markdown_table(names: list[Any], rows: Iterable[Sequence[Any]]) -> str:
+    def line(cells: Iterable[Any]) -> str:
+        return "| " + " | ".join(as_item(cell).translate(_IN_A_CELL) for cell in cells) + " |"
+
+    return "\n".join([line(names), "|" + "---|" * len(names), *map(line, rows)])
 
 
 def _has_parts(value: Any) -> bool:
@@ -75,8 +108,7 @@ def _has_parts(value: Any) -> bool:
         return False
     if is_dataclass(value) or isinstance(value, BaseModel):
         return type(value).__str__ in (object.__str__, BaseModel.__str__)
-    is_table = _is_from(value, "pandas", "DataFrame")
-    return isinstance(value, (Mapping, *_LISTED)) or _is_record(value) or _is_array(value) or is_table
+    return isinstance(value, (Mapping, *_LISTED)) or _is_record(value) or _is_array(value) or is_table(value)
 
 
 def _nested(value: Any) -> str:
@@ -96,7 +128,7 @@ def _nested(value: Any) -> str:
         if isinstance(value, set | frozenset):
             return f"{{{', '.join(items)}}}" if items else "set()"
         return f"[{', '.join(items)}]"
-    if _is_from(value, "pandas", "DataFrame") or _is_from(value, "pandas", "Series"):
+    if is_table(value) or _is_from(value, "pandas", "Series"):
         return _nested(_jsonable(value))
     if _is_array(value):
         return _nested(_unpacked(value))
@@ -170,11 +202,9 @@ def as_typed(value: Any) -> str:
 
 def _prints_itself(value: Any) -> bool:
     """True of an IP network, say, which can be iterated but is typed as one word."""
-    return (
-        any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
-        and not hasattr(value, "__len__")
-        and not hasattr(value, "model_dump")
-    )
+    kind = type(value)
+    has_own_text = any("__str__" in vars(each) for each in kind.__mro__[:-1])
+    return has_own_text and not hasattr(kind, "__len__") and not hasattr(kind, "model_dump")
 
 
 def as_arguments(values: dict[str, Any]) -> dict[str, str]:
@@ -197,14 +227,19 @@ def _jsonable(value: Any) -> Any:
         return str(value)  # It raises.
     if isinstance(value, AbstractSet | ValuesView | Iterator | range):
         return list(in_order(value))
-    if (is_table := _is_from(value, "pandas", "DataFrame")) or _is_from(value, "pandas", "Series"):
+    if (is_frame := _is_from(value, "pandas", "DataFrame")) or _is_from(value, "pandas", "Series"):
         has_labels = value.index.name is not None or value.index.dtype.kind != "i"
         value = value.astype(object).where(value.notna(), None)
-        if is_table:
+        if is_frame:
             return (value.reset_index(allow_duplicates=True) if has_labels else value).to_dict("records")
         return value.to_dict() if has_labels and value.index.is_unique else value.tolist()
+    if is_table(value):
+        names, rows = _names_and_rows(value)
+        return [dict(zip(names, row, strict=True)) for row in rows]
     if hasattr(type(value), "tolist"):
         return value.tolist()
+    if _is_array(value):
+        return _unpacked(value)
     return pydantic_core.to_jsonable_python(value, fallback=str)
 
 

@@ -38,7 +38,14 @@ def _inner(function: Any) -> Any:
         return function.func
     if isinstance(function, MethodType):
         return function.__func__
-    return getattr(function, "__wrapped__", None) or _call_method(function)
+    return function.__wrapped__ if _has(function, "__wrapped__") else _call_method(function)
+
+
+def _has(function: Any, name: str) -> bool:
+    """Without asking its `__getattr__`, which may answer to any name, or raise anything."""
+    if type(function) is FunctionType:
+        return hasattr(function, name)  # Many times quicker.
+    return inspect.getattr_static(function, name, None) is not None
 
 
 def _call_method(function: Any) -> Any:
@@ -48,8 +55,9 @@ def _call_method(function: Any) -> Any:
 
 
 def name_of(function: Any) -> str:
-    first = next(each for each in layers(function) if not isinstance(each, partial) or hasattr(each, "__name__"))
-    return str(getattr(first, "__name__", type(first).__name__))
+    if isinstance(function, type) or _has(function, "__name__"):
+        return str(function.__name__)
+    return name_of(_inner(function)) if isinstance(function, partial | MethodType) else type(function).__name__
 
 
 def docstrings_of(function: Any) -> Iterator[str]:
@@ -63,7 +71,7 @@ def docstrings_of(function: Any) -> Iterator[str]:
             text = getattr(each, "__dict__", {}).get("__doc__")
         if isinstance(text, str) and text != inspect.getdoc(partial):
             yield text
-    for kind in (type(each) for each in found if _call_method(each) and not hasattr(each, "__wrapped__")):
+    for kind in (type(each) for each in found if _call_method(each) and not _has(each, "__wrapped__")):
         if kind.__doc__ and not kind.__doc__.startswith(f"{kind.__name__}("):  # A dataclass makes one up.
             yield kind.__doc__
 
@@ -75,9 +83,9 @@ def parameters_of(function: Any) -> list[Parameter]:
         return _after(parameters_of(inner), function.args, function.keywords)
     if isinstance(function, MethodType):
         return _after(parameters_of(inner), (function.__self__,), {})
-    if inner is None or getattr(function, "__signature__", None):
+    if inner is None or _has(function, "__signature__"):
         return _own(function)
-    if not hasattr(function, "__wrapped__"):
+    if not _has(function, "__wrapped__"):
         return parameters_of(inner)
     wrapper = function if isinstance(function, FunctionType) else _call_method(function)
     return _through(_own(wrapper), parameters_of(inner)) if wrapper else parameters_of(inner)

@@ -13,15 +13,7 @@ from ..text import as_item, fence, in_order, to_json
 from .jinja_internals import attribute_getter, position_of_value
 from .rendering import check_size
 from .sizes import CAPS, modulo
-from .values import (
-    ORDINARY,
-    awaited_items,
-    loop_items,
-    no_function,
-    printable,
-    reached,
-    shown,
-)
+from .values import ORDINARY, awaited_items, for_str, loop_items, no_function, printable, reached, shown
 
 Function = Callable[..., Any]
 
@@ -50,7 +42,7 @@ _READERS: dict[Function, tuple[str, ...]] = {
         *("capitalize", "center", "e", "escape", "indent", "lower", "replace"),
         *("striptags", "title", "trim", "truncate", "upper", "wordcount", "wordwrap"),
     ),
-    printable: ("forceescape", "pprint", "safe", "urlencode", "urlize", "xmlattr"),
+    for_str: ("forceescape", "pprint", "safe", "urlencode", "urlize", "xmlattr"),
     no_function: ("abs", "count", "filesizeformat", "float", "int", "items", "last", "length", "random", "round"),
     _first_items: ("first",),
     _ordered_items: ("batch", "list"),
@@ -94,7 +86,7 @@ def _join(environment: jinja2.Environment, items: Any, d: Any = "", attribute: s
 
 def _format(pattern: Any, *args: Any, **kwargs: Any) -> Any:
     def argument(value: Any) -> Any:
-        return value if hasattr(value, "__float__") and not hasattr(value, "__len__") else shown(value)
+        return value if hasattr(type(value), "__float__") and not hasattr(type(value), "__len__") else shown(value)
 
     named = {name: argument(value) for name, value in kwargs.items()}
     return modulo(shown(pattern), named or tuple(map(argument, args)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
 from functools import lru_cache
-from types import BuiltinFunctionType, CodeType, FrameType, MethodType, TracebackType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, TracebackType
 from typing import Any
 
 import jinja2
@@ -122,24 +122,26 @@ class Sandbox(SandboxedEnvironment):
         is_format = isinstance(value, _METHODS) and value.__name__ in ("format", "format_map")
         return sizes.format_method(self, value) if is_format and isinstance(value.__self__, str) else None
 
-    def call(self, context: Context, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        # The first three need none of Jinja's checks, which take longer than most calls do.
-        if isinstance(function, _METHODS) and _is_built_in(function):
-            drop_scope_keywords(kwargs)
-            if cap := sizes.CAPS.get(function.__name__):
-                cap(function.__self__, *args, **kwargs)
-            elif function.__name__ == "join":
-                args = tuple(list(map(values.no_function, values.awaited_items(each))) for each in args)
-                sizes.check_join(function.__self__, *args)
-            result = function(*args, **kwargs)
-            return result if type(result) in ORDINARY else reached(result)  # As with `pools.get(name)`.
-        if type(function) is Macro:
-            drop_scope_keywords(kwargs)
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        kind = type(function)
+        if kind in (FunctionType, MethodType) and not _is_built_in(function):
+            result = super().call(context, function, *args, **kwargs)  # It may be marked unsafe, or want the context.
+            return result if type(result) in ORDINARY else result_of_call(result)
+        # Jinja would look for those marks on any object, whose `__getattr__` may answer to every name.
+        drop_scope_keywords(kwargs)
+        if kind is Macro:
             return function(context.eval_ctx, *args, **kwargs)
-        if type(function) is LoopContext:
+        if kind is LoopContext:
             return function(*map(values.loop_items, args))
-        result = super().call(context, function, *args, **kwargs)
-        return result if type(result) in ORDINARY else result_of_call(result)
+        if not _is_built_in(function):
+            return result_of_call(function(*args, **kwargs))
+        if cap := sizes.CAPS.get(function.__name__):
+            cap(function.__self__, *args, **kwargs)
+        elif function.__name__ == "join":
+            args = tuple(list(map(values.no_function, values.awaited_items(each))) for each in args)
+            sizes.check_join(function.__self__, *args)
+        result = function(*args, **kwargs)
+        return result if type(result) in ORDINARY else reached(result)  # As with `pools.get(name)`.
 
     def escaped(self, value: Any) -> Any:
         return self.filters["escape"](value)
@@ -159,7 +161,7 @@ def _is_built_in(method: Any) -> bool:
     """Not so a method that the author's own class adds to a dict or a string."""
     if type(method) is BuiltinFunctionType:
         return isinstance(method.__self__, _BUILT_IN)
-    return type(method.__self__).__module__ == "markupsafe"
+    return type(method) is MethodType and type(method.__self__).__module__ == "markupsafe"
 
 
 SANDBOX = Sandbox()

@@ -18,7 +18,7 @@ from jinja2.utils import generate_lorem_ipsum
 
 from ..errors import Fault
 from .rendering import ITEM_SIZE, OBJECT_SIZE, check_size
-from .values import SIMPLE, no_function, printable, shown
+from .values import SIMPLE, for_str, no_function, shown
 
 _MOST_BITS = 100_000
 _SHORT = 512
@@ -27,7 +27,7 @@ _PERCENT_FIELD = re.compile(r"%(?:\(((?:[^()]|\([^()]*+\))*+)\))?[-+ #0]*+(\*|\d
 
 def _count(value: Any) -> int:
     """0 for a value that is no whole number: the operation itself will say what is wrong with it."""
-    return max(index(value), 0) if hasattr(value, "__index__") else 0
+    return max(index(value), 0) if hasattr(type(value), "__index__") else 0
 
 
 def _bits(number: Any) -> int:
@@ -146,7 +146,7 @@ def modulo(left: Any, right: Any) -> Any:
     if SIMPLE.issuperset(map(type, values)):
         return left % right
     _check_bits(max(map(_bits, values)))
-    return left % printable(right)
+    return left % (tuple(map(for_str, right)) if isinstance(right, tuple) else for_str(right))
 
 
 @lru_cache(maxsize=256)
@@ -166,7 +166,7 @@ class _Formatter(SandboxedFormatter):
 
     def get_field(self, field_name: str, args: Any, kwargs: Any) -> tuple[Any, str]:
         value, key = super().get_field(field_name, args, kwargs)
-        return printable(value), key
+        return for_str(value), key
 
     def format_field(self, value: Any, format_spec: str) -> Any:
         if format_spec and not isinstance(value, date | time):

@@ -23,8 +23,9 @@ from weakref import WeakKeyDictionary
 
 from jinja2.runtime import Macro
 
+from ..arguments.callables import name_of
 from ..errors import Fault
-from ..text import as_text, in_order
+from ..text import as_text, in_order, is_table
 from ..workers import awaited
 from .rendering import ITEM_SIZE, check_size
 
@@ -78,9 +79,8 @@ def no_function(value: Any) -> Any:
     kind: Any = type(value)
     prints_its_address = kind.__repr__ is object.__repr__ and kind.__str__ is object.__str__
     if prints_its_address or inspect.isroutine(value) or isinstance(value, partial | Macro):
-        function = value.func if isinstance(value, partial) else value
-        name = getattr(function, "__name__", None) or getattr(function, "name", None) or kind.__name__
-        has_keys = isinstance(getattr(value, "__self__", None), Mapping)
+        name = value.name if isinstance(value, Macro) else name_of(value)
+        has_keys = inspect.isroutine(value) and isinstance(getattr(value, "__self__", None), Mapping)
         key = f' For the key of that name, write ["{name}"].' if has_keys else ""
         raise Fault(f"{name} is a function, and would be sent as its address. Call it: {name}(...).{key}")
     return value
@@ -101,6 +101,11 @@ def printable(value: Any) -> Any:
         result = result_of_call(value)
         return result if type(result) is kind else printable(result)
     return printable(list(_one_by_one(value))) if isinstance(value, Iterator) else no_function(value)
+
+
+def for_str(value: Any) -> Any:
+    """For code that calls `str()` itself, which would shorten a table."""
+    return as_text(value) if is_table(value) else printable(value)
 
 
 def shown(value: Any, write: Callable[[Any], str] = as_text) -> str:

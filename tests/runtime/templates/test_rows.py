@@ -20,6 +20,8 @@ import pytest
 import sqlalchemy
 from pydantic import BaseModel
 
+from prompt_kit import Collection, later
+
 ROWS = [("DE", None, 3), ("FR", "a, b\nc", 4)]
 PRINTED = r"('DE', None, 3), ('FR', 'a, b\nc', 4)"
 Sale = namedtuple("Sale", "land note")
@@ -136,3 +138,86 @@ def test_any_nested_value_can_be_read_back(text):
     for _ in range(100):
         value = [made(3), [made(3)]]
         assert ast.literal_eval(f"[{text('{{ value }}', globals={'value': value})}]") == value
+
+
+NAMES, CELLS = ["city", "note"], [("Oslo", "a|b\nc"), ("Rome", None)]
+
+
+class Column:
+    def __init__(self, cells):
+        self.to = list(cells)
+
+    def __len__(self):
+        return len(self.to)
+
+    def to_pylist(self):
+        return self.to
+
+
+class PolarsTable:
+    columns = NAMES
+
+    def iter_rows(self):
+        return iter(CELLS)
+
+
+class ArrowTable:
+    column_names, columns = NAMES, tuple(map(Column, zip(*CELLS, strict=True)))
+    itercolumns = to_pandas = None
+
+
+class Relation:
+    columns, to_arrow_table = NAMES, None
+
+    def select(self, _what):
+        return self
+
+    def fetchall(self):
+        return CELLS
+
+
+def sent(template, **variables):
+    kit = Collection()
+    kit.add_template("p", template, globals=variables)
+    return kit.get("p").text
+
+
+@pytest.mark.parametrize("table", [PolarsTable(), ArrowTable(), Relation()])
+def test_a_table_of_another_library_is_sent_whole(table):
+    whole = "| city | note |\n|---|---|\n| Oslo | a\\|b\\nc |\n| Rome |  |"
+    for use in ("t", "t | string", "'' ~ t", "t | safe", "'%s' % t", "'%s' % (t,)", "'{}'.format(t)"):
+        assert sent(f"{{{{ {use} }}}}", t=table) == whole
+    assert sent("{{ t | tojson }}", t=table) == '[{"city": "Oslo", "note": "a|b\\nc"}, {"city": "Rome", "note": null}]'
+    assert sent("{{ [t] }}", t=table) == "[{'city': 'Oslo', 'note': 'a|b\\nc'}, {'city': 'Rome', 'note': None}]"
+
+
+def test_a_column_of_another_library_is_sent_whole():
+    assert sent("{{ c }} {{ c | tojson }}", c=Column(range(3))) == "0, 1, 2 [0, 1, 2]"
+
+
+class AnswersToAnyName:
+    """As `polars.col` does."""
+
+    def __getattr__(self, name):
+        return self
+
+    def __bool__(self):
+        raise TypeError("ambiguous")
+
+    def __call__(self, name="none"):
+        return [name]
+
+    def __str__(self):
+        return "col"
+
+
+class RaisesAtAnyName(AnswersToAnyName):
+    def __getattr__(self, name):
+        raise KeyError(name)
+
+
+@pytest.mark.parametrize("kind", [AnswersToAnyName, RaisesAtAnyName])
+def test_an_object_with_its_own_getattr_can_be_called_and_shown(kind):
+    col = kind()
+    template = "{{ col('a') }} {{ col }} {{ [col] | join }} {{ '%s' | format(col) }} {{ late }}"
+    assert sent(template, col=col, late=later(col)) == "a col col col none"
