@@ -3,57 +3,21 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .runtime.api import (
-        Collection,
-        InvalidArgument,
-        Text,
-        assistant,
-        audio,
-        embed,
-        files,
-        here,
-        image,
-        kit,
-        later,
-        link,
-        one_of,
-        project,
-        suggest,
-        user,
-    )
-
-__all__ = [
-    "Collection",
-    "InvalidArgument",
-    "Text",
-    "assistant",
-    "audio",
-    "embed",
-    "files",
-    "here",
-    "image",
-    "kit",
-    "later",
-    "link",
-    "one_of",
-    "project",
-    "suggest",
-    "user",
-]
+    from .runtime.api import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:
-    """Loads the names above at first use. They bring the SDK, which `prompt-kit --help` should not wait for."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Loads the names of `runtime.api` at first use. They bring the SDK, which `--help` should not wait for."""
     from .runtime import api
 
-    globals().update({each: getattr(api, each) for each in __all__})
+    if name not in ("__all__", *api.__all__):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals().update({each: getattr(api, each) for each in ("__all__", *api.__all__)})
     return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*__getattr__("__all__"), *globals()})
 
 
 def load_ipython_extension(shell: Any) -> None:

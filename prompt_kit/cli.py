@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .interface.verbs.dispatch import read_verb
-from .interface.verbs.verb import FileVerb, Options, Output, error_json
+from .interface.verbs.verb import CollectionVerb, FileVerb, Options, Output, error_json
 from .notebook.syntax.magic_line import HelpAsked, UsageError
 from .runtime.kit_error import KitError
 
@@ -54,8 +54,8 @@ def _run(words: list[str]) -> int:
         if not notebook.is_file():
             raise UsageError(f"There is no notebook {str(notebook)!r}.")
     try:
-        if verb.several and len(options.notebooks) > 1:
-            return _print(verb.several.join(_shares(options.notebooks, words), options), options)
+        if isinstance(verb, CollectionVerb) and len(options.notebooks) > 1:
+            return _print(verb.join(_shares(options.notebooks, words), options), options)
         reply = _run_in_kernel(options.notebooks[0], words)
     except KitError as error:
         if options.json:

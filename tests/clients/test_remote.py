@@ -12,7 +12,7 @@ import pytest
 from programs import eventually, free_port, listening, node_tool
 
 from prompt_kit.clients.remote import Disconnected, RemoteConnection
-from prompt_kit.interface.verbs.connect import _server_named
+from prompt_kit.interface.verbs.servers import _server_named
 
 SERVER = """
 import os, sys, time, anyio, pathlib
@@ -228,8 +228,11 @@ def test_lab_puts_its_environment_first_on_the_path(tmp_path):
         *[(each, "starts with http://") for each in ("127.0.0.1:9000", "[::1]:9000/x", "example.com/mcp")],
         ("http:/localhost:8000/mcp", "`http://localhost:8000/mcp`"),
         ("ws://localhost:8000/mcp", "`http://localhost:8000/mcp`"),
-        *[(f"--timeout={each} other.py", "--timeout 120") for each in ("inf", "nan", "0", "1e99", "soon")],
-        *[(f"--timeout {each} other.py", "--timeout 120") for each in ("-5", "inf")],
+        *[
+            (f"--timeout={each} other.py", "is not a number from 0.001 to 1,000,000")
+            for each in ("inf", "nan", "0", "1e99", "soon")
+        ],
+        *[(f"--timeout {each} other.py", "is not a number from 0.001 to 1,000,000") for each in ("-5", "inf")],
     ],
 )
 def test_a_slip_on_the_line_starts_nothing(notebook, words, fix):

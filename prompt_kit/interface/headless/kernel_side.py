@@ -14,7 +14,7 @@ from ...runtime.text import encodable
 from ..ipython.internals import hurry_exit
 from ..ipython.magics import install
 from ..verbs.dispatch import read_verb
-from ..verbs.verb import Output, SessionVerb, error_json
+from ..verbs.verb import CollectionVerb, Output, SessionVerb, error_json
 from .kernel import STREAMED
 from .skipped_calls import SkippedCalls
 
@@ -58,8 +58,8 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
     options.show_partial = stream = _Stream(is_on=not options.json)
     reply: dict[str, Any]
     try:
-        if verb.several and len(options.notebooks) > 1:
-            reply = {"status": 0, "share": verb.several.gather(session, options)}
+        if isinstance(verb, CollectionVerb) and len(options.notebooks) > 1:
+            reply = {"status": 0, "share": verb.gather(session, options)}
         else:
             found = verb.run(session, options)
             assert isinstance(found, Output)

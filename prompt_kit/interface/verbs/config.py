@@ -15,38 +15,6 @@ if TYPE_CHECKING:
     from ...clients.settings_advice import Advice
 
 
-def _declare_config(parser: Parser, command: bool) -> None:
-    from ...clients.profiles import CLIENTS
-
-    parser.add_argument("client", metavar="CLIENT", choices=list(CLIENTS), help=", ".join(CLIENTS))
-    targets = "an exported file, a package's folder or git+ URL, or a running server's https URL"
-    parser.add_argument("target", metavar="TARGET", help=targets)
-    parser.add_argument("--name", help="the server's name; also the package's, if its repository cannot be read")
-    parser.add_argument("--root", metavar="DIR", type=Path, help="the folder that the server's paths start from")
-    for flag in ("--flatten", "--tools"):
-        about = f"start the server with {flag}; by default, if the client needs it"
-        parser.add_argument(flag, action=BooleanOptionalAction, help=about)
-
-
-def _config(options: Options) -> Output:
-    from ...export.urls import checked_url, is_like_a_url
-    from ..views.config_report import config_html
-
-    is_url = is_like_a_url(options.target) and not os.path.exists(options.target)  # noqa: PTH110 (it never raises)
-    url = checked_url(options.target) if is_url else None
-    if (url.path if url else options.target).lower().endswith(".mcpb"):
-        fix = "Open the file in Claude Desktop to install it. For another client, export with --as package."
-        raise KitError(f"A bundle needs no settings. {fix}")
-    if url and not url.scheme.startswith("git+"):
-        settings, advice = _for_running(options, url)
-    else:
-        settings, advice = _for_launch(options, is_git=is_url)
-    words = "\n".join([advice.place, *advice.warnings, *advice.notes])
-    if options.attended:
-        return Output(f"{settings}\n\n{words}", config_html(settings, advice))
-    return Output(settings, note=words)
-
-
 def _for_launch(options: Options, *, is_git: bool) -> "tuple[str, Advice]":
     from ...clients.profiles import CLIENTS
     from ...clients.settings import SETTINGS, entry_name
@@ -93,6 +61,36 @@ def _for_running(options: Options, url: SplitResult) -> "tuple[str, Advice]":
     return settings.for_url(name, options.target), advice
 
 
-CONFIG = FileVerb(
-    name="config", summary="Print a client's settings for an exported server.", declare=_declare_config, run=_config
-)
+class ConfigVerb(FileVerb):
+    name = "config"
+    summary = "Print a client's settings for an exported server."
+
+    def declare(self, parser: Parser) -> None:
+        from ...clients.profiles import CLIENTS
+
+        parser.add_argument("client", metavar="CLIENT", choices=list(CLIENTS), help=", ".join(CLIENTS))
+        targets = "an exported file, a package's folder or git+ URL, or a running server's https URL"
+        parser.add_argument("target", metavar="TARGET", help=targets)
+        parser.add_argument("--name", help="the server's name; also the package's, if its repository cannot be read")
+        parser.add_argument("--root", metavar="DIR", type=Path, help="the folder that the server's paths start from")
+        for flag in ("--flatten", "--tools"):
+            about = f"start the server with {flag}; by default, if the client needs it"
+            parser.add_argument(flag, action=BooleanOptionalAction, help=about)
+
+    def run(self, options: Options) -> Output:
+        from ...export.urls import checked_url, is_like_a_url
+        from ..views.config_report import config_html
+
+        is_url = is_like_a_url(options.target) and not os.path.exists(options.target)  # noqa: PTH110 (it never raises)
+        url = checked_url(options.target) if is_url else None
+        if (url.path if url else options.target).lower().endswith(".mcpb"):
+            fix = "Open the file in Claude Desktop to install it. For another client, export with --as package."
+            raise KitError(f"A bundle needs no settings. {fix}")
+        if url and not url.scheme.startswith("git+"):
+            settings, advice = _for_running(options, url)
+        else:
+            settings, advice = _for_launch(options, is_git=is_url)
+        words = "\n".join([advice.place, *advice.warnings, *advice.notes])
+        if options.attended:
+            return Output(f"{settings}\n\n{words}", config_html(settings, advice))
+        return Output(settings, note=words)

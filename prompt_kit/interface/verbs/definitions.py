@@ -1,9 +1,10 @@
 """`list`, `show`, `complete` and `remove`: the verbs on what a collection defines."""
 
+import re
 from typing import TYPE_CHECKING
 
 from ...notebook.syntax.magic_line import Parser, read_pairs
-from .verb import LiveOutput, Options, Output, SessionVerb, Several, add_json
+from .verb import CollectionVerb, LiveOutput, Options, Output, SessionVerb, add_json
 
 if TYPE_CHECKING:
     from ...export.definitions import Definitions
@@ -11,131 +12,123 @@ if TYPE_CHECKING:
     from ...runtime.text import Json
 
 
-def _list(session: "Session", options: Options) -> Output | LiveOutput:
-    from ..views import plain
-    from ..views.widgets.browser import Browser
+class ListVerb(CollectionVerb):
+    name = "list"
+    summary = "List the prompts and resources."
 
-    if options.live:
-        return LiveOutput("list", lambda _: Browser(session.connection, session.model_choice))
-    listing = session.connection.catalog()
-    return Output(plain.catalog_text(listing), data=listing)
+    def declare(self, parser: Parser) -> None:
+        add_json(parser)
 
+    def run(self, session: "Session", options: Options) -> Output | LiveOutput:
+        from ..views import plain
+        from ..views.widgets.browser import Browser
 
-def _gather(session: "Session", options: Options) -> "tuple[Json, Definitions]":
-    from ...export.definitions import definitions_of
+        if options.live:
+            return LiveOutput("list", lambda _: Browser(session.connection, session.model_choice))
+        listing = session.connection.catalog()
+        return Output(plain.catalog_text(listing), data=listing)
 
-    return session.connection.catalog(), definitions_of(session.registry)
+    def gather(self, session: "Session", options: Options) -> "tuple[Json, Definitions]":
+        from ...export.definitions import definitions_of
 
+        return session.connection.catalog(), definitions_of(session.registry)
 
-def _join(notebooks: "dict[str, tuple[Json, Definitions]]", options: Options) -> Output:
-    from ...export.definitions import refuse_clashes
-    from ...runtime.catalog.handlers import LISTS, target_of
-    from ..views import plain
+    def join(self, notebooks: "dict[str, tuple[Json, Definitions]]", options: Options) -> Output:
+        from ...export.definitions import refuse_clashes
+        from ...runtime.catalog.handlers import LISTS, target_of
+        from ..views import plain
 
-    refuse_clashes({name: definitions for name, (_, definitions) in notebooks.items()})
-    listing = {}
-    for key in LISTS.values():
-        entries = {target_of(entry): entry for catalog, _ in notebooks.values() for entry in catalog[key]}
-        listing[key] = [entries[target] for target in sorted(entries)]
-    return Output(plain.catalog_text(listing), data=listing)
-
-
-LIST = SessionVerb(
-    name="list", summary="List the prompts and resources.", declare=add_json, run=_list, several=Several(_gather, _join)
-)
-
-
-def _declare_show(parser: Parser, command: bool) -> None:
-    parser.add_argument("name", metavar="NAME", completes="shown", help="a prompt, or a resource's URI")
-    parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
-    add_json(parser)
+        refuse_clashes({name: definitions for name, (_, definitions) in notebooks.items()})
+        listing = {}
+        for key in LISTS.values():
+            entries = {target_of(entry): entry for catalog, _ in notebooks.values() for entry in catalog[key]}
+            listing[key] = [entries[target] for target in sorted(entries)]
+        return Output(plain.catalog_text(listing), data=listing)
 
 
-def _show(session: "Session", options: Options) -> Output | LiveOutput:
-    from ..views import plain
-    from ..views.widgets.workbench import Workbench
+class ShowVerb(SessionVerb):
+    name = "show"
+    summary = "Show a prompt's messages."
 
-    name, given = options.name, read_pairs(options.pairs) or None
-    if ":" not in name:
-        session.registry.prompt(name)
-    if options.live:
-        subject = ("show", name, *options.pairs)
-        return LiveOutput(
-            subject, lambda state: Workbench(session.connection, session.model_choice, name, given, state)
+    def declare(self, parser: Parser) -> None:
+        parser.add_argument("name", metavar="NAME", completes="shown", help="a prompt, or a resource's URI")
+        parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
+        add_json(parser)
+
+    def validate(self, options: Options) -> None:
+        options.values = read_pairs(options.pairs)
+
+    def run(self, session: "Session", options: Options) -> Output | LiveOutput:
+        from ..views import plain
+        from ..views.widgets.workbench import Workbench
+
+        name, given = options.name, options.values or None
+        if ":" not in name:
+            session.registry.prompt(name)
+        if options.live:
+            subject = ("show", name, *options.pairs)
+            return LiveOutput(
+                subject, lambda state: Workbench(session.connection, session.model_choice, name, given, state)
+            )
+        entry = session.connection.entry(name)
+        # Scripts get what a client would: made-up values and errors on display are for a person's eyes.
+        for_a_person = not (options.command or options.json)
+        shown = session.connection.preview(
+            entry, given or next(iter(entry.examples), {}), fill=for_a_person and not given
         )
-    entry = session.connection.entry(name)
-    # Scripts get what a client would: made-up values and errors on display are for a person's eyes.
-    for_a_person = not (options.command or options.json)
-    shown = session.connection.preview(entry, given or next(iter(entry.examples), {}), fill=for_a_person and not given)
-    if shown.error and not for_a_person:
-        raise shown.error
-    return Output(plain.preview_text(shown), data=shown.result)
+        if shown.error and not for_a_person:
+            raise shown.error
+        return Output(plain.preview_text(shown), data=shown.result)
 
 
-SHOW = SessionVerb(
-    name="show",
-    summary="Show a prompt's messages.",
-    declare=_declare_show,
-    validate=lambda options: read_pairs(options.pairs),
-    run=_show,
-)
+class CompleteVerb(SessionVerb):
+    name = "complete"
+    summary = "Show the suggestions for an argument."
+
+    def declare(self, parser: Parser) -> None:
+        parser.add_argument(
+            "name", metavar="NAME", completes="completed", help="a prompt, or a resource template's URI"
+        )
+        parser.add_argument("argument", metavar="ARG")
+        about = "the text so far, and the other arguments"
+        parser.add_argument(
+            "words", metavar="[TYPED] [ARG=VALUE ...]", completes="typed", nargs="*", default=[], help=about
+        )
+        add_json(parser)
+
+    def validate(self, options: Options) -> None:
+        """ARG=TYPED is the way to type text that has an = in it."""
+        words = options.words
+        has_typed = bool(words) and not re.match(r"[^\W\d]\w*=", words[0])
+        options.values = {options.argument: words[0] if has_typed else ""} | read_pairs(words[has_typed:])
+
+    def run(self, session: "Session", options: Options) -> Output | LiveOutput:
+        from ..views import plain
+        from ..views.widgets.tester import Tester
+
+        values, signature = options.values, session.handlers.signature_of(options.name)
+        for name in values:
+            signature.argument(name)
+        if options.live:
+            subject = ("complete", options.name, options.argument, *options.words)
+            return LiveOutput(subject, lambda _: Tester(session.connection, options.name, options.argument, values))
+        asked = session.connection.complete(
+            session.connection.entry(options.name), options.argument, values[options.argument], values
+        )
+        if asked.error:
+            raise asked.error
+        return Output(plain.completion_text(asked), data=asked.result)
 
 
-def _declare_complete(parser: Parser, command: bool) -> None:
-    parser.add_argument("name", metavar="NAME", completes="completed", help="a prompt, or a resource template's URI")
-    parser.add_argument("argument", metavar="ARG")
-    about = "the text so far, and the other arguments"
-    parser.add_argument(
-        "words", metavar="[TYPED] [ARG=VALUE ...]", completes="typed", nargs="*", default=[], help=about
-    )
-    add_json(parser)
+class RemoveVerb(SessionVerb):
+    name = "remove"
+    summary = "Forget a definition."
+    is_command = False
 
+    def declare(self, parser: Parser) -> None:
+        parser.add_argument(
+            "name", metavar="NAME", completes="defined", help="a prompt, a resource's URI, a partial or a refresher"
+        )
 
-def _typed_and_others(words: list[str]) -> tuple[str, dict[str, str]]:
-    if words and not (words[0].partition("=")[0].isidentifier() and "=" in words[0]):
-        return words[0], read_pairs(words[1:])
-    return "", read_pairs(words)
-
-
-def _complete(session: "Session", options: Options) -> Output | LiveOutput:
-    from ..views import plain
-    from ..views.widgets.tester import Tester
-
-    typed, others = _typed_and_others(options.words)
-    values = {options.argument: typed} | others  # ARG=TYPED is the way to type text that has an = in it.
-    signature = session.handlers.signature_of(options.name)
-    for name in values:
-        signature.argument(name)
-    if options.live:
-        subject = ("complete", options.name, options.argument, *options.words)
-        return LiveOutput(subject, lambda _: Tester(session.connection, options.name, options.argument, values))
-    asked = session.connection.complete(
-        session.connection.entry(options.name), options.argument, values[options.argument], values
-    )
-    if asked.error:
-        raise asked.error
-    return Output(plain.completion_text(asked), data=asked.result)
-
-
-COMPLETE = SessionVerb(
-    name="complete",
-    summary="Show the suggestions for an argument.",
-    declare=_declare_complete,
-    validate=lambda options: _typed_and_others(options.words),
-    run=_complete,
-)
-
-
-def _declare_remove(parser: Parser, command: bool) -> None:
-    parser.add_argument(
-        "name", metavar="NAME", completes="defined", help="a prompt, a resource's URI, a partial or a refresher"
-    )
-
-
-def _remove(session: "Session", options: Options) -> Output:
-    return Output(f"Removed the {session.remove(options.name)} {options.name!r}.")
-
-
-REMOVE = SessionVerb(
-    name="remove", summary="Forget a definition.", declare=_declare_remove, run=_remove, is_command=False
-)
+    def run(self, session: "Session", options: Options) -> Output:
+        return Output(f"Removed the {session.remove(options.name)} {options.name!r}.")

@@ -2,35 +2,33 @@
 
 from ...notebook.syntax.magic_line import HelpAsked, UsageError
 from ...runtime.hints import hint
-from .check import CHECK
-from .config import CONFIG
-from .connect import CONNECT
-from .definitions import COMPLETE, LIST, REMOVE, SHOW
-from .eval import EVAL
-from .export import EXPORT
-from .import_ import IMPORT
-from .lab import LAB
-from .model import MODEL
-from .run import RUN
-from .serve import SERVE, STOP
+from .check import CheckVerb
+from .config import ConfigVerb
+from .definitions import CompleteVerb, ListVerb, RemoveVerb, ShowVerb
+from .eval import EvalVerb
+from .export import ExportVerb
+from .import_ import ImportVerb
+from .lab import LabVerb
+from .model import ModelVerb, RunVerb
+from .servers import ConnectVerb, ServeVerb, StopVerb
 from .verb import FileVerb, Options, SessionVerb
 
 _VERBS: list[SessionVerb | FileVerb] = [
-    LIST,
-    SHOW,
-    COMPLETE,
-    CHECK,
-    MODEL,
-    RUN,
-    EVAL,
-    EXPORT,
-    CONFIG,
-    SERVE,
-    STOP,
-    CONNECT,
-    REMOVE,
-    IMPORT,
-    LAB,
+    ListVerb(),
+    ShowVerb(),
+    CompleteVerb(),
+    CheckVerb(),
+    ModelVerb(),
+    RunVerb(),
+    EvalVerb(),
+    ExportVerb(),
+    ConfigVerb(),
+    ServeVerb(),
+    StopVerb(),
+    ConnectVerb(),
+    RemoveVerb(),
+    ImportVerb(),
+    LabVerb(),
 ]
 
 

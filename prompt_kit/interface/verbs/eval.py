@@ -1,14 +1,14 @@
 """`eval`: scores prompts over their cases, and compares variants."""
 
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...notebook.syntax.magic_line import Parser, UsageError
 from ...runtime.kit_error import KitError
 from ...runtime.options import Serving
-from .model import add_model_options, models_named, number, sampling_of
-from .verb import Options, Output, SessionVerb, add_json
+from .model import add_model_options, models_named, sampling_of
+from .verb import Options, Output, SessionVerb, add_json, number
 
 if TYPE_CHECKING:
     from ...evals.plan import EvalOptions, EvalSource
@@ -20,28 +20,6 @@ _HOW = """Give it one in a cell:
   from prompt_kit.evals import evaluation
   checks = evaluation("NAME")
   checks.score(lambda reply: len(reply.text) < 500, name="short")"""
-
-
-def _declare(parser: Parser, command: bool) -> None:
-    add = parser.add_argument
-    add("names", metavar="NAME", nargs="*", default=[], help="prompts; default: all that have an evaluation")
-    add_model_options(parser)
-    add("--against", metavar="PROMPT", action="append", default=[], help="compare this prompt on the same cases")
-    add("--judge", metavar="M", help="the model for judge(); default: the first")
-    add("--repeat", metavar="N", type=number(int, 1), default=1, help="replies for each case")
-    add("--concurrency", metavar="N", type=number(int, 1, 256), default=8, help="calls at a time (default 8)")
-    add("--max-calls", metavar="N", type=number(int, 0), default=200, help="above this, make none (default 200)")
-    add("--min", metavar="X", type=number(float, 0, 1), help="fail if a mean is under this")
-    add("--update", action="store_true", help="save this run, for later ones to be compared with")
-    add("--offline", action="store_true", help="use only recorded replies")
-    add("--fresh", action="store_true", help="use no recorded reply")
-    add("--record", dest="file", metavar="FILE", type=Path, help="default: NOTEBOOK.replies.jsonl")
-    add_json(parser)
-
-
-def _validate(options: Options) -> None:
-    if options.offline and options.fresh:
-        raise UsageError("--offline uses only the record, and --fresh ignores it. Leave one out.")
 
 
 def _sources(session: "Session", names: list[str]) -> "list[EvalSource]":
@@ -72,38 +50,53 @@ def _asked(session: "Session", options: Options) -> "EvalOptions":
     )
 
 
-def _eval(session: "Session", options: Options) -> Output:
-    from ...evals.evaluating import Progress, evaluate
-    from ...evals.results import INTERRUPTED
-    from ...models.extra import require_extra
-    from ...progress import CallCount, CallsBar
-    from ..views.eval_html import eval_html, progress_html
-    from ..views.eval_text import eval_text
+class EvalVerb(SessionVerb):
+    name = "eval"
+    summary = "Score prompts on a model, and compare them."
 
-    def on_the_page(calls: CallCount) -> None:
-        options.show_partial(Output(f"{calls.done:,} of {calls.count:,} calls", progress_html(calls)))
+    def declare(self, parser: Parser) -> None:
+        add = parser.add_argument
+        add("names", metavar="NAME", nargs="*", default=[], help="prompts; default: all that have an evaluation")
+        add_model_options(parser)
+        add("--against", metavar="PROMPT", action="append", default=[], help="compare this prompt on the same cases")
+        add("--judge", metavar="M", help="the model for judge(); default: the first")
+        add("--repeat", metavar="N", type=number(int, 1), default=1, help="replies for each case")
+        add("--concurrency", metavar="N", type=number(int, 1, 256), default=8, help="calls at a time (default 8)")
+        add("--max-calls", metavar="N", type=number(int, 0), default=200, help="above this, make none (default 200)")
+        add("--min", metavar="X", type=number(float, 0, 1), help="fail if a mean is under this")
+        add("--update", action="store_true", help="save this run, for later ones to be compared with")
+        add("--offline", action="store_true", help="use only recorded replies")
+        add("--fresh", action="store_true", help="use no recorded reply")
+        add("--record", dest="file", metavar="FILE", type=Path, help="default: NOTEBOOK.replies.jsonl")
+        add_json(parser)
 
-    require_extra()
-    with ExitStack() as closing:
-        progress: Progress = on_the_page if options.live else closing.enter_context(CallsBar())
-        try:
-            results = evaluate(session, _sources(session, options.names), _asked(session, options), progress)
-        except KeyboardInterrupt:
-            raise KitError(INTERRUPTED) from None
-    failures = results.failures(options.min)
-    html = None if options.command or options.json else eval_html(results, failures)
-    # In a notebook, a report is something to read, unless it was asked to stand guard.
-    is_guard = options.min is not None or results.is_interrupted
-    failed = bool(failures) if options.command else is_guard and bool(failures or results.unscored)
-    text = eval_text(results, failures, is_whole=html is None)
-    answer = Output(text, html, results.as_json() if options.json else None, failed)
-    answer.status = UNSCORED if results.unscored else 0
-    answer.note = (
-        "\n".join([*results.warnings, *results.unscored, *failures]) if options.json and options.command else ""
-    )
-    return answer
+    def validate(self, options: Options) -> None:
+        if options.offline and options.fresh:
+            raise UsageError("--offline uses only the record, and --fresh ignores it. Leave one out.")
 
+    def run(self, session: "Session", options: Options) -> Output:
+        from ...evals.evaluating import evaluate
+        from ...evals.results import INTERRUPTED
+        from ...models.extra import require_extra
+        from ...progress import CallCount, CallsBar
+        from ..views.eval_html import eval_html, progress_html
+        from ..views.eval_text import eval_text
 
-EVAL = SessionVerb(
-    name="eval", summary="Score prompts on a model, and compare them.", declare=_declare, validate=_validate, run=_eval
-)
+        def on_the_page(calls: CallCount) -> None:
+            options.show_partial(Output(f"{calls.done:,} of {calls.count:,} calls", progress_html(calls)))
+
+        require_extra()
+        with nullcontext(on_the_page) if options.live else CallsBar() as progress:
+            try:
+                results = evaluate(session, _sources(session, options.names), _asked(session, options), progress)
+            except KeyboardInterrupt:
+                raise KitError(INTERRUPTED) from None
+        failures = results.failures(options.min)
+        html = None if options.command or options.json else eval_html(results, failures)
+        # In a notebook, a report is something to read, unless it was asked to stand guard.
+        is_guard = options.min is not None or results.is_interrupted
+        failed = bool(failures) if options.command else is_guard and bool(failures or results.unscored)
+        text = eval_text(results, failures, is_whole=html is None)
+        note = "\n".join([*results.warnings, *results.unscored, *failures]) if options.json and options.command else ""
+        data = results.as_json() if options.json else None
+        return Output(text, html, data, failed, note, status=UNSCORED if results.unscored else 0)

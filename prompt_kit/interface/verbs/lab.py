@@ -19,12 +19,6 @@ _PACKAGE = Path(__file__).parents[2]
 _COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.parent / "notebooks"  # Wheel or clone.
 
 
-def _declare(parser: Parser, command: bool) -> None:
-    about = f"where the lessons go; default: {_USUAL_FOLDER}"  # Intermixed parsing hides %(default)s from --help.
-    parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default=_USUAL_FOLDER, help=about)
-    parser.pass_on_options("Options after FOLDER go to JupyterLab, as in --no-browser or --port=8899.")
-
-
 def _copy_course(folder: Path) -> list[Path]:
     """Gives the files that were not there yet."""
     copied = []
@@ -50,30 +44,44 @@ def _trust(notebooks: list[Path]) -> None:
         notary.sign(nbformat.read(path, nbformat.NO_CONVERT))
 
 
-def _lab(options: Options) -> Output:
-    from ..views.plain import counted
+class LabVerb(FileVerb):
+    name = "lab"
+    summary = "Copy the course, and open it in JupyterLab."
+    is_magic = False
 
-    folder = options.folder.expanduser().resolve()
-    try:
-        copied = _copy_course(folder)
-    except OSError as error:
-        raise KitError(f"The course cannot be copied to {folder}: {error.strerror}. Choose another folder.") from None
-    _trust([path for path in copied if path.suffix == ".ipynb"])
-    print(
-        f"The course is in {folder}: copied {counted(len(copied), 'file')}, and kept any that were there.", flush=True
-    )
-    if not importlib.util.find_spec("jupyterlab"):
-        raise KitError(
-            f"JupyterLab is not installed. Run `{sys.executable} -m pip install jupyterlab`, then this again."
+    def declare(self, parser: Parser) -> None:
+        about = f"where the lessons go; default: {_USUAL_FOLDER}"  # Intermixed parsing hides %(default)s from --help.
+        parser.add_argument("folder", metavar="FOLDER", nargs="?", type=Path, default=_USUAL_FOLDER, help=about)
+        parser.pass_on_options("Options after FOLDER go to JupyterLab, as in --no-browser or --port=8899.")
+
+    def run(self, options: Options) -> Output:
+        from ..views.plain import counted
+
+        folder = options.folder.expanduser().resolve()
+        try:
+            copied = _copy_course(folder)
+        except OSError as error:
+            raise KitError(
+                f"The course cannot be copied to {folder}: {error.strerror}. Choose another folder."
+            ) from None
+        _trust([path for path in copied if path.suffix == ".ipynb"])
+        print(
+            f"The course is in {folder}: copied {counted(len(copied), 'file')}, and kept any that were there.",
+            flush=True,
         )
-    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}", *options.passed_on]
-    os.chdir(folder)
-    os.environ["PATH"] = search_path()  # For `!prompt-kit` and `!python`, in an environment that is not activated.
-    if os.name == "posix":
-        os.execv(command[0], command)  # So that signals reach it.
-    return Output("JupyterLab has stopped.", failed=bool(subprocess.call(command)))
-
-
-LAB = FileVerb(
-    name="lab", summary="Copy the course, and open it in JupyterLab.", declare=_declare, run=_lab, is_magic=False
-)
+        if not importlib.util.find_spec("jupyterlab"):
+            raise KitError(
+                f"JupyterLab is not installed. Run `{sys.executable} -m pip install jupyterlab`, then this again."
+            )
+        command = [
+            sys.executable,
+            "-m",
+            "jupyterlab",
+            f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
+            *options.passed_on,
+        ]
+        os.chdir(folder)
+        os.environ["PATH"] = search_path()  # For `!prompt-kit` and `!python`, in an environment that is not activated.
+        if os.name == "posix":
+            os.execv(command[0], command)  # So that signals reach it.
+        return Output("JupyterLab has stopped.", failed=bool(subprocess.call(command)))

@@ -1,30 +1,18 @@
-"""`model`, which chooses the models that Run, `run` and `eval` use, and the options that those two share."""
+"""`model`, which chooses the models, and `run`, which gets their replies. `eval` has the options of `run` too."""
 
-import argparse
-import math
-from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from ...notebook.syntax.magic_line import Parser
-from .verb import Options, Output, SessionVerb, add_remedies
+from ...notebook.syntax.magic_line import Parser, UsageError, read_pairs
+from ...runtime.kit_error import KitError
+from ...runtime.options import Serving
+from .verb import Options, Output, SessionVerb, add_json, add_remedies, number
 
 if TYPE_CHECKING:
     from ...models.reply import Sampling
     from ...notebook.session.model_choice import ChosenModel
     from ...notebook.session.session import Session
-
-
-def number(kind: type[int] | type[float], lowest: float, highest: float = math.inf) -> Callable[[str], float]:
-    def read(word: str) -> float:
-        try:
-            if lowest <= (value := kind(word)) <= highest and math.isfinite(value):
-                return value
-        except ValueError:
-            pass
-        span = f"from {lowest:g} " + ("up" if highest == math.inf else f"to {highest:g}")
-        raise argparse.ArgumentTypeError(f"{word!r} is not a {'whole ' if kind is int else ''}number {span}")
-
-    return read
+    from ...runtime.text import Json
 
 
 def add_model_options(parser: Parser) -> None:
@@ -37,13 +25,8 @@ def add_model_options(parser: Parser) -> None:
     add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
     add("--temperature", metavar="T", type=number(float, 0), help="how freely the model chooses its words")
-    add(
-        "--timeout",
-        metavar="S",
-        type=number(float, 1),
-        default=300,
-        help="seconds that a model may be silent (default 300)",
-    )
+    about = "seconds that a model may be silent (default 300)"
+    add("--timeout", metavar="S", type=number(float, 1), default=300, help=about)
 
 
 def sampling_of(options: Options) -> "Sampling":
@@ -62,34 +45,95 @@ def models_named(session: "Session", words: list[str]) -> "list[ChosenModel]":
     ]
 
 
-def _declare_model(parser: Parser, command: bool) -> None:
-    about = "a name such as anthropic:claude-haiku-4-5, or a variable that holds a Model; the first is the base"
-    parser.add_argument("models", metavar="M", nargs="*", default=[], help=about)
+class ModelVerb(SessionVerb):
+    name = "model"
+    summary = "Choose the models to run prompts on, or show them."
+    is_command = False
+
+    def declare(self, parser: Parser) -> None:
+        about = "a name such as anthropic:claude-haiku-4-5, or a variable that holds a Model; the first is the base"
+        parser.add_argument("models", metavar="M", nargs="*", default=[], help=about)
+
+    def run(self, session: "Session", options: Options) -> Output:
+        from ...models.extra import require_extra
+        from ...notebook.session.model_choice import EXAMPLE
+
+        models = models_named(session, options.models)
+        if not session.skips_model_calls:  # An export must work where the extra is missing.
+            require_extra()
+            from ...models.provider import check_name
+
+            for each in models:
+                check_name(each)
+        if models:
+            session.model_choice.choose(models)
+        names = [each.name for each in session.model_choice.models]
+        if not names:
+            return Output(f"No model is chosen. Choose one, as in `%prompt model {EXAMPLE}`.")
+        return Output(f"Model{'s' if len(names) > 1 else ''}: {', '.join(names)}")
 
 
-def _model(session: "Session", options: Options) -> Output:
-    from ...models.extra import require_extra
-    from ...notebook.session.model_choice import EXAMPLE
+def _messages(session: "Session", options: Options) -> "list[Json]":
+    from ...clients.profiles import CLIENTS
+    from ...models.running import messages_for, passed_on, prompt_entry
 
-    models = models_named(session, options.models)
-    if not session.skips_model_calls:  # An export must work where the extra is missing.
+    connection, entry = session.connection, prompt_entry(session, options.name)
+    values = options.values or next(iter(entry.examples), {})
+    messages = messages_for(connection, entry, values)
+    for name in options.client:
+        client = CLIENTS[name].served_with(Serving.of(options.flatten, options.tools))
+        messages = passed_on(client, connection, entry, values, messages)
+    return messages
+
+
+class RunVerb(SessionVerb):
+    name = "run"
+    summary = "Send a prompt to a model, and stream the reply."
+
+    def declare(self, parser: Parser) -> None:
+        parser.add_argument("name", metavar="NAME", help="a prompt")
+        parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
+        add_model_options(parser)
+        add_json(parser)
+
+    def validate(self, options: Options) -> None:
+        options.values = read_pairs(options.pairs)
+        if len(options.client) > 1:
+            raise UsageError("A run takes one --client. To compare several, use eval.")
+
+    def run(self, session: "Session", options: Options) -> Output:
+        from ...models.extra import require_extra
+        from ...models.running import stream_reply
+        from ..views.replies import ReplyView, replies_html, replies_text
+
         require_extra()
-        from ...models.provider import check_name
+        models = session.model_choice.or_given(models_named(session, options.model))
+        messages, views, errors = _messages(session, options), list[ReplyView](), list[str]()
 
-        for each in models:
-            check_name(each)
-    if models:
-        session.model_choice.choose(models)
-    names = [each.name for each in session.model_choice.models]
-    if not names:
-        return Output(f"No model is chosen. Choose one, as in `%prompt model {EXAMPLE}`.")
-    return Output(f"Model{'s' if len(names) > 1 else ''}: {', '.join(names)}")
+        def output() -> Output:
+            return Output(replies_text(views, with_names=len(models) > 1), replies_html(messages, views))
 
+        def show(text: str) -> None:
+            views[-1].advance(text)
+            options.show_partial(output())
 
-MODEL = SessionVerb(
-    name="model",
-    summary="Choose the models to run prompts on, or show them.",
-    declare=_declare_model,
-    run=_model,
-    is_command=False,
-)
+        for model in models:
+            views.append(view := ReplyView(model.name))
+            try:
+                view.finish(stream_reply(model, messages, sampling_of(options), show))
+            except KeyboardInterrupt:
+                view.stop()
+                break
+            except KitError as error:
+                view.stop()
+                errors.append(error.explain())
+        answer = output()
+        if errors and not any(each.reply for each in views):
+            options.show_partial(answer)
+            raise KitError("\n".join(errors))
+        answer.data = {"replies": [asdict(each.reply) for each in views if each.reply]}
+        answer.note, answer.status = (
+            "\n".join(errors),
+            int(bool(errors)),
+        )  # One failure must not cost the others' replies.
+        return answer

@@ -1,11 +1,14 @@
 """What a verb is, and what it gives."""
 
 import argparse
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...notebook.syntax.magic_line import Parser
 from ...runtime.kit_error import KitError
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
     from ..views.widgets.workbench import FormState
 
 Options = argparse.Namespace
-Share = TypeVar("Share")
 
 
 @dataclass
@@ -47,55 +49,56 @@ class LiveOutput:
     """How many seconds the cell waits for the pane to fill."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Verb:
-    name: str
-    summary: str
-    declare: Callable[[Parser, bool], None]
-    """Adds the options. The flag says whether they are the command's, not the magic's."""
-    validate: Callable[[Options], object] = lambda options: None
-    """Raises `UsageError` for what the parser cannot see, before a notebook has run."""
-    is_command: bool = True
-    is_magic: bool = True
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    is_command = True
+    is_magic = True
+
+    def declare(self, parser: Parser) -> None:
+        """Adds the options."""
+
+    def validate(self, options: Options) -> None:
+        """Raises `UsageError` for what the parser cannot see, before a notebook has run."""
 
     @cache  # noqa: B019 (verbs are constants, and each prompt cell reads a `show`)
     def parser(self, *, command: bool) -> Parser:
         parser = Parser(prog=f"{'prompt-kit' if command else '%prompt'} {self.name}", description=self.summary)
         parser.set_defaults(command=command, json=False, live=False, attended=False, show_partial=_unseen)
         if command and isinstance(self, SessionVerb):
-            about = "the notebook to run, in a fresh kernel" + ("; several make one collection" if self.several else "")
-            parser.add_argument(
-                "notebooks", metavar="NOTEBOOK", nargs="+" if self.several else 1, type=Path, help=about
-            )
+            several = isinstance(self, CollectionVerb)
+            about = "the notebook to run, in a fresh kernel" + ("; several make one collection" if several else "")
+            parser.add_argument("notebooks", metavar="NOTEBOOK", nargs="+" if several else 1, type=Path, help=about)
         else:
             parser.set_defaults(notebooks=[])
-        self.declare(parser, command)
+        self.declare(parser)
         return parser
 
 
-@dataclass(frozen=True)
-class Several(Generic[Share]):
-    """How a command treats several notebooks as one collection."""
-
-    gather: "Callable[[Session, Options], Share]"
-    """Runs in each one's kernel. What it gives is pickled."""
-    join: Callable[[dict[str, Share], Options], Output]
-    """Takes those by the notebooks' names, in order."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class SessionVerb(Verb):
-    """Acts on a kernel: the live one, or one that has just run the command's notebook."""
-
-    run: "Callable[[Session, Options], Output | LiveOutput]"
-    several: Several[Any] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileVerb(Verb):
+class FileVerb(Verb, ABC):
     """Needs no kernel."""
 
-    run: Callable[[Options], Output]
+    @abstractmethod
+    def run(self, options: Options) -> Output: ...
+
+
+class SessionVerb(Verb, ABC):
+    """Acts on a kernel: the live one, or one that has just run the command's notebook."""
+
+    @abstractmethod
+    def run(self, session: "Session", options: Options) -> Output | LiveOutput: ...
+
+
+class CollectionVerb(SessionVerb):
+    """Its command can treat several notebooks as one collection."""
+
+    @abstractmethod
+    def gather(self, session: "Session", options: Options) -> Any:
+        """Runs in each one's kernel. What it gives is pickled."""
+
+    @abstractmethod
+    def join(self, notebooks: dict[str, Any], options: Options) -> Output:
+        """Takes those by the notebooks' names, in order."""
 
 
 def _unseen(partial: Output) -> None:
@@ -116,10 +119,21 @@ def _json_text(data: Any) -> str:
     return to_json(data, indent=2)
 
 
-def add_json(parser: Parser, command: bool = False) -> None:
+def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def add_remedies(parser: Parser, purpose: str) -> None:
     for flag in ("--flatten", "--tools"):
         parser.add_argument(flag, action="store_true", help=f"{purpose} {flag}")
+
+
+def number(kind: type[int] | type[float], lowest: float, highest: float = math.inf) -> Callable[[str], float]:
+    def read(word: str) -> float:
+        with suppress(ValueError):
+            if lowest <= (value := kind(word)) <= highest and math.isfinite(value):
+                return value
+        span = f"from {lowest:,} " + ("up" if highest == math.inf else f"to {highest:,}")
+        raise argparse.ArgumentTypeError(f"{word!r} is not a {'whole ' if kind is int else ''}number {span}")
+
+    return read

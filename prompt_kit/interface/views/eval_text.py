@@ -76,7 +76,7 @@ def unscored_lines(results: Results) -> list[str]:
 
 def footer(results: Results) -> str:
     asked = f"Made {counted(results.calls, 'call')} ({cost_text(results.cost)})" if results.calls else "Made no call"
-    return " ".join([f"{asked}, in {results.seconds:.1f} s.", *results.notes])
+    return " ".join([f"{asked}.", *results.notes])
 
 
 def eval_text(results: Results, failures: Sequence[str] = (), *, is_whole: bool = False) -> str:
