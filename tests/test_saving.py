@@ -81,15 +81,12 @@ def test_a_link_to_what_cannot_be_a_file_is_left_alone(folder, target, cause):
     assert ((folder / "link").readlink().name, (folder / "pipe").is_fifo()) == (target, True)
 
 
-def test_a_package_follows_a_link_out_only_to_its_own_file(package, tmp_path):
+def test_a_package_follows_no_link_out_of_its_folder(package, tmp_path):
     FolderTarget(package).write({"a.txt": b"one"})
     (package / "a.txt").symlink_to((package / "a.txt").rename(tmp_path / "moved"))
-    FolderTarget(package).write({"a.txt": b"two"})
-    assert (tmp_path / "moved").read_text() == "two"
-    (tmp_path / "moved").write_text("mine")
-    with pytest.raises(ExportRefused, match=r"a\.txt links out"):
-        FolderTarget(package).write({"a.txt": b"three"})
-    assert (tmp_path / "moved").read_text() == "mine"
+    with pytest.raises(ExportRefused, match="a link that leads out"):
+        FolderTarget(package).write({"a.txt": b"two"})
+    assert (tmp_path / "moved").read_text() == "one"
 
 
 def at_once(monkeypatch, write, texts):

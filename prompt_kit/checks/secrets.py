@@ -18,13 +18,13 @@ _SHAPES = {
     "an API key": r"(?:sk-|[rs]k_live_)(?=[\w-]{0,200}[A-Z\d])[\w-]{20,}",
     "a JSON web token": r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",
 }
-# At the start of a word, which in a literal or a URI may follow an escape.
-_START = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# At the start of a word, which in a literal or a URI may follow an escape. The look ahead only saves time.
+_START = r"(?=[!-~]{10})(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _BY_SHAPE = re.compile(_START + "(?:{})".format("|".join(f"({shape})" for shape in _SHAPES.values())))
 _IN_URL = re.compile(r"://[^\s/:@]{1,100}:(?!(?:pass(?:word)?|secret)@)([^\s/@{}<>$*]{6,200})@")
 # With both letters and digits, which sets a value apart from a variable's name or a placeholder.
 _LABELLED = re.compile(
-    r"""(?:(?:key|token|secret|password)["']?\]? *[:=] *["']?|bearer +)"""
+    r"""(?=[ktspb])(?:(?:key|token|secret|password)["']?\]? *[:=] *["']?|bearer +)"""
     r"(?=[\w+/-]{0,200}\d)(?=[\w+/-]{0,200}[a-z])([\w+/-]{16,}+=*)(?![.(\[])",
     re.IGNORECASE,
 )

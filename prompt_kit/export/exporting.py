@@ -36,7 +36,7 @@ def gather(session: Session, options: ExportOptions) -> NotebookContents:
             target.recover()
         if not (options.force or options.check):
             target.refuse_foreign()
-        required_before = target.required_variables()
+        required_before = target.facts().required
     with _refusing(None, secret_finder):
         return Gatherer(session, options, secret_finder, required_before).contents()
 

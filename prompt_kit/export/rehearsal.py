@@ -10,12 +10,12 @@ from .carrying.missing_files import MissingFiles
 from .contents import ExportContents, NotebookContents
 from .definitions import CLASH_FIX
 from .forms import ExportForm
-from .forms.written import Written
 from .refusal import ExportRefused, listed
 from .verification.explaining import how_it_differs
 from .verification.fingerprints import Moved, moved_back
 from .verification.fresh_process import Draft, FreshProcess, ProcessFailed, put_on_stage
 from .verification.transcript import Difference
+from .writing.module import Written
 
 _SHARING = (
     "Each notebook works alone, but together they share one process: its environment, its working folder, and the "

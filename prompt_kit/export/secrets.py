@@ -28,14 +28,14 @@ class SecretSearch:
                 "Read it from os.environ, outside any frozen cell, and revoke it if it is real. "
                 f"If it is no secret, add the comment {IGNORE} to its cell. Then run the cells again."
             )
-        for file in layout.files:
-            text = file.content if isinstance(file.content, str) else file.content.decode("latin-1")
-            if secret := self.in_file(file.name, text):
+        for file in () if layout.requirements.options.stands_alone else layout.files:  # A package's are carried.
+            if secret := self.in_file(file.name, file.data):
                 fix = f"Take it out, and revoke it if it is real. {FALSE_ALARM_IN_FILE}"
                 raise ExportRefused(f"Nothing was written: the attached file {file.name} {secret}. {fix}")
 
-    def in_file(self, name: str, text: str) -> str | None:
+    def in_file(self, name: str, data: bytes) -> str | None:
         """What the file holds, in words. A comment for the whole notebook was not written with this file in mind."""
+        text = data.decode(errors="replace")
         for kind, start, _ in self._finder.find(text):
             if _ignores(CellText(name, text)) or any(name in cell.text for cell in self._ignoring):
                 return None

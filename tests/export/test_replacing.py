@@ -105,7 +105,6 @@ def test_a_name_may_change_its_case_where_names_ignore_case(fs, name, text):
     fs.is_case_sensitive = False
     target = FolderTarget(Path("/team"))
     target.write({"Docs/Style.md": b"same"})
-    target.refuse_foreign({name: text})
     target.write({name: text})
     assert {each: data for each, data in files_in(target.path).items() if each[0] != "."} == {name: text}
 

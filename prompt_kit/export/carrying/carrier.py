@@ -125,10 +125,10 @@ class Carrier:
         if (size := path.stat().st_size) > limit:
             return Obstacle.LARGE, f"has {size_text(size)}, over the limit of {size_text(limit)}"
         try:
-            text = path.read_text("latin-1")
+            data = path.read_bytes()
         except OSError as error:
             raise ExportRefused(f"{path} cannot be read: {error.strerror}.") from None
-        secret = self.secret_search.in_file(seen_from(self.layout.session.registry.folder.path, path), text)
+        secret = self.secret_search.in_file(seen_from(self.layout.session.registry.folder.path, path), data)
         return (Obstacle.SECRET, secret) if secret else None
 
     def _is_exported(self, path: Path) -> bool:

@@ -148,11 +148,7 @@ def _partly_taken(carried: CarriedFiles) -> Iterator[str]:
         files = {each for each in folder.iterdir() if each.is_file() and not each.name.startswith(".")}
         kinds = {each.suffix for each in files & taken} or {each.suffix for each in files} - {".ipynb"}
         for suffix in sorted(kinds & {each.suffix for each in files - taken}):
-            yield _pattern(carried, folder, suffix)
-
-
-def _pattern(carried: CarriedFiles, folder: Path, suffix: str) -> str:
-    return f"{seen_from(carried.folder, folder)}/*{suffix}".removeprefix("./")
+            yield f"{seen_from(carried.folder, folder)}/*{suffix}".removeprefix("./")
 
 
 def _explained(files: list[LeftFile]) -> str:

@@ -9,11 +9,11 @@ from ..targets.archive import ArchiveTarget
 from ..targets.folder import FolderTarget
 from ..targets.module import ModuleTarget
 from ..targets.target import Target
+from ..writing.module import Written
 from .bundle import write_bundle
 from .file import write_file
 from .package import write_package
 from .plugin import write_plugin
-from .written import Written
 
 
 @dataclass(frozen=True)

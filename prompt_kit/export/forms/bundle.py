@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from ...runtime.text import Json
 from ..contents import ExportContents
+from ..writing.module import Written
+from .manifests import json_file, user_config, variables_from_user_config
 from .names import checked_name
 from .package import uses_project, write_package
 from .readme import summary
-from .user_config import user_config, variables_from_user_config
-from .written import Written, json_file
 
 _ENTRY_POINT = "src/server.py"
 _INSTALLING = (

@@ -28,9 +28,8 @@ def package_name(server_name: str | None, path: Path) -> str:
     try:
         canonicalize_name(name, validate=True)
     except InvalidName:
-        raise _refusal(
-            name, server_name, "it may have only ASCII letters and digits, with - _ or . between them"
-        ) from None
+        why = "it may have only ASCII letters and digits, with - _ or . between them"
+        raise _refusal(name, server_name, why) from None
     if len(name) > MOST_CHARACTERS:
         raise _refusal(name, server_name, f"it may have at most {MOST_CHARACTERS} characters")
     if keyword.iskeyword(module := identifier(name)):
@@ -70,13 +69,10 @@ def checked_version(contents: ExportContents) -> str:
 
 def plugin_name(name: str, server_name: str | None) -> str:
     if _RESERVED.fullmatch(plugin := canonicalize_name(name)):
-        raise _refusal(name, server_name, "Claude Code keeps it for Anthropic's own plugins", "team-prompts")
+        raise _refusal(name, server_name, "Claude Code keeps it for Anthropic's own plugins")
     return plugin
 
 
-def _refusal(name: str, server_name: str | None, why: str, example: str = "") -> ExportRefused:
-    plain = identifier(name).replace("_", "-").lower()
-    plain = re.sub("-+", "-", plain)[: MOST_CHARACTERS - 10].strip("-")
-    example = example or (f"{plain or 'team'}-prompts" if plain in ("", name.lower()) else plain)
-    fix = f"Set kit.name = {inline(example)} in the notebook" + ("" if server_name else ", or give -o another name")
+def _refusal(name: str, server_name: str | None, why: str) -> ExportRefused:
+    fix = 'Set another in the notebook, as in kit.name = "team-prompts"' + ("" if server_name else ", or give -o one")
     return ExportRefused(f"No package may have the name {name!r}: {why}. {fix}.")

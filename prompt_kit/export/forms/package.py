@@ -2,18 +2,18 @@
 
 import posixpath
 import shlex
+from functools import partial
 from pathlib import Path
 
 from ...notebook.syntax.literals import inline, toml_string
 from ...runtime.content.files import RECORD
 from ..contents import ExportContents, NotebookContents, identifier
-from ..writing.module import docstring, inside, notebook_module, runtime_files
+from ..writing.header import PACKAGE_FORMAT
+from ..writing.module import Written, docstring, inside, notebook_module, runtime_files
 from ..writing.requirements import seen_from
 from .names import checked_name, checked_version, package_name
 from .readme import SEE_README, package_installing, readme, summary
-from .written import Written
 
-FORMAT = 1
 _INIT = """\
 {docstring}
 
@@ -97,8 +97,8 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
     }
     code, lines_above = inside("_runtime", runtime_files()), []
     for stem, notebook in contents.modules.items():
-        attached = f"files/{_place_of(contents, notebook)}"
-        code[f"{stem}.py"], above = notebook_module(notebook.code, notebook.name, attached)
+        placing = partial(_in_files, _place_of(contents, notebook))
+        code[f"{stem}.py"], above = notebook_module(notebook.code, notebook.name, placing)
         code |= inside("_runtime", notebook.code.pickles)
         lines_above.append(above)
     files = {file: text.encode(errors="replace") for file, text in texts.items()} | inside(f"src/{module}", code)
@@ -153,6 +153,10 @@ def _place_of(contents: ExportContents, notebook: NotebookContents) -> str:
     return _copy_of_root(contents, notebook).rstrip("/") or seen_from(_top(contents), notebook.folder)
 
 
+def _in_files(*parts: str) -> str:
+    return posixpath.normpath(posixpath.join("files", *parts))
+
+
 def _init(contents: ExportContents, name: str) -> str:
     first = _place_of(contents, contents.first)
     places = {
@@ -162,7 +166,7 @@ def _init(contents: ExportContents, name: str) -> str:
     return _INIT.format(
         docstring=docstring(summary(contents)),
         name=inline(name),
-        root=inline(posixpath.normpath(f"files/{first}")),
+        root=inline(_in_files(first)),
         notebooks=", ".join(folders),
         needs=", ".join(inline(each.name) for each in contents.variables if each.is_required),
     )
@@ -177,7 +181,7 @@ def _pyproject(contents: ExportContents, name: str, module: str) -> str:
         python=toml_string(contents.python),
         dependencies=_array(contents.packages),
         record=RECORD,
-        format=FORMAT,
+        format=PACKAGE_FORMAT,
         notebooks=_array(contents.notebook_names),
         environment=_array([each.name for each in contents.variables]),
         required=_array([each.name for each in contents.variables if each.is_required]),

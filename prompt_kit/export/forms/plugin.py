@@ -6,11 +6,11 @@ from dataclasses import replace
 from ...clients.settings import SETTINGS
 from ...runtime.text import Json
 from ..contents import ExportContents, Variable
+from ..writing.module import Written
+from .manifests import about_variable, json_file, user_config, variables_from_user_config
 from .names import checked_name, plugin_name
 from .package import uses_project, write_package
 from .readme import SEE_README, UV, summary
-from .user_config import about_variable, user_config, variables_from_user_config
-from .written import Written, json_file
 
 _SCHEMAS = "https://agent-plugins.org/schemas/1.0.0"
 _INSTALLING = """\

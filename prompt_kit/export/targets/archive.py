@@ -10,11 +10,11 @@ from ...runtime.content.files import RECORD
 from ...saving import write_atomically
 from ..refusal import ExportRefused, listed
 from ..writing.packing import Files
-from .project import ProjectTarget
 from .record import with_record
+from .target import CHOOSE_OR_FORCE, Target
 
 
-class ArchiveTarget(ProjectTarget):
+class ArchiveTarget(Target):
     def refuse_bad_path(self) -> None:
         if self.path.suffix != ".mcpb" or self.path.is_dir():
             fix = "Give a file name that ends in .mcpb, such as team-prompts.mcpb."
@@ -31,12 +31,11 @@ class ArchiveTarget(ProjectTarget):
         return self._files.get(name)
 
     def refuse_foreign(self, files: Files | None = None) -> None:
-        fix = "Choose another name, or replace it with --force."
         if self.path.exists() and self.path.stat().st_size and not self._files:
-            raise ExportRefused(f"{self.path.name} was not written by prompt_kit. {fix}")
+            raise ExportRefused(f"{self.path.name} was not written by prompt_kit. {CHOOSE_OR_FORCE}")
         self.refuse_edited(files)
         if added := sorted(self._files.keys() - self.record().names - {RECORD}):
-            raise ExportRefused(f"Files were added to {self.path.name} after it was exported. {fix}{listed(added)}")
+            raise ExportRefused(f"Files were added to {self.path.name}. {CHOOSE_OR_FORCE}{listed(added)}")
 
     def write(self, files: Files, *, replace: bool = True) -> None:
         packed = io.BytesIO()

@@ -9,11 +9,12 @@ from pathlib import Path
 from ...notebook.syntax.literals import inline
 from ...saving import write_atomically
 from ..refusal import ExportRefused
-from ..writing.header import STAMP, is_untouched, read_facts
+from ..writing.header import STAMP, ExportFacts, is_untouched, read_facts
 from ..writing.module import folder_beside
 from ..writing.packing import Files
 from .folder import FolderTarget, is_only_compiled
-from .target import Stale, Target, as_written, comparable
+from .record import as_written
+from .target import CHOOSE_OR_FORCE, Stale, Target, comparable
 
 # Any two exports differ in the stamp, so that is where Git's first conflict is.
 _CONFLICT = re.compile(rb"<{7}.*\n" + STAMP.pattern + rb"(?s:.*?)^={7}\n" + STAMP.pattern, re.MULTILINE)
@@ -40,14 +41,18 @@ class ModuleTarget(Target):
         if not contents or is_untouched(contents) or _CONFLICT.match(contents):
             return
         if not STAMP.search(contents):
-            fix = "Choose another name, or replace it with --force."
-            raise ExportRefused(f"{self.path.name} was not written by prompt_kit. {fix}")
+            raise ExportRefused(f"{self.path.name} was not written by prompt_kit. {CHOOSE_OR_FORCE}")
         fix = "Move the edits into the notebook, then replace it with --force."
         raise ExportRefused(f"{self.path.name} was edited after it was exported. {fix}")
 
+    def read(self, name: str) -> bytes | None:
+        return self._folder.read(name)
+
+    def facts(self) -> ExportFacts:
+        return read_facts(self._contents().decode(errors="replace")) or ExportFacts()
+
     def sources(self, folder: Path) -> list[Path]:
-        old = read_facts(self._contents().decode(errors="replace"))
-        return [self.path.parent / old.notebook_folder / name for name in old.notebook.split(", ")] if old else []
+        return super().sources(self.path.parent / self.facts().notebook_folder)
 
     def stale_files(self, files: Files) -> Stale:
         inner = self._folder.stale_files(self._in_folder(files))

@@ -16,7 +16,6 @@ from pathlib import PurePosixPath, PureWindowsPath
 from ...notebook.selection.magics import parse_quietly
 from ...runtime.content.files import RECORD
 from ..writing.packing import Files
-from .target import as_written
 
 _HEADING = (
     "# Written by prompt_kit (format 1): the files of this export. The next one replaces or removes only these.\n"
@@ -58,6 +57,11 @@ class FileRecord:
     def is_edited(self, name: str, data: bytes) -> bool:
         checksums = sorted(checksum for _, checksum in _checksums(name, data))
         return checksums != sorted(self._checksums[name]) and not has_conflict(data)
+
+
+def as_written(data: bytes) -> bytes:
+    """Whatever Git or an editor has done to its line endings and its start."""
+    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
 def has_conflict(data: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""What every place for an export can do."""
+"""A place for an export, with the record of what an earlier one wrote there."""
 
 import difflib
 import re
@@ -7,13 +7,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...runtime.content.files import RECORD
 from ...runtime.hints import shorten
 from ..refusal import ExportRefused, listed
-from ..writing.frozen_code import without_frozen_values
+from ..writing.frozen_code import is_pickle, without_frozen_values
+from ..writing.header import ExportFacts, facts_in
 from ..writing.packing import Files
+from .record import FileRecord, as_written, has_conflict, with_record
 
 Stale = dict[str, tuple[bytes, bytes]]
 """Each file that differs, as it is and as it would be."""
+CHOOSE_OR_FORCE = "Choose another name, or replace it with --force."
 _MOST_LINES = 40
 
 
@@ -29,11 +33,8 @@ class Target(ABC):
         """Refuses if writing would lose someone's work. It is asked early too, when the files are not yet known."""
 
     @abstractmethod
-    def sources(self, folder: Path) -> list[Path]:
-        """The notebooks that what is there came from. `folder` is where to look, if it does not say."""
-
-    @abstractmethod
-    def stale_files(self, files: Files) -> Stale: ...
+    def read(self, name: str) -> bytes | None:
+        """None if there is no such file."""
 
     @abstractmethod
     def write(self, files: Files, *, replace: bool = True) -> None:
@@ -46,9 +47,44 @@ class Target(ABC):
     def is_taken(self) -> bool:
         return self.path.exists()
 
-    def required_variables(self) -> list[str]:
-        """Those that a package which is there needs."""
-        return []
+    def record(self) -> FileRecord:
+        return FileRecord(self.read(RECORD) or b"")
+
+    def facts(self) -> ExportFacts:
+        """What the export that is there says of itself."""
+        return facts_in(as_written(self.read("pyproject.toml") or b"").decode(errors="replace")) or ExportFacts()
+
+    def sources(self, folder: Path) -> list[Path]:
+        """The notebooks that what is there came from. `folder` is where to look, if it does not say."""
+        return [folder / name for name in self.facts().notebooks]
+
+    def refuse_edited(self, files: Files | None) -> None:
+        record = self.record()
+
+        def is_edited(name: str, data: bytes) -> bool:
+            if not record.is_merged(name):
+                return record.is_edited(name, data)
+            # Both branches changed it, so no checksum is known. It is surely safe only if nothing would change.
+            return files is not None and comparable(data) != comparable(files.get(name, b"")) and not has_conflict(data)
+
+        found = ((name, self.read(name)) for name in sorted(record.names))
+        if edited := [name for name, data in found if data is not None and is_edited(name, data)]:
+            fix = "Move the edits into the notebook or its files, then replace them with --force."
+            raise ExportRefused(
+                f"Files of {self.path.name} were edited or merged after it was exported. {fix}{listed(edited)}"
+            )
+
+    def stale_files(self, files: Files) -> Stale:
+        record, files, stale = self.record(), with_record(files), {}
+        for name in sorted((record.names | files.keys()) - {RECORD}):
+            old, new = self.read(name) if name in record.names else None, files.get(name)
+            if is_pickle(name):  # A frozen value may differ at each run, so the one in place only has to be whole.
+                is_same = name not in record.names or (old is not None and not record.is_edited(name, old))
+            else:
+                is_same = old is not None and new is not None and comparable(old) == comparable(new)
+            if not is_same:
+                stale[name] = comparable(old or b""), comparable(new or b"")
+        return stale
 
     def refuse_stale(self, files: Files) -> None:
         if not self.path.exists():
@@ -70,8 +106,3 @@ def _difference(name: str, old: bytes, new: bytes) -> Iterable[str]:
 
 def comparable(data: bytes) -> bytes:
     return without_frozen_values(as_written(data))
-
-
-def as_written(data: bytes) -> bytes:
-    """Whatever Git or an editor has done to its line endings and its start."""
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")

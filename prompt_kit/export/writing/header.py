@@ -10,13 +10,16 @@ from ...notebook.syntax.literals import toml_string
 
 _BLOCK = re.compile(r"^# /// script\n((?:#.*\n)+?)# ///$", re.MULTILINE)
 FORMAT = 4
+PACKAGE_FORMAT = 1
 STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")
 
 
 @dataclass
 class ExportFacts:
-    notebook: str = ""
-    """Empty if the kernel did not know its name."""
+    """Its `[tool.prompt-kit]` table, which a module has in its header and a package in its pyproject.toml."""
+
+    notebooks: list[str] = field(default_factory=list)
+    """Less one whose kernel did not know its name."""
     notebook_folder: str = "."
     """As seen from the exported file."""
     environment: list[str] = field(default_factory=list)
@@ -25,6 +28,10 @@ class ExportFacts:
     """Those among them that it cannot do without."""
     python: str = field(default=">=3.11", compare=False)
     """The versions that it runs on. This is written, and not read back."""
+
+    @property
+    def notebook(self) -> str:
+        return ", ".join(self.notebooks)
 
 
 def header_text(packages: list[str], facts: ExportFacts) -> str:
@@ -46,10 +53,16 @@ def header_text(packages: list[str], facts: ExportFacts) -> str:
 
 def read_facts(source: str) -> ExportFacts | None:
     """None for a file that is no export, or is one of the first two formats."""
-    if block := _BLOCK.search(source):
-        with suppress(tomllib.TOMLDecodeError, KeyError):
-            table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))["tool"]["prompt-kit"]
-            return ExportFacts(table["notebook"], table["notebook-folder"], table["environment"], table["required"])
+    block = _BLOCK.search(source)
+    return facts_in(re.sub(r"(?m)^# ?", "", block[1])) if block else None
+
+
+def facts_in(toml: str) -> ExportFacts | None:
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        table = tomllib.loads(toml)["tool"]["prompt-kit"]
+        names = table["notebooks"] if "notebooks" in table else table["notebook"].split(", ")
+        environment, required = ([*map(str, table[key])] for key in ("environment", "required"))
+        return ExportFacts([*filter(None, names)], table.get("notebook-folder", "."), environment, required)
     return None
 
 

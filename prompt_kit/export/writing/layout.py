@@ -13,7 +13,7 @@ from ...notebook.selection.steps import Step, blocks_of, steps_of
 from ...notebook.session.session import Session
 from .author_part import AuthorPart
 from .header import ExportFacts
-from .module import ModuleWriter
+from .module import ModuleWriter, Written
 from .notebook_code import NotebookCode, notebook_code
 from .packing import Files, PackedFile
 from .requirements import Requirements
@@ -45,16 +45,13 @@ class Layout:
         return notebook_code(self.authors, self.selection, self.requirements, self.files)
 
     @cached_property
-    def _written(self) -> tuple[Files, list[int]]:
-        needs = self.requirements
-        facts = ExportFacts(
-            self.session.notebook_name or "", self.notebook_folder, needs.variables, needs.required_variables
-        )
-        return ModuleWriter(self.name, needs.packages, facts, self.thin).of_one(self.code)
+    def _written(self) -> Written:
+        """Its header says nothing, since it is only run."""
+        return ModuleWriter(self.name, [], ExportFacts([], self.notebook_folder), self.thin).of_one(self.code)
 
     @property
     def written(self) -> Files:
-        return self._written[0]
+        return self._written.files
 
     @property
     def source(self) -> str:
@@ -63,7 +60,7 @@ class Layout:
     @cached_property
     def first_lines(self) -> dict[Statement, int]:
         """In `source`."""
-        return {statement: self._written[1][0] + line for statement, line in self.authors.first_lines.items()}
+        return {statement: self._written.lines_above[0] + line for statement, line in self.authors.first_lines.items()}
 
     @cached_property
     def _by_line(self) -> tuple[list[int], list[Statement]]:

@@ -13,7 +13,7 @@ from ...runtime import api
 from .author_code import PACKAGE, asks_if_main
 from .author_part import AuthorPart
 from .frozen_code import pickle_name
-from .packing import Files, PackedFile
+from .packing import Files, PackedFile, Placing
 from .requirements import Requirements
 
 FINISH = f"{PACKAGE}.finish_loading()"
@@ -39,19 +39,19 @@ class NotebookCode:
     pickles: Files
     """Its frozen values that are no literals."""
 
-    def preamble(self, first_line: str, attached: str | None, *, binds_all: bool = False) -> str:
+    def preamble(self, first_line: str, placing: Placing | None, *, binds_all: bool = False) -> str:
         """What stands between the imports and the author's statements. `first_line` binds `prompt_kit`."""
         names = sorted(set(api.__all__) - self.taken) if binds_all else self.kit_names
-        lines = [first_line, *self.setup, *(file.source(attached) for file in self.packed)]
+        lines = [first_line, *self.setup, *(file.source(placing) for file in self.packed)]
         lines += [f"{name} = {PACKAGE}.{name}" for name in names]
         return "\n\n\n".join(["\n".join(lines), *self.stand_ins, ""])
 
-    def files(self, attached: str | None, folder: str) -> Files:
+    def files(self, placing: Placing | None, folder: str) -> Files:
         """Those that its text names. A thin export, which has no folder for attached files, holds them all itself."""
-        if not attached:
+        if not placing:
             return {}
         pickles = {f"{folder}/{name}": data for name, data in self.pickles.items()}
-        return pickles | {file.path_in(attached): file.data for file in self.packed}
+        return pickles | {placing(file.name): file.data for file in self.packed}
 
 
 def notebook_code(

@@ -2,9 +2,7 @@
 
 import ast
 import base64
-import posixpath
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -23,6 +21,8 @@ from ..refusal import ExportRefused
 
 Files = dict[str, bytes]
 """By their names in the export, with / between the parts."""
+Placing = Callable[[str], str]
+"""From an attached file's name to its path in the export."""
 
 
 @dataclass
@@ -35,25 +35,11 @@ class PackedFile:
     def data(self) -> bytes:
         return self.content.encode() if isinstance(self.content, str) else self.content
 
-    def path_in(self, folder: str) -> str:
-        """A package keeps the layout of the author's folders, for which a module's own folder has no room.
-
-        There, an attached .gitignore must not hide the other files from Git either.
-        """
-        name = (
-            self.name
-            if folder.startswith("files")
-            else re.sub(r"(?<![^/])\.(?=git)", "_", self.name.replace("../", "_above/"))
-        )
-        return posixpath.normpath(f"{folder}/{name}")
-
-    def source(self, folder: str | None) -> str:
-        """With no folder to be in, it holds its contents."""
+    def source(self, placing: Placing | None) -> str:
+        """With no place to be in, it holds its contents."""
         options = [] if self.mime == mime_for(self.name) else [f"mime={inline(self.mime)}"]
-        if folder:
-            return (
-                f"prompt_kit.pack({', '.join([inline(self.name), f'path={inline(self.path_in(folder))}', *options])})"
-            )
+        if placing:
+            return f"prompt_kit.pack({', '.join([inline(self.name), f'path={inline(placing(self.name))}', *options])})"
         if isinstance(self.content, str):
             body = block(self.content)
         else:

@@ -19,8 +19,7 @@ def _for_launch(options: Options, *, is_git: bool) -> "tuple[str, Advice]":
     from ...clients.profiles import CLIENTS
     from ...clients.settings import SETTINGS, entry_name
     from ...clients.settings_advice import launch_advice
-    from ...export.launch.module import launch_of_file
-    from ...export.launch.package import launch_of_folder, launch_of_repository
+    from ...export.launch import launch_of_file, launch_of_folder, launch_of_repository
 
     flags, warnings = [], list[str]()
     if options.root:

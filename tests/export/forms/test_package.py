@@ -108,10 +108,10 @@ def test_the_readme_says_how_to_install_and_keeps_descriptions_as_text(notebook,
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ("kit.name = 'Team prompts!'", 'Set kit.name = "team-prompts"'),
-        ("kit.name = '提示'", 'Set kit.name = "team-prompts"'),
+        ("kit.name = 'Team prompts!'", 'kit.name = "team-prompts"'),
+        ("kit.name = '提示'", 'kit.name = "team-prompts"'),
         ("kit.name = 'json'", "in place of the module json"),
-        ("kit.name = 'mcp'", 'Set kit.name = "mcp-prompts"'),
+        ("kit.name = 'mcp'", "in place of the module mcp"),
         ("kit.name = 'class'", "a keyword"),
         ("kit.name = 'a' * 65", "at most 64"),
         ("kit.name = 'git'\nkit.add_template('q', 'x', description=['git', 'log'][1])", "the program git"),

@@ -1,8 +1,12 @@
-"""Environment variables as settings that a client asks its user for. Bundles and Claude Code spell them alike."""
+"""What the manifests of a plugin and a bundle share: the environment variables, as settings that a client asks for."""
 
 from ...runtime.package import INHERITED, OPTIONAL
-from ...runtime.text import Json
+from ...runtime.text import Json, encodable, to_json
 from ..contents import Variable
+
+
+def json_file(data: Json) -> bytes:
+    return f"{to_json(encodable(data), indent=2)}\n".encode()
 
 
 def about_variable(variable: Variable) -> str:

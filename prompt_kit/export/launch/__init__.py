@@ -1,1 +1,0 @@
-"""Reads from an export how a client should start it."""
