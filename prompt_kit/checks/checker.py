@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..clients.content_steps import JSON_ENCODES, NO_PROMPTS
-from ..clients.passage import Loss
+from ..clients.delivery import JSON_ENCODES, NO_PROMPTS, Loss
 from ..clients.profiles import CLIENTS, Client
 from ..clients.stand_ins import stand_ins
 from ..notebook.session.companions import companion

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..clients.passage import Loss
+from ..clients.delivery import Loss
 from ..clients.profiles import Client, Level
 from ..runtime.errors import RequestError
 from ..runtime.hints import quoted

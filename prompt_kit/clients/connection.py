@@ -2,8 +2,6 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..runtime.catalog.handlers import LISTS, completion_params
@@ -85,10 +83,6 @@ class Connection(ABC):
     title = ""
     is_local = False
 
-    def __init__(self) -> None:
-        self.watchers: list[Callable[[], None]] = []
-        """Called, on any thread, when the catalogue may have changed."""
-
     @abstractmethod
     def request(self, method: str, params: Json | None = None) -> Json:
         """The result as it comes off the wire, all its pages in one. An error is a `RequestError`."""
@@ -124,11 +118,3 @@ class Connection(ABC):
             asked.error = error
         asked.seconds = time.perf_counter() - started
         return asked
-
-    def unwatch(self, watcher: Callable[[], None]) -> None:
-        with suppress(ValueError):
-            self.watchers.remove(watcher)
-
-    def _tell_watchers(self, *_cause: object) -> None:
-        for watcher in list(self.watchers):
-            watcher()

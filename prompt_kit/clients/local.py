@@ -15,12 +15,10 @@ class LocalConnection(Connection):
     is_local = True
 
     def __init__(self, handlers: Handlers, settings: ContextSettings | None = None) -> None:
-        super().__init__()
         self._settings = settings or ContextSettings()
         self._handlers, self._registry = handlers, handlers.registry
         self.last_shown: dict[str, dict[str, str]] = {}
         """The values of each target's latest preview."""
-        self._registry.watchers.append(self._tell_watchers)
 
     def request(self, method: str, params: Json | None = None) -> Json:
         self._settings.apply()

@@ -56,7 +56,8 @@ class RemoteConnection(Connection):
     """Connects in the background. A server that hangs or dies is closed, and every later request says why."""
 
     def __init__(self, server: str | list[str], *, seconds: float, token: str | None = None) -> None:
-        super().__init__()
+        self.watchers: list[Callable[[], None]] = []
+        """Called, on any thread, when the catalogue may have changed."""
         self._server, self._seconds, self._token = server, seconds, token
         self.title = shorten(server if isinstance(server, str) else " ".join(server), 120)
         self._listings: dict[Key, Json] = {}
@@ -64,7 +65,6 @@ class RemoteConnection(Connection):
         self._ending: str | None = None
         self._log: Any = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self._ending_lock = threading.Lock()
-        self._awaited: list[str] = []
         # On Windows the SDK puts the server in a job, which ends its children with it.
         self._loop = _NotingLoop() if os.name == "posix" else asyncio.new_event_loop()
         self._scope: anyio.CancelScope | None = None
@@ -87,6 +87,10 @@ class RemoteConnection(Connection):
         with suppress(RuntimeError):  # It has ended by itself.
             self._loop.call_soon_threadsafe(lambda: self._scope.cancel() if self._scope else None)
         self._tell_watchers()
+
+    def _tell_watchers(self) -> None:
+        for watcher in self.watchers:
+            watcher()
 
     @property
     def is_open(self) -> bool:
@@ -170,7 +174,6 @@ class RemoteConnection(Connection):
 
     def _exchange(self, method: str, params: Json) -> Json:
         client = self._client()
-        self._awaited.append(method)
         try:
             asking = asyncio.run_coroutine_threadsafe(_send(client, method, encodable(params)), self._loop)
             return asking.result(self._seconds)
@@ -182,11 +185,7 @@ class RemoteConnection(Connection):
             raise RequestError(error.code, error.message, error.data) from None
         except (CancelledError, Exception) as error:
             if self.is_open:
-                raise RequestError(
-                    types.INTERNAL_ERROR, f"The reply cannot be read: {shorten(str(error), 400)}"
-                ) from None
-        finally:
-            self._awaited.remove(method)
+                raise RequestError(types.INTERNAL_ERROR, f"Unreadable reply: {shorten(str(error), 400)}") from None
         raise self._disconnected()
 
     def _run(self) -> None:
@@ -224,20 +223,10 @@ class RemoteConnection(Connection):
         self._end(self._death())
 
     async def _follow_notices(self, client: Client) -> None:
-        was_listening = False
         with suppress(Exception):  # An older server sends its notices unasked.
             async with client.listen(prompts_list_changed=True, resources_list_changed=True) as notices:
-                was_listening = True
                 async for _ in notices:
                     self._tell_watchers()
-        if was_listening:  # The end of that stream is the one sign that a server at a URL has gone.
-            try:
-                await anyio.sleep(_WATCH_SECONDS)  # One that is stopping may still answer.
-                await client.list_prompts()
-            except ConnectionClosedError as error:
-                self._end(self._failure(error))
-            except Exception:  # It is there, and the next request will say what is wrong.
-                return
 
     def _new_client(self) -> Client:
         async def on_message(message: Any) -> None:
@@ -265,7 +254,7 @@ class RemoteConnection(Connection):
             fix = "Check the URL, which usually ends in /mcp. If it wants a token, give --token-from VARIABLE."
             reason = shorten(str(error), 300).rstrip(".") or type(error).__name__
             if self._connected.done():
-                return f"The connection to {self.title} was lost{self._occasion()}: {reason}. {_CONNECT_AGAIN}"
+                return f"The connection to {self.title} was lost: {reason}. {_CONNECT_AGAIN}"
             return f"{self.title} cannot be reached: {reason}. {fix}"
         if isinstance(error, OSError):
             return f"{self._server[0]} cannot be started: {error.strerror}. Give its full path."
@@ -274,10 +263,7 @@ class RemoteConnection(Connection):
         return self._death()
 
     def _death(self) -> str:
-        return f"{self.title} has ended{self._occasion()}. Run the cell again to start it.{self._stderr_tail()}"
-
-    def _occasion(self) -> str:
-        return "".join(f" during {method}" for method in self._awaited[:1])
+        return f"{self.title} has ended. Run the cell again to start it.{self._stderr_tail()}"
 
     def _stderr_tail(self) -> str:
         with suppress(ValueError):  # The log is closed.

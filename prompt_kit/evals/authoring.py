@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from ..clients.profiles import CLIENTS, Client
 from ..models.reply import Reply, Sampling
 from ..models.running import messages_for, prompt_entry, stream_reply
-from ..notebook.session.current import current_session
 from ..notebook.session.model_choice import ChosenModel
+from ..notebook.session.session import current_session
 from ..progress import CallsBar
 from ..runtime.hints import hint
 from ..runtime.kit_error import KitError

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
-from ..clients.delivery import deliver
-from ..clients.passage import Delivery
+from ..clients.delivery import Delivery, deliver
 from ..clients.profiles import Client
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session

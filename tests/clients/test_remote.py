@@ -146,7 +146,7 @@ def test_stop_ends_the_servers_children_and_no_others(notebook, folder):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("p0", "no answer to completion/complete in 0.5 s"), ("p1", "ended during completion/complete.*\n.*\nout of mem")],
+    [("p0", "no answer to completion/complete in 0.5 s"), ("p1", "has ended.*\n.*\nout of mem")],
 )
 def test_a_server_that_hangs_or_dies_while_it_completes(folder, name, words):
     connection = RemoteConnection(other_server(folder, CHILDREN), seconds=90)
@@ -169,13 +169,12 @@ def test_a_server_that_dies_unasked_is_noticed(folder, change):
     assert told == [False]
 
 
-def test_a_server_at_a_url_that_dies_unasked_is_noticed(notebook, folder):
+def test_a_server_at_a_url_that_has_died_is_noticed_at_the_next_request(notebook, folder):
     notebook.run("%%prompt p\nHi", "%prompt export server.py")
     port = free_port()
     with listening([sys.executable, folder / "server.py", "--http", port], port):
         connection = RemoteConnection(f"http://127.0.0.1:{port}/mcp", seconds=90)
         told = watched(connection)
-    eventually(lambda: told)
     with pytest.raises(Disconnected, match="was lost"):
         connection.catalog()
     assert told == [False]

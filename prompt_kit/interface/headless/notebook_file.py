@@ -6,11 +6,9 @@ from typing import Any
 import nbformat
 
 from ...notebook.session.notebook_names import TEXT_SUFFIXES
-from ...runtime.hints import hint, quoted, shorten
+from ...runtime.hints import shorten
 from ...runtime.kit_error import KitError
 from ...runtime.text import to_json
-
-_CELL_TYPES = ("code", "markdown", "raw")
 
 
 class NotebookFailed(KitError):
@@ -57,36 +55,14 @@ def _cells_in(path: Path) -> Any:
 
 def _checked(cell: Any, position: int) -> Any:
     """Only what decides what is run. Jupyter's whole schema would refuse notebooks that work, as for a missing id."""
-    if not isinstance(cell, dict):
-        raise KitError(f"is damaged: cell {position} is {_shown(cell)}, not a JSON object. Delete it in a text editor.")
-    source = cell.get("source")
-    if isinstance(source, list) and all(isinstance(line, str) for line in source):
-        source = "".join(source)
-    if fault := _fault_in(cell, source):
-        start = source.strip().partition("\n")[0] if isinstance(source, str) else ""
-        label = f"cell {position}" + (f", which starts with {quoted(start)}," if start else "")
-        raise KitError(f"is damaged: {label} {fault} Correct the file in a text editor.")
-    return nbformat.from_dict({"cell_type": cell["cell_type"], "source": source, "metadata": cell.get("metadata", {})})
-
-
-def _fault_in(cell: dict[str, Any], source: Any) -> str | None:
-    kind, metadata = cell.get("cell_type"), cell.get("metadata", {})
-    if "cell_type" not in cell:
-        return 'has no "cell_type". It must be "code", "markdown" or "raw".'
-    if kind not in _CELL_TYPES:
-        return f'has the "cell_type" {_shown(kind)}. {hint(str(kind), _CELL_TYPES, "types")}'
-    if kind != "code":
-        return None
-    if not isinstance(source, str):
-        found = f'the "source" {_shown(source)}' if "source" in cell else 'no "source"'
-        return f"has {found}. It must be the cell's code, as a string or a list of strings."
-    if not isinstance(metadata, dict):
-        return f'has the "metadata" {_shown(metadata)}. It must be an object, such as {{}}.'
-    tags = metadata.get("tags", [])
-    if tags and not isinstance(tags, list):
-        return f'has the "tags" {_shown(tags)}. They must be a list, such as ["skip-execution"].'
-    return None
-
-
-def _shown(value: Any) -> str:
-    return shorten(to_json(value), 60)
+    match {"metadata": {}, **cell} if isinstance(cell, dict) else None:
+        case {"cell_type": "markdown" | "raw"}:
+            return nbformat.from_dict(cell)
+        case {"cell_type": "code", "source": str() | list() as source, "metadata": dict(metadata)}:
+            if all(isinstance(each, str) for each in source) and isinstance(metadata.get("tags") or [], list):
+                return nbformat.from_dict({**cell, "source": "".join(source)})
+    raise KitError(
+        f"is damaged: cell {position} is {shorten(to_json(cell), 200)}. A cell needs the "
+        '"cell_type" "code", "markdown" or "raw", its text as "source", and any "tags" as a list in "metadata". '
+        "Correct the file in a text editor."
+    )

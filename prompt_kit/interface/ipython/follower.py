@@ -1,13 +1,13 @@
 """Asks again for what panes show, once the notebook may have changed it."""
 
 import threading
-import time
 from collections.abc import Callable, Iterable
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 
 from ..views.widgets.background import Debounced
 from ..views.widgets.pane import SLOW_SECONDS, Pane
+from ..views.widgets.widget import PaneWidget
 
 MARK_SECONDS = 0.7
 """A pane that is renewed sooner than this is never marked, so most cells cost the page no message."""
@@ -16,12 +16,9 @@ MARK_SECONDS = 0.7
 @dataclass(eq=False)
 class Followed:
     pane: Pane
-    last_used: float = field(default_factory=time.monotonic)
+    widget: PaneWidget
     context: Context = field(default_factory=copy_context)
     """With it, what the author's code prints goes to the pane's own cell."""
-
-    def touch(self) -> None:
-        self.last_used = time.monotonic()
 
 
 class Follower:
@@ -60,7 +57,7 @@ class Follower:
         with self._lock:
             if not self._due or self._is_cell_running():
                 return None
-            followed = max(self._due, key=lambda each: each.last_used)
+            followed = max(self._due, key=lambda each: each.widget.last_used)
             return followed, self._due.pop(followed)
 
     def _mark(self) -> None:

@@ -11,8 +11,7 @@ from IPython.core.magic import no_var_expand
 from IPython.display import display
 
 from ...clients.connection import Preview
-from ...notebook.session.current import make_current
-from ...notebook.session.session import Session
+from ...notebook.session.session import Session, make_current
 from ...notebook.syntax.cells import PARSERS, PromptCell
 from ...notebook.syntax.magic_line import HelpAsked, split_words
 from ...runtime import api
@@ -24,9 +23,9 @@ from ...runtime.sqlite import share_new_connections
 from ...runtime.text import encodable
 from ..verbs.dispatch import read_verb
 from ..verbs.verb import FileVerb, LiveOutput, Output
-from ..views.confirmations import confirmation
 from ..views.conversation import conversation
 from ..views.markup import page, small
+from ..views.notices import confirmation
 from .front_end import FrontEnd
 from .internals import has_keyboard, is_captured
 from .panes import Panes

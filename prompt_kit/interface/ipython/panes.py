@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from typing import Any
@@ -29,16 +28,10 @@ _Key = tuple[str | None, Hashable]
 """A cell's id, and what the pane is about."""
 
 
-@dataclass
-class _Shown:
-    followed: Followed
-    widget: PaneWidget
-
-
 class Panes:
     def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
         self._shell, self._session = shell, session
-        self._shown: dict[_Key, _Shown] = {}
+        self._shown: dict[_Key, Followed] = {}
         self._states: dict[_Key, FormState] = {}
         self._ids: dict[str, str | None] = {}
         """Those that outputs on the page have, each with its cell's id."""
@@ -58,11 +51,11 @@ class Panes:
         """The live widget, then a saved view, which goes into the notebook's file and hides while the widget lives."""
         # Where nobody is at the keyboard, as under nbconvert, a late update would be lost.
         pane.loaded.wait(timeout if has_keyboard(self._shell) else None)
-        pane_id, followed = self._steady_id(subject), Followed(pane)
+        pane_id = self._steady_id(subject)
         mark = f"pk-{pane_id[:8]}"
         with pane.lock:
             # Only JupyterLab reports deleted cells. Elsewhere the style sheet cannot tell which output to hide.
-            widget = PaneWidget(pane, pane_id, mark if deleted_cells(self._shell) is None else "", followed.touch)
+            widget = PaneWidget(pane, pane_id, mark if deleted_cells(self._shell) is None else "")
             view = {"model_id": widget.model_id, "version_major": 2, "version_minor": 0}
             display({"text/plain": "", _WIDGET_VIEW: view}, raw=True)
             saved = pane.saved_view
@@ -75,7 +68,7 @@ class Panes:
                     output.update(_bundle(saved, mark), raw=True, metadata=_tag(saved, mark))
 
             pane.on_change = publish
-        self._shown[self._key(subject)] = _Shown(followed, widget)
+        self._shown[self._key(subject)] = Followed(pane, widget)
 
     def follow_moves(self, back: dict[str, str]) -> None:
         """For cells that were gone, each with its id now."""
@@ -83,7 +76,7 @@ class Panes:
             shown = self._shown.pop((cell_id, subject))
             self._close((back[str(cell_id)], subject))
             self._shown[back[str(cell_id)], subject] = shown
-            self._follower.add([shown.followed], is_redefined=True)
+            self._follower.add([shown], is_redefined=True)
 
     def doubt_all(self) -> None:
         self._follower.add(self._local())
@@ -110,16 +103,15 @@ class Panes:
     def _local(self) -> list[Followed]:
         """Those that show the notebook's own collection, under a cell that is still there."""
         gone = self._session.ownership.cells_gone
-        shown = [each.followed for (cell_id, _), each in list(self._shown.items()) if cell_id not in gone]
+        shown = [each for (cell_id, _), each in list(self._shown.items()) if cell_id not in gone]
         return [each for each in shown if each.pane.connection.is_local]
 
     def _close(self, key: _Key) -> None:
         if shown := self._shown.pop(key, None):
-            pane = shown.followed.pane
-            pane.close()
+            shown.pane.close()
             shown.widget.close()
-            if isinstance(pane, Workbench):
-                self._states[key] = pane.state
+            if isinstance(shown.pane, Workbench):
+                self._states[key] = shown.pane.state
 
     def _close_all(self) -> None:
         for key in list(self._shown):
@@ -130,7 +122,7 @@ class Panes:
         cell_id, gone = getattr(info, "cell_id", None), self._session.ownership.cells_gone
         self._ids = {each: cell for each, cell in self._ids.items() if not cell or cell != cell_id}
         for key, shown in list(self._shown.items()):
-            if key[0] and (key[0] == cell_id or (key[0] in gone and not shown.followed.pane.connection.is_local)):
+            if key[0] and (key[0] == cell_id or (key[0] in gone and not shown.pane.connection.is_local)):
                 self._close(key)
 
     def _note_change(self, change: Change) -> None:

@@ -32,11 +32,8 @@ Suggest = Callable[[str, str, dict[str, str]], list[str]]
 """From an argument's name, the typed text and the other arguments, to its values."""
 
 _RULE = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_TEXT = re.compile(r'''""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|"[^"\n]*"|'[^'\n]*'|#[^\n]*''', re.DOTALL)
-_BRACKETS = re.compile(r"[(\[{][^()\[\]{}]*(?:[)\]}]|\Z)")
-_STATEMENT = re.compile(
-    r"\s*(?:|example\0|global [\w, ]*|(?P<name>\w+) ?: *(?P<type>[\w.]*)(?P<rest>\0.*| *[=|].*)?)\s*"
-)
+_LIKE_A_HEADER = re.compile(r"""\s*(?:["']|example\(|global |[a-z_]\w* ?:|\w*\Z)(?!.*\{[{%])""", re.DOTALL)
+"""For the text above the cursor in a cell that has no --- line yet."""
 
 
 def install_matcher(shell: Any, session: Session, undo: ExitStack) -> None:
@@ -148,7 +145,7 @@ def _on_verb_line(session: Session, line: str) -> Offer | None:
 def _in_cell(session: Session, cell: str, before: str) -> Offer | None:
     is_prompt = cell.lstrip().startswith("%%prompt")
     rule = _RULE.search(cell) if is_prompt else None
-    is_unfinished = is_prompt and not rule and _reads_as_header(before.lstrip().partition("\n")[2])
+    is_unfinished = is_prompt and not rule and _LIKE_A_HEADER.match(before.lstrip().partition("\n")[2])
     header = cell[: rule.start()] if rule else cell if is_unfinished else ""
     arguments = re.findall(r"^(\w+) ?:", header, re.MULTILINE)
     line = before.rpartition("\n")[2]
@@ -188,24 +185,6 @@ def _in_tag(session: Session, tag: str, word: str, variables: list[str]) -> Offe
         return word, sorted(SANDBOX.filters.keys() - {"or_global"})
     is_content = re.match(rf"\{{%[-+]?\s*({'|'.join(CONTENT_KINDS)})\s", tag)
     return word, [*variables, *(f"{option}=" for option in OPTIONS if is_content)]
-
-
-def _reads_as_header(body: str) -> bool:
-    """For the text above the cursor in a cell that has no --- line yet."""
-    outline, count = _TEXT.sub("", body), 1
-    if "{{" in outline or "{%" in outline:
-        return False
-    while count:
-        outline, count = _BRACKETS.subn("\0", outline)
-    *above, last = outline.split("\n")
-    return all(map(_is_statement, above)) and (last.isidentifier() or _is_statement(last))
-
-
-def _is_statement(line: str) -> bool:
-    if not (found := _STATEMENT.fullmatch(line)):
-        return False
-    is_label = found["name"] and found["name"][0].isupper() and not found["rest"]  # As in "Role: editor".
-    return not is_label or any(each.startswith(found["type"]) for each in ("str", "int", *HEADER_NAMES))
 
 
 def _arguments_of(session: Session, target: str) -> tuple[list[str], Suggest]:

@@ -78,7 +78,7 @@ class ConfigVerb(FileVerb):
 
     def run(self, options: Options) -> Output:
         from ...export.urls import checked_url, is_like_a_url
-        from ..views.config_report import config_html
+        from ..views.notices import config_html
 
         is_url = is_like_a_url(options.target) and not os.path.exists(options.target)  # noqa: PTH110 (it never raises)
         url = checked_url(options.target) if is_url else None

@@ -64,11 +64,8 @@ class ConnectVerb(SessionVerb):
             return session.remotes[-1]
 
         if options.live:
-            return LiveOutput(
-                ("connect", *options.server),
-                lambda _: Browser(connection := connect(), session.model_choice, connection.close),
-                timeout=5,
-            )
+            subject = ("connect", *options.server)
+            return LiveOutput(subject, lambda _: Browser(connect(), session.model_choice), timeout=5)
         connection = connect()
         try:
             listing = connection.catalog()

@@ -14,7 +14,7 @@ from ...runtime.hints import shorten
 from ...runtime.limits import MIB, size_text
 from ...runtime.text import Json, to_json
 from .markup import MOST_CHARACTERS, Span, exact, markdown, marked, occurrences, small
-from .plain import awaited_note, error_title, stand_in_note
+from .plain import awaited_note, counted, error_title, stand_in_note
 
 View = Literal["text", "markdown", "json"]
 
@@ -82,7 +82,7 @@ def _abridged(value: Any, length: int) -> Any:
 
 def tally(messages: list[Json]) -> str:
     characters = sum(len(text_of(message["content"]) or "") for message in messages)
-    count = f"{len(messages):,} message{'' if len(messages) == 1 else 's'}"
+    count = counted(len(messages), "message")
     return f"{count} · {characters:,} characters · about {-(-characters // 4):,} tokens (an estimate: characters ÷ 4)"
 
 

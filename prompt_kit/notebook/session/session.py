@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from typing import Any
 from ...clients.context_settings import ContextSettings
 from ...clients.local import LocalConnection
 from ...clients.remote import RemoteConnection
+from ...runtime import api
 from ...runtime.catalog.registry import Change, Key, Kind
 from ...runtime.collection import Collection, handlers_of
 from ...runtime.errors import DefinitionError, Fault, RequestError
@@ -248,7 +250,8 @@ class Session:
             self._own(key, definition)
 
     def _top_line(self) -> int:
-        tops = [each for each in _frames() if each.f_globals is self.namespace and each.f_code.co_name == "<module>"]
+        frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+        tops = [each for each in frames if each.f_globals is self.namespace and each.f_code.co_name == "<module>"]
         return tops[-min(len(self._running), len(tops))].f_lineno if tops else 0
 
 
@@ -256,10 +259,15 @@ def _is_within(run: PythonRun, outer: PythonRun) -> bool:
     return run is outer or any(isinstance(each, PythonRun) and _is_within(run, each) for _, each in outer.inner)
 
 
-def _frames() -> list[Any]:
-    """The current stack, innermost first."""
-    frames, frame = [], inspect.currentframe()
-    while frame:
-        frames.append(frame)
-        frame = frame.f_back
-    return frames
+_current: list[Session] = []
+
+
+def make_current(session: Session) -> None:
+    _current[:] = [session]
+
+
+def current_session() -> Session:
+    """For `prompt_kit.evals`, to which an author passes none. In a script, it is made for `prompt_kit.kit`."""
+    if not _current or _current[0].kit is not api.kit:
+        make_current(Session(api.kit, {}))
+    return _current[0]

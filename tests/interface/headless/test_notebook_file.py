@@ -1,6 +1,7 @@
 import codecs
 import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -165,27 +166,20 @@ def saved_with(folder, cell, **settings):
 
 
 @pytest.mark.parametrize(
-    ("cell", "words"),
+    "cell",
     [
-        (
-            {"cell_type": "cdoe", "source": ["%%prompt a\n", "A"]},
-            "starts with '%%prompt a'.*\"cdoe\". Did you mean 'code'",
-        ),
-        ({"cell_type": "Code", "source": "1"}, "Did you mean 'code'"),
-        ({"cell_type": "python", "source": "1"}, "The types are 'code', 'markdown', 'raw'"),
-        ({"cell_type": None, "source": "1"}, '"cell_type" null'),
-        ({"cell_type": ["code"], "source": "1"}, '"cell_type" ."code"'),
-        ({"celltype": "code", "source": "1"}, 'no "cell_type"'),
-        ({"cell_type": "code", "input": "1"}, 'no "source"'),
-        ({"cell_type": "code", "source": None}, '"source" null'),
-        ({"cell_type": "code", "source": ["a", 1]}, "list of strings"),
-        ({"cell_type": "code", "source": "1", "metadata": []}, '"metadata"'),
-        ({"cell_type": "code", "source": "1", "metadata": {"tags": "skip-execution"}}, "must be a list"),
-        ("x = 1", "not a JSON object"),
+        *({"cell_type": kind, "source": "1"} for kind in ("cdoe", "Code", None, ["code"])),
+        {"celltype": "code", "source": "1"},
+        {"cell_type": "code", "input": "1"},
+        {"cell_type": "code", "source": None},
+        {"cell_type": "code", "source": ["a", 1]},
+        {"cell_type": "code", "source": "1", "metadata": []},
+        {"cell_type": "code", "source": "1", "metadata": {"tags": "skip-execution"}},
+        "x = 1",
     ],
 )
-def test_a_malformed_cell_is_named_with_its_fix(folder, cell, words):
-    with pytest.raises(NotebookFailed, match=f"a.ipynb is damaged: cell 2.*{words}"):
+def test_a_malformed_cell_is_named_with_its_fix(folder, cell):
+    with pytest.raises(NotebookFailed, match=f"a.ipynb is damaged: cell 2 is {re.escape(json.dumps(cell))}.*needs"):
         code_cells(saved_with(folder, cell))
 
 

@@ -83,13 +83,15 @@ def test_copied_lines_work_when_pasted(notebook, kit, monkeypatch):
 
 
 def test_an_older_result_never_replaces_a_newer():
+    others = set(threading.enumerate())
     latest, shown, release, ended = LatestResult(threading.RLock()), [], threading.Event(), threading.Event()
     latest.submit(lambda: (ended.set(), release.wait(), "old")[2], shown.append)
     ended.wait()
     latest.submit(lambda: "new", shown.append)
     eventually(lambda: shown)
     release.set()
-    eventually(lambda: latest._running == 0)
+    for thread in set(threading.enumerate()) - others:
+        thread.join()
     assert shown == ["new"]
 
 

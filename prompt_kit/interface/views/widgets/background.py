@@ -3,7 +3,7 @@
 import contextvars
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -16,8 +16,8 @@ class LatestResult:
 
     def __init__(self, lock: threading.RLock) -> None:
         self._lock = lock
-        self._asked = self._shown = self._running = 0
-        self._waiting: tuple[int, Callable[[], Any], Callable[[Any], None]] | None = None
+        self._asked = self._shown = 0
+        self._slots = threading.Semaphore(MOST_AT_ONCE)
 
     @property
     def is_busy(self) -> bool:
@@ -26,32 +26,19 @@ class LatestResult:
     def submit(self, work: Callable[[], T], show: Callable[[T], None]) -> None:
         with self._lock:
             self._asked += 1
-            self._waiting = self._asked, work, show
-            if self._running < MOST_AT_ONCE:
-                self._running += 1
-                # With the context, what the author's code prints goes to the cell that started it.
-                threading.Thread(target=contextvars.copy_context().run, args=[self._work], daemon=True).start()
+            # With the context, what the author's code prints goes to the cell that started it.
+            job = [self._do, self._asked, work, show]
+            threading.Thread(target=contextvars.copy_context().run, args=job, daemon=True).start()
 
     def cancel(self) -> None:
         with self._lock:
-            self._shown, self._waiting = self._asked, None
+            self._shown = self._asked
 
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                job, self._waiting = self._waiting, None
-                if job is None:
-                    self._running -= 1
-                    return
-            try:
-                self._do(*job)
-            except BaseException:
-                with self._lock:
-                    self._running -= 1
-                raise
-
-    def _do(self, number: int, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
-        result = work()
+    def _do(self, number: int, work: Callable[[], T], show: Callable[[T], None]) -> None:
+        with self._slots:
+            if number < self._asked or number <= self._shown:  # Nobody waits for it any more.
+                return
+            result = work()
         with self._lock:
             if number > self._shown:
                 self._shown = number

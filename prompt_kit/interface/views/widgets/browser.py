@@ -1,9 +1,9 @@
 """The browser: search a server's catalogue, pick an entry, and try it."""
 
-from collections.abc import Callable
 from html import escape
 
 from ....clients.connection import Connection
+from ....clients.remote import RemoteConnection
 from ....notebook.session.model_choice import ModelChoice
 from ....runtime.arguments.ranking import ranked
 from ....runtime.catalog.handlers import listed
@@ -21,11 +21,9 @@ MOST_ROWS = 300
 
 
 class Browser(Pane):
-    def __init__(
-        self, connection: Connection, models: ModelChoice, disconnect: Callable[[], None] | None = None
-    ) -> None:
+    def __init__(self, connection: Connection, models: ModelChoice) -> None:
         super().__init__(connection)
-        self._models, self._disconnect = models, disconnect
+        self._models = models
         self._listings: dict[str, Json] = {}
         self._kinds: dict[str, Kind] = {}
         self._query, self._mode = "", "preview"
@@ -34,25 +32,20 @@ class Browser(Pane):
         self._head = WORKING
         self._detail: Workbench | Tester | None = None
         self._states: dict[str, FormState] = {}
-        self._watcher = Debounced(self.reload)
-        if not connection.is_local:  # The notebook's own changes reach every pane alike.
-            connection.watchers.append(self._watcher)
+        if isinstance(connection, RemoteConnection):  # The notebook's own changes reach every pane alike.
+            connection.watchers.append(Debounced(self.reload))
         self.reload()
 
     @property
     def is_costly(self) -> bool:
         return bool(self._detail and self._detail.is_costly)
 
-    def reload(self) -> None:
-        self._load(self.connection.catalog, self._take)
-
     def close(self) -> None:
-        self.connection.unwatch(self._watcher)
         with self.lock:
             self._close_detail()
             super().close()
-        if self._disconnect:
-            self._disconnect()
+        if isinstance(self.connection, RemoteConnection):
+            self.connection.close()
 
     def act(self, action: Json) -> None:
         match action:
@@ -64,8 +57,8 @@ class Browser(Pane):
             case {"action": "mode", "value": mode}:
                 self._mode = mode
                 self._open(self._picked)
-            case {"action": "disconnect"}:
-                self._load(self._leave, self._take)
+            case {"action": "disconnect"} if isinstance(self.connection, RemoteConnection):
+                self._answer(self.connection.close, lambda _: self.reload())
             case _ if self._detail:
                 self._detail.act(action)
                 return
@@ -75,10 +68,8 @@ class Browser(Pane):
     def _picked(self) -> str | None:
         return self._detail.target if self._detail else None
 
-    def _leave(self) -> Json:
-        if self._disconnect:
-            self._disconnect()
-        return self.connection.catalog()  # It raises, with words for the closed connection.
+    def _fetch(self) -> Json:
+        return self.connection.catalog()
 
     def _take(self, listing: Json) -> SavedView:
         entries = listed(listing)
@@ -136,7 +127,7 @@ class Browser(Pane):
                 "picked": self._picked,
                 "count": self._count,
                 "mode": self._mode,
-                "can_disconnect": bool(self._disconnect),
+                "can_disconnect": not self.connection.is_local,
             }
         return view
 

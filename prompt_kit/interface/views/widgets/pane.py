@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ....clients.connection import Connection
 from ....notebook.tracking.process import RANDOM_STATES, ProcessState
@@ -64,8 +64,12 @@ class Pane(ABC):
         self._loading, self._answering = LatestResult(self.lock), LatestResult(self.lock)
 
     @abstractmethod
-    def reload(self) -> None:
-        """Asks the server afresh for all that is shown, and keeps what was typed."""
+    def _fetch(self) -> Any:
+        """Asks the server, on a thread."""
+
+    @abstractmethod
+    def _take(self, fetched: Any) -> SavedView:
+        """Shows what was fetched."""
 
     @abstractmethod
     def act(self, action: Json) -> None:
@@ -126,20 +130,21 @@ class Pane(ABC):
         self.is_stale = False
         self._answering.submit(partial(self._measured, work), finish)
 
-    def _load(self, work: Callable[[], T], take: Callable[[T], SavedView]) -> None:
+    def reload(self) -> None:
+        """Asks the server afresh for all that is shown, and keeps what was typed."""
         doubts = self._doubts
 
-        def attempt() -> T | RequestError:
+        def attempt() -> Any:
             try:
-                return self._measured(work)
+                return self._measured(self._fetch)
             except RequestError as error:
                 return error
 
-        def finish(got: T | RequestError) -> None:
+        def finish(got: Any) -> None:
             if isinstance(got, RequestError):
                 self._failure, saved = got, SavedView(error_text(got), error_box(got), failed=True)
             else:
-                self._failure, saved = None, take(got)
+                self._failure, saved = None, self._take(got)
             self.is_stale = doubts != self._doubts
             self.saved_view = replace(saved, is_stale=self.is_stale)
             if not self._loading.is_busy:

@@ -31,9 +31,6 @@ class Tester(Pane):
         self._result, self._test = WORKING, ""
         self.reload()
 
-    def reload(self) -> None:
-        self._load(self._fetch, self._take)
-
     def close(self) -> None:
         with self.lock:
             self._form.close()

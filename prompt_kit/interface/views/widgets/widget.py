@@ -1,6 +1,6 @@
 """A pane on the page, as one widget."""
 
-from collections.abc import Callable
+import time
 from importlib import resources
 from typing import Any
 from weakref import WeakValueDictionary
@@ -27,9 +27,9 @@ class PaneWidget(anywidget.AnyWidget):
     status, finder, controls, head, result, hides = (_synced() for _ in range(6))
     layout = _synced()  # Its default is a second widget, which nothing here uses.
 
-    def __init__(self, pane: Pane, model_id: str, hides: str, on_use: Callable[[], None]) -> None:
+    def __init__(self, pane: Pane, model_id: str, hides: str) -> None:
         """`hides` is the class of an output to hide while this lives."""
-        self._pane, self._on_use, self._heard = pane, on_use, 0
+        self._pane, self._heard, self.last_used = pane, 0, time.monotonic()
         super().__init__(model_id=model_id, hides=hides, **self._drawn())
         self.on_msg(self._hear)
         _BY_ID[self.model_id] = self
@@ -46,8 +46,7 @@ class PaneWidget(anywidget.AnyWidget):
             widget._hear(widget, content["action"] | {"number": 0}, None)
 
     def _hear(self, _widget: object, action: Json, _buffers: object) -> None:
-        pane = self._pane
-        self._on_use()
+        pane, self.last_used = self._pane, time.monotonic()
         with pane.lock:
             if pane.is_closed:
                 return

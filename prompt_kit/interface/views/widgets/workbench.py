@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from ....clients.connection import CatalogEntry, Connection, Preview, Values, without_blanks
-from ....clients.delivery import deliver
-from ....clients.passage import Delivery
+from ....clients.delivery import Delivery, deliver
 from ....clients.profiles import CLIENTS
 from ....clients.stand_ins import placeholder
 from ....models.running import arriving
@@ -16,8 +15,8 @@ from ....runtime.kit_error import KitError
 from ....runtime.options import Serving
 from ....runtime.text import Json
 from .. import snippets
-from ..client_view import as_client
 from ..conversation import View, conversation, heading
+from ..notices import as_client
 from ..plain import preview_text
 from .form import Form
 from .pane import WORKING, LiveView, Pane, SavedView
@@ -98,9 +97,6 @@ class Workbench(Pane):
         return replace(
             self._state, example_values=self._form.given, typed=dict(self._form.typed), attempts=self._runner.attempts
         )
-
-    def reload(self) -> None:
-        self._load(self._fetch, self._take)
 
     def close(self) -> None:
         with self.lock:

@@ -1,0 +1,45 @@
+"""Short outputs: what a cell defined, a result as one client passes it on, and a client's settings."""
+
+from html import escape
+
+from ...clients.connection import Connection, Preview
+from ...clients.delivery import Delivery
+from ...clients.profiles import Client
+from ...clients.settings_advice import Advice
+from ...notebook.syntax.cells import PartialCell, ResourceCell
+from ...notebook.syntax.literals import inline
+from .conversation import View, conversation
+from .markup import exact, small, warning_box, with_code
+
+# The text travels in the page as text; this script is the same for every button.
+_COPY = (
+    "getSelection().selectAllChildren(this.nextElementSibling);"
+    "this.textContent = document.execCommand('copy') ? 'Copied' : 'Press Ctrl+C'"
+)
+
+
+def config_html(settings: str, advice: Advice) -> str:
+    card = f'<div class="pk-card pk-label pk-settings"><button onclick="{_COPY}">Copy</button>{exact(settings)}</div>'
+    head = f'<div class="pk-head">{with_code(advice.place)}</div>'
+    return head + "".join(map(warning_box, advice.warnings)) + card + "".join(map(small, advice.notes))
+
+
+def as_client(client: Client, delivery: Delivery, view: View) -> str:
+    losses = "".join(
+        f'<div class="pk-turn pk-finding pk-is-{loss.rule.level}"><div><b class="pk-role">{loss.rule.level}</b> '
+        f"{escape(loss.problem)} {with_code(loss.rule.fix)}</div></div>"
+        for loss in delivery.losses
+    )
+    received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})
+    body = conversation(received, view) if delivery.messages else "<div><b>Nothing reaches the model.</b></div>"
+    return losses + body + small(f"{client.remark} Evidence for {client.evidence}.".strip())
+
+
+def confirmation(cell: ResourceCell | PartialCell, connection: Connection) -> tuple[str, str]:
+    """As plain text and as HTML."""
+    tag = "include" if isinstance(cell, PartialCell) else "embed"
+    words = f"Defined the {cell.kind} `{cell.name}`. A prompt uses it with `{{% {tag} {inline(cell.name)} %}}`."
+    html = f'<div class="pk-head">{with_code(words)}</div>'
+    if isinstance(cell, ResourceCell):
+        html += conversation(connection.preview(connection.entry(cell.name), {}, fill=False))
+    return words, html
