@@ -4,7 +4,7 @@ import textwrap
 from html import escape
 
 from ...checks.findings import LEVELS, CheckReport, Finding
-from .markup import exact, small, with_code
+from .markup import exact, finding_box, small, with_code
 from .plain import counted, harmless
 
 MOST_SHOWN = 100
@@ -16,11 +16,8 @@ def check_text(report: CheckReport) -> str:
 
 
 def _finding_text(finding: Finding) -> str:
-    title = " ".join(
-        filter(
-            None, [finding.level, f"[{finding.rule}]", finding.subject, finding.notebook and f"in {finding.notebook}"]
-        )
-    )
+    notebook = finding.notebook and f"in {finding.notebook}"
+    title = " ".join(filter(None, [finding.level, f"[{finding.rule}]", finding.subject, notebook]))
     parts = [finding.problem, finding.place, finding.detail, finding.fix and f"Fix: {finding.fix}"]
     return f"{title}\n" + textwrap.indent("\n".join(str(part) for part in parts if part), "  ")
 
@@ -69,8 +66,5 @@ def _finding_html(finding: Finding) -> str:
         parts.append(f'<div class="pk-card pk-label">{exact(finding.detail, language=language)}</div>')
     if finding.fix:
         parts.append(f"<div><b>Fix:</b> {with_code(finding.fix)}</div>")
-    title = f'<b class="pk-role">{finding.level}</b> <code><b>{escape(finding.subject)}</b></code>'
-    return (
-        f'<div class="pk-turn pk-finding pk-is-{finding.level}">'
-        f'<div>{title} <span class="pk-tag">{finding.rule}</span></div>{"".join(parts)}</div>'
-    )
+    title = f'<code><b>{escape(finding.subject)}</b></code> <span class="pk-tag">{finding.rule}</span>'
+    return finding_box(finding.level, title, "".join(parts))

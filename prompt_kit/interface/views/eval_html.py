@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 
 from ...clients.connection import Preview
-from ...evals.results import Difference, PromptResults, Results, Sample, Summary, Trial, Variant
+from ...evals.results import PromptResults, Results, Sample, Summary, Trial, Variant
 from ...evals.scores import Mark
 from ...progress import CallCount
 from ...runtime.content.results import caption, text_of
@@ -12,7 +12,7 @@ from ...runtime.hints import shorten
 from ...runtime.text import Json
 from .conversation import conversation
 from .eval_text import case_lines, footer, heading, interval, share, unscored_lines, verdict_words
-from .markup import exact, small, styles, warning_box
+from .markup import exact, finding_box, small, styles, warning_box
 from .replies import ReplyView, reply_turn
 
 ROWS_IN_VIEW = 12
@@ -47,14 +47,12 @@ def _prompt(results: PromptResults) -> str:
     head = (
         f'<div class="pk-head"><b>/{escape(results.base.prompt)}</b> <span class="pk-soft">{escape(about)}</span></div>'
     )
-    verdicts = "".join(map(_verdict, results.differences))
+    verdicts = "".join(
+        finding_box(each.verdict, escape(verdict_words(each)), level=_KINDS[each.verdict])
+        for each in results.differences
+    )
     labels = f'<div class="pk-labels">{"".join(_labels(results, each) for each in results.trials)}</div>'
     return f'<div class="pk-eval">{head}{verdicts}{_chart(results)}{labels}{_grid(results)}</div>'
-
-
-def _verdict(difference: Difference) -> str:
-    words = f'<b class="pk-role">{difference.verdict}</b> {escape(verdict_words(difference))}'
-    return f'<div class="pk-turn pk-finding pk-is-{_KINDS[difference.verdict]}"><div>{words}</div></div>'
 
 
 def _chart(results: PromptResults) -> str:

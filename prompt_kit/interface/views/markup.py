@@ -66,11 +66,16 @@ def with_code(text: str) -> str:
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
+def finding_box(label: str, html: str, below: str = "", *, level: str = "") -> str:
+    """Its colour is that of `level`, which is the label unless one is given."""
+    body = f'<div><b class="pk-role">{label}</b> {html}</div>{below}'
+    return f'<div class="pk-turn pk-finding pk-is-{level or label}">{body}</div>'
+
+
 def warning_box(text: str) -> str:
     """The lines after the first quote code."""
     words, _, code = text.partition("\n")
-    body = f'<div><b class="pk-role">warning</b> {with_code(words)}</div>{exact(code) if code else ""}'
-    return f'<div class="pk-turn pk-finding pk-is-warning">{body}</div>'
+    return finding_box("warning", with_code(words), exact(code) if code else "")
 
 
 def cut(text: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from ...clients.settings_advice import Advice
 from ...notebook.syntax.cells import PartialCell, ResourceCell
 from ...notebook.syntax.literals import inline
 from .conversation import View, conversation
-from .markup import exact, small, warning_box, with_code
+from .markup import exact, finding_box, small, warning_box, with_code
 
 # The text travels in the page as text; this script is the same for every button.
 _COPY = (
@@ -26,9 +26,7 @@ def config_html(settings: str, advice: Advice) -> str:
 
 def as_client(client: Client, delivery: Delivery, view: View) -> str:
     losses = "".join(
-        f'<div class="pk-turn pk-finding pk-is-{loss.rule.level}"><div><b class="pk-role">{loss.rule.level}</b> '
-        f"{escape(loss.problem)} {with_code(loss.rule.fix)}</div></div>"
-        for loss in delivery.losses
+        finding_box(loss.rule.level, f"{escape(loss.problem)} {with_code(loss.rule.fix)}") for loss in delivery.losses
     )
     received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})
     body = conversation(received, view) if delivery.messages else "<div><b>Nothing reaches the model.</b></div>"
