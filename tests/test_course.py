@@ -92,7 +92,7 @@ def test_the_evaluating_lesson_makes_no_call_and_finds_what_its_text_says(course
             assert "--offline" in cell.source
             reports.append(json.loads(notebook.run(cell.source.replace("--offline", "--offline --json")).stdout))
             saved = cell.outputs[-1].data
-            assert ("Made no call" in saved["text/html"], "unscored" in saved["text/html"]) == (True, False)
+            assert ("Made no call." in saved["text/html"], "unscored" in saved["text/html"]) == (True, False)
         elif cell.cell_type == "code":
             notebook.run(cell.source)
     assert {each["calls"] for each in reports} == {0}

@@ -10,11 +10,11 @@ from sample_cells import ECHO, result
 
 SLIPS = [
     ("%prompt greet\nSay hello to {{ who }}.", "Write `%%prompt greet`", None),
-    ("%%prompt p\nHi {{ first name }}", "Write `{{ first_name }}`", "error"),
+    ("%%prompt p\nHi {{ first name }}", "Write `first_name`", "error"),
     ("%%prompt p\nHi {{ first-name }}", "Write `first_name`", "error"),
-    ("%%prompt p\n{% if a %}x{% else if b %}y{% endif %}", "Write `{% elif b %}`", "error"),
-    ("%%prompt p\n{% if a = b %}x{% endif %}", "Write `{% if a == b %}`", "error"),
-    ("%%prompt p\ntone: Literal[warm, dry]\n---\n{{ tone }}", 'Write `tone: Literal["warm", "dry"]`', "error"),
+    ("%%prompt p\n{% if a %}x{% else if b %}y{% endif %}", "Write `elif` for `else if`", "error"),
+    ("%%prompt p\n{% if a = b %}x{% endif %}", "write `==` for `=`", "error"),
+    ("%%prompt p\ntone: Literal[warm, dry]\n---\n{{ tone }}", 'write `tone: Literal["warm", "dry"]`', "error"),
     ("%%prompt p\nHello {name}", "write `{{ name }}`", "warning"),
     ("%%prompt p\ntone: Literal['warm', 'dry'] = 'wram'\n---\n{{ tone }}", "Did you mean 'warm'?", "warning"),
     ("%%prompt p\nexample(a='drry')\na: Literal['warm', 'dry']\n---\n{{ a }}", "Did you mean 'dry'?", "warning"),

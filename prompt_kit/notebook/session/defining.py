@@ -38,6 +38,8 @@ _USUAL_IMPORTS = {
     "date": "datetime",
     "datetime": "datetime",
 }
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|#.*|\w+ *[:=]|\w+""")
+"""A string, a comment and a name that is being given a value each match whole, and so are not taken for a word."""
 
 
 def _refuse_second_magic(cell: PromptCell) -> None:
@@ -146,8 +148,7 @@ class CellDefiner:
         """As the prompt takes it, and as it stands now."""
         with blaming(line.place):
             check_variable(line.name)
-        for name in sorted(line.type.names | (line.default.names if line.default else set())):
-            self._require(name, line.place, f'If it is text, write "{name}" in quotes. {AS_TEXT}')
+        self._require_all([line.type, *filter(None, [line.default])], line.place)
         for name in sorted(line.type.names):
             self._refuse_used_up(name, line.place)
         with self._evaluating(line.place):
@@ -171,8 +172,7 @@ class CellDefiner:
         return value is pydantic.Field or isinstance(value, FieldInfo)
 
     def _example(self, values: dict[str, Expression], place: Place) -> dict[str, str]:
-        for name in sorted({name for value in values.values() for name in value.names}):
-            self._require(name, place, f'If it is text, write "{name}" in quotes.')
+        self._require_all(list(values.values()), place)
         with self._evaluating(place):
             return as_arguments({name: self._value(value, place) for name, value in values.items()})
 
@@ -191,6 +191,14 @@ class CellDefiner:
 
     def _has(self, name: str) -> bool:
         return name in self._namespace and name not in self._hidden
+
+    def _require_all(self, expressions: list[Expression], place: Place) -> None:
+        """A name that the notebook lacks may be text without its quotes."""
+        words = {name for each in expressions for name in each.bare_values() if not self._has(name)}
+        meant = _WORD.sub(lambda word: f'"{word[0]}"' if word[0] in words else word[0], place.text)
+        fix = f"If it is text, write `{meant.strip()}`." if meant != place.text else "Put any text in quotes."
+        for name in sorted({name for each in expressions for name in each.names}):
+            self._require(name, place, f"{fix} {AS_TEXT}")
 
     def _require(self, name: str, place: Place, last_word: str) -> None:
         if name in self._namespace or hasattr(builtins, name):

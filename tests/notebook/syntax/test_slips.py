@@ -196,10 +196,12 @@ def test_open_and_endless_choices_are_not_compared(cells):
 @pytest.mark.parametrize(
     ("header", "fix"),
     [
-        ("t: Literal[warm, 'dry'] = warm  # The tone", '"warm" in quotes'),
-        ("t: Literal['warm', 'dry'] = dry", '"dry" in quotes'),
-        ("t: one_of([warm, dry])", '"dry" in quotes'),
-        ("t: suggest([warm, MINE]) = MINE", '"warm" in quotes'),
+        ("t: Literal[warm, 'dry'] = warm  # Or warm", """`t: Literal["warm", 'dry'] = "warm"  # Or warm`"""),
+        ("t: Literal['warm', 'dry'] = dry", """`t: Literal['warm', 'dry'] = "dry"`"""),
+        ("t: one_of([warm, json])", '`t: one_of(["warm", "json"])`'),
+        ("t: suggest([warm, MINE]) = MINE", '`t: suggest(["warm", MINE]) = MINE`'),
+        ("example(t=t)", '`example(t="t")`'),
+        ("t: one_of(warm, dry)", "in quotes"),
         ("t: Literal[very warm, dry] = dry", "needs straight quotes"),
         ("t: Literal[pass, fail]", "needs straight quotes"),
         ("t: Literal[\u201cwarm\u201d, \u201cdry\u201d]", "needs straight quotes"),
