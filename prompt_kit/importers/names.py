@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from itertools import takewhile
 
 from ..runtime.catalog.prompts import RESERVED_NAMES
-from ..runtime.templates.jinja_internals import is_name_character
+from ..runtime.templates.lexer import is_name_character
 from .records import one_line
 
 # With a number for a repeat, a name stays within the 64 characters that clients allow a tool.

@@ -10,8 +10,6 @@ from typing import Any
 from jinja2 import nodes
 from jinja2.compiler import CodeGenerator, Frame
 
-from .parser import indent_of
-
 
 def _helper(name: str, *arguments: nodes.Node) -> nodes.Call:
     """A call of something on the sandbox."""
@@ -54,17 +52,8 @@ class Compiler(CodeGenerator):
         self.visit(_helper("texts_to_join", *node.nodes), frame)
         self.write(")")
 
-    def _visit_operator(self, node: nodes.BinExpr, frame: Frame) -> None:
-        self.write(f"environment.binop_table[{node.operator!r}](")
-        self.visit(node.left, frame)
-        self.write(", ")
-        self.visit(node.right, frame)
-        self.write(")")
-
-    visit_Add = visit_Mul = visit_Pow = visit_Mod = _visit_operator
-
     def visit_Include(self, node: nodes.Include, frame: Frame) -> None:
-        if indent := indent_of(node):
+        if indent := getattr(node, "indent", ""):  # The parser notes it on one that is alone on its line.
             node = copy(node)
             node.template = _helper("indented_partial", node.template, nodes.Const(indent))
         super().visit_Include(node, frame)

@@ -8,9 +8,9 @@ from functools import wraps
 from typing import Any
 
 import jinja2
+from jinja2.filters import make_attrgetter
 
 from ..text import as_item, fence, in_order, to_json
-from .jinja_internals import attribute_getter, position_of_value
 from .rendering import check_size
 from .sizes import CAPS, modulo
 from .values import ORDINARY, awaited_items, for_str, loop_items, no_function, printable, reached, shown
@@ -58,7 +58,7 @@ def kit_filters(jinjas: Mapping[str, Function]) -> dict[str, Function]:
     filters = {name: jinjas[name] for name in _UNCHANGED}
     for read, names in _READERS.items():
         filters |= {name: _guarded(jinjas[name], read, CAPS.get(name)) for name in names}
-    return filters | {"fence": _fence, "format": _format, "join": _join, "string": _string, "tojson": _tojson}
+    return filters | {"fence": _fence, "format": _format, "join": _join, "string": shown, "tojson": _tojson}
 
 
 def _guarded(original: Function, read: Function, cap: Function | None) -> Function:
@@ -69,7 +69,7 @@ def _guarded(original: Function, read: Function, cap: Function | None) -> Functi
         result = original(*first, value, *args, **kwargs)
         return result if type(result) in ORDINARY else reached(result)
 
-    if position_of_value(original):
+    if hasattr(original, "jinja_pass_arg"):  # It takes the environment or the context first.
         return wraps(original)(lambda first, value, /, *args, **kwargs: guarded(value, args, kwargs, first))
     return wraps(original)(lambda value, /, *args, **kwargs: guarded(value, args, kwargs))
 
@@ -78,7 +78,7 @@ def _guarded(original: Function, read: Function, cap: Function | None) -> Functi
 def _join(environment: jinja2.Environment, items: Any, d: Any = "", attribute: str | int | None = None) -> str:
     items = loop_items(items)
     if attribute is not None:
-        items = map(attribute_getter(environment, attribute), items)
+        items = map(make_attrgetter(environment, attribute), items)
     texts, separator = [item if type(item) is str else shown(item, as_item) for item in items], shown(d)
     check_size(sum(map(len, texts)) + len(separator) * len(texts))
     return separator.join(texts)
@@ -92,10 +92,6 @@ def _format(pattern: Any, *args: Any, **kwargs: Any) -> Any:
     return modulo(shown(pattern), named or tuple(map(argument, args)))
 
 
-def _string(value: Any) -> str:
-    return shown(value)
-
-
 def _tojson(value: Any, indent: Any = None) -> str:
     value = printable(value)
     if isinstance(indent, int) and indent > _USUAL_INDENT:
@@ -105,11 +101,3 @@ def _tojson(value: Any, indent: Any = None) -> str:
 
 def _fence(value: Any, language: Any = "") -> str:
     return fence(shown(value), shown(language))
-
-
-TESTS: dict[str, Function] = {
-    # On a text, % fills in a pattern.
-    "odd": lambda value: modulo(value, 2) == 1,
-    "even": lambda value: modulo(value, 2) == 0,
-    "divisibleby": lambda value, num: modulo(value, num) == 0,
-}

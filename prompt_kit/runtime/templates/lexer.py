@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from jinja2 import Environment, TemplateSyntaxError
-from jinja2.lexer import Token
+from jinja2.lexer import Token, name_re  # type: ignore[attr-defined]
 
 OPENING = re.compile(r"\{\{|\{%|\{#(?=[\s-]|\Z)")
 _INSIDE_TAG = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%\}|[(\[{}\])]""", re.DOTALL)
@@ -27,6 +27,11 @@ class Tag:
     end: int
     silent: bool
     """A comment, or an edge of a raw block: Jinja never sees it."""
+
+
+def is_name_character(character: str) -> bool:
+    """By Jinja's own table of Unicode."""
+    return bool(name_re.match(character))
 
 
 def tokens(environment: Environment, source: str, first_line: int) -> Iterator[Token]:

@@ -1,10 +1,11 @@
 """Parses a template: Jinja's grammar, the role and content tags, and a fix for each mistake."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 
 from ..content.files import relative_path
@@ -13,7 +14,6 @@ from ..content.parts import CONTENT_KINDS, OPTIONS, check_source
 from ..content.uris import parse_uri
 from ..errors import DefinitionError
 from ..hints import hint, nearest
-from .jinja_internals import feed_parser
 from .lexer import tokens
 
 ROLES = ("user", "assistant")
@@ -36,7 +36,8 @@ class Parsed:
 class TemplateParser(Parser):
     def __init__(self, environment: Environment, source: str, first_line: int) -> None:
         super().__init__(environment, "")
-        feed_parser(self, tokens(environment, source, first_line))
+        # An extension may filter Jinja's tokens, but cannot keep its lexer away from the text.
+        self.stream = TokenStream(tokens(environment, source, first_line), None, None)
         self._files: dict[str, tuple[str, int]] = {}
         self._open: list[tuple[str, int]] = []
 
@@ -45,34 +46,33 @@ class TemplateParser(Parser):
         self._check_filters(tree)
         _check_blocks(tree)
         _check_slices(tree)
-        _check_loop_controls(tree)
+        if tree.find((nodes.Break, nodes.Continue)):  # type: ignore[arg-type]
+            _check_loop_controls(tree)
         for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport)):
             # Without the context, Jinja would cache a partial's output and hide the arguments from its macros.
             node.with_context = True  # type: ignore[attr-defined]
         for call in list(tree.find_all(nodes.Call)):
             if isinstance(call.node, nodes.Name) and call.node.name in self.environment.globals:
-                call.node = _filtered(call.node, "or_global", nodes.Const(call.node.name))
+                call.node = nodes.Filter(call.node, "or_global", [nodes.Const(call.node.name)], [], None, None)
         tree.set_environment(self.environment)
         return Parsed(tree, self._files)
 
     def parse_statement(self) -> nodes.Node | list[nodes.Node]:
         tag, line = self.stream.current.value, self.stream.current.lineno
-        if tag in ROLES:
+        if tag in ROLES or tag in LOOP_CONTROLS:
             next(self.stream)
             if self.stream.current.type != "block_end":
-                raise ExplainedSyntaxError(f"{{% {tag} %}} takes nothing. Put the message after it.", line)
-            return _output(nodes.EnvironmentAttribute(f"{tag}_turn"), line)
+                condition = f"For a condition, write {{% if CONDITION %}}{{% {tag} %}}{{% endif %}}."
+                fix = "Put the message after it." if tag in ROLES else condition
+                raise ExplainedSyntaxError(f"{{% {tag} %}} takes nothing. {fix}", line)
+            if tag in ROLES:
+                return _output(nodes.EnvironmentAttribute(f"{tag}_turn"), line)
+            return LOOP_CONTROLS[tag](lineno=line)
         if tag in CONTENT_KINDS:
             try:
                 return self._parse_content(next(self.stream).value, line)
             except DefinitionError as error:
                 raise ExplainedSyntaxError(error.problem, line) from None
-        if tag in LOOP_CONTROLS:
-            next(self.stream)
-            if self.stream.current.type != "block_end":
-                fix = f"For a condition, write {{% if CONDITION %}}{{% {tag} %}}{{% endif %}}."
-                raise ExplainedSyntaxError(f"{{% {tag} %}} takes nothing. {fix}", line)
-            return LOOP_CONTROLS[tag](lineno=line)
         if tag == "include" and self.stream.look().type == "indent":
             next(self.stream)
             indent = self.stream.current.value
@@ -151,37 +151,21 @@ class TemplateParser(Parser):
                 raise ExplainedSyntaxError(f"There is no {noun} {node.name!r}. {guess}{fix}", node.lineno)
 
 
-def indent_of(include: nodes.Include) -> str:
-    """The white space before an include that is alone on its line."""
-    return getattr(include, "indent", "")
-
-
-def _loop_controls(body: Iterable[nodes.Node]) -> Iterator[nodes.Node]:
-    """Each break and continue in these statements that is meant for a loop around them."""
-    for node in body:
-        if isinstance(node, nodes.Break | nodes.Continue):
-            yield node
-        else:
-            yield from _loop_controls(node.else_ if isinstance(node, nodes.For) else node.iter_child_nodes())
-
-
-def _check_loop_controls(tree: nodes.Template) -> None:
-    def refuse(body: Iterable[nodes.Node], problem: str) -> None:
-        for control in _loop_controls(body):
-            raise ExplainedSyntaxError(f"{{% {type(control).__name__.lower()} %}} {problem}", control.lineno)
-
-    if not tree.find((nodes.Break, nodes.Continue)):  # type: ignore[arg-type]
-        return
-    # Python cannot leave a loop from another function, and a filter's text so far would be lost.
-    walls = {nodes.Macro: "macro", nodes.CallBlock: "call", nodes.Block: "block", nodes.FilterBlock: "filter"}
-    for node in tree.find_all(nodes.Stmt):
-        if tag := walls.get(type(node)):
-            fix = f"Put it in a {{% for %}} of the {tag}'s own, or move it out of the {tag}."
-            refuse(node.iter_child_nodes(), f"cannot reach a loop outside its {{% {tag} %}}. {fix}")
-        elif isinstance(node, nodes.For) and node.recursive:
-            refuse(node.else_, "cannot be in the else of a recursive loop. Move it after the {% endfor %}.")
-    fix = "Put it between {% for %} and {% endfor %} in this same template, before any {% else %} of the loop."
-    refuse(tree.body, f"is outside a loop. {fix}")
+def _check_loop_controls(node: nodes.Node, in_loop: bool = False) -> None:
+    """Python cannot leave a loop from another function, and a filter's text so far would be lost."""
+    if isinstance(node, nodes.Break | nodes.Continue) and not in_loop:
+        fix = "Put it between {% for %} and {% endfor %}, in the same template, macro, call, block or filter."
+        raise ExplainedSyntaxError(f"{{% {type(node).__name__.lower()} %}} is outside a loop. {fix}", node.lineno)
+    if isinstance(node, nodes.Macro | nodes.CallBlock | nodes.Block | nodes.FilterBlock):
+        in_loop = False
+    if isinstance(node, nodes.For):
+        for each in node.body:
+            _check_loop_controls(each, in_loop=True)
+        for each in node.else_:
+            _check_loop_controls(each, in_loop and not node.recursive)
+    else:
+        for each in node.iter_child_nodes():
+            _check_loop_controls(each, in_loop)
 
 
 def _check_blocks(tree: nodes.Template) -> None:
@@ -218,10 +202,6 @@ def _output_of(statement: nodes.Node) -> Iterator[nodes.Node]:
 
 def _literal(node: nodes.Expr) -> str | None:
     return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
-
-
-def _filtered(node: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Filter:
-    return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
 def _with_slots_filled(uri: nodes.Expr) -> nodes.Expr:

@@ -2,22 +2,15 @@
 
 from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Protocol
-
-import jinja2
+from typing import Any
 
 from ..content.composing import Composer
 from ..errors import Fault
 from ..limits import Limits, size_text
 
 
-class Partial(Protocol):
-    @property
-    def compiled(self) -> jinja2.Template: ...
-
-
 class Rendering:
-    def __init__(self, composer: Composer, partials: Mapping[str, Partial], *, marks_values: bool) -> None:
+    def __init__(self, composer: Composer, partials: Mapping[str, Any], *, marks_values: bool) -> None:
         self.composer, self.partials, self.limits = composer, partials, composer.limits
         self.marks_values = marks_values
         """Whether output must tell a value from the template's own text."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
 from functools import lru_cache
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, TracebackType
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 import jinja2
@@ -17,8 +17,7 @@ from ..content.uris import fill_uri, parse_uri
 from ..hints import hint
 from . import output, sizes, values
 from .compiler import Compiler
-from .filters import TESTS, kit_filters
-from .jinja_internals import drop_scope_keywords, join_output_with, with_output_changed
+from .filters import kit_filters
 from .output import Tagged
 from .rendering import RENDERING
 from .values import ORDINARY, printable, reached, result_of_call
@@ -27,7 +26,6 @@ INSERTIONS: ContextVar[list[tuple[int, int, str]] | None] = ContextVar("insertio
 """Set by a preview, to learn what each `{{ }}` gave: the message's index, the offset in it, and the text."""
 
 _DICT_ATTRIBUTES = frozenset(dir(dict))
-_INTERNAL_TYPES = frozenset({CodeType, FrameType, TracebackType})
 _METHODS = (BuiltinFunctionType, MethodType)
 _BUILT_IN = (str, bytes, int, list, tuple, dict)
 
@@ -58,14 +56,17 @@ class _Partials(jinja2.BaseLoader):
         self, environment: jinja2.Environment, name: str, globals: MutableMapping[str, Any] | None = None
     ) -> jinja2.Template:
         partials = RENDERING.get().partials
-        if found := partials.get(name):
-            return found.compiled
-        raise MissingPartial(name, missing_partial(name, partials))
+        if name not in partials:
+            raise MissingPartial(name, missing_partial(name, partials))
+        compiled: jinja2.Template = partials[name].compiled
+        return compiled
 
 
 class Sandbox(SandboxedEnvironment):
     code_generator_class = Compiler
-    tests: dict[str, Any]
+    intercepted_binops = frozenset(sizes.OPERATORS)
+    concat = staticmethod(output.captured)
+    """Jinja would join the output of a macro or a block into a string, and lose the role and content tags."""
 
     # What the compiled code calls.
     user_turn, assistant_turn = Tagged([Turn("user")]), Tagged([Turn("assistant")])
@@ -78,45 +79,22 @@ class Sandbox(SandboxedEnvironment):
     def __init__(self) -> None:
         # Optimizing would run filters while a template compiles, where no limit holds.
         super().__init__(undefined=_Undefined, finalize=values.shown, loader=_Partials(), cache_size=0, optimized=False)
-        join_output_with(self, output.captured)
         self.filters = kit_filters(FILTERS) | {"or_global": self._or_global}
-        self.tests.update(TESTS)
         self.binop_table.update(sizes.OPERATORS)
-        self.globals.update(range=sizes.capped_range, lipsum=sizes.capped_lipsum)
+        self.globals["range"] = sizes.capped_range
 
     def _or_global(self, value: Any, name: str) -> Any:
         """An argument may be called `range`, and `range(3)` still works."""
         return value if callable(value) else self.globals[name]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """As Jinja's, with a short way for a dict's key and for plain data: a loop does this for every item."""
-        kind = type(obj)
-        if kind is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
-            value = obj[attribute]
-            return value if type(value) in ORDINARY else reached(value)
-        try:
-            value = getattr(obj, attribute)
-        except AttributeError:
-            try:
-                value = obj[attribute]
-            except (TypeError, LookupError):
-                return self.undefined(obj=obj, name=attribute)
-            return reached(value)
-        is_public = attribute[:1] != "_"
-        if is_public and type(value) in ORDINARY and kind not in _INTERNAL_TYPES:
-            return value
-        if (is_public and kind in ORDINARY) or self.is_safe_attribute(obj, attribute, value):
-            return self.wrap_str_format(value) or reached(value)
-        return self.unsafe_undefined(obj, attribute)
+        """With a short way for a dict's key, since a loop does this for every item."""
+        is_key = type(obj) is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES
+        value = obj[attribute] if is_key else super().getattr(obj, attribute)
+        return value if type(value) in ORDINARY else reached(value)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        try:
-            value = obj[argument]
-        except (TypeError, LookupError):
-            if isinstance(argument, str):
-                return self.getattr(obj, str(argument))
-            return self.undefined(obj=obj, name=argument)
-        return value if type(value) in ORDINARY else reached(value)
+        return reached(super().getitem(obj, argument))
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
         is_format = isinstance(value, _METHODS) and value.__name__ in ("format", "format_map")
@@ -128,7 +106,8 @@ class Sandbox(SandboxedEnvironment):
             result = super().call(context, function, *args, **kwargs)  # It may be marked unsafe, or want the context.
             return result if type(result) in ORDINARY else result_of_call(result)
         # Jinja would look for those marks on any object, whose `__getattr__` may answer to every name.
-        drop_scope_keywords(kwargs)
+        kwargs.pop("_loop_vars", None)  # These two are only for a function that takes the context.
+        kwargs.pop("_block_vars", None)
         if kind is Macro:
             return function(context.eval_ctx, *args, **kwargs)
         if kind is LoopContext:
@@ -147,7 +126,10 @@ class Sandbox(SandboxedEnvironment):
         return self.filters["escape"](value)
 
     def indented_partial(self, name: Any, indent: str) -> jinja2.Template:
-        return with_output_changed(self.get_or_select_template(name), lambda chunks: output.indented(chunks, indent))
+        partial, copy = self.get_or_select_template(name), object.__new__(jinja2.Template)  # Not compiled again.
+        vars(copy).update(vars(partial))
+        copy.root_render_func = lambda context: output.indented(partial.root_render_func(context), indent)
+        return copy
 
     def attach(self, kind: str, **source: Any) -> Tagged:
         given = {name: printable(value) for name, value in source.items()}

@@ -7,21 +7,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence, Sized
 from datetime import date, time
 from decimal import Decimal
-from functools import lru_cache
 from numbers import Rational
 from operator import index
 from typing import Any
 
 from jinja2 import Environment
 from jinja2.sandbox import MAX_RANGE, SandboxedEscapeFormatter, SandboxedFormatter
-from jinja2.utils import generate_lorem_ipsum
 
 from ..errors import Fault
 from .rendering import ITEM_SIZE, OBJECT_SIZE, check_size
 from .values import SIMPLE, for_str, no_function, shown
 
 _MOST_BITS = 100_000
-_SHORT = 512
 _PERCENT_FIELD = re.compile(r"%(?:\(((?:[^()]|\([^()]*+\))*+)\))?[-+ #0]*+(\*|\d*+)(?:\.(\*|\d*+))?(.?)", re.DOTALL)
 
 
@@ -91,31 +88,16 @@ def capped_range(*bounds: int) -> range:
     return numbers
 
 
-def capped_lipsum(n: int = 5, html: bool = True, min: int = 20, max: int = 100) -> str:
-    check_size(_count(n) * _count(max) * ITEM_SIZE)
-    return generate_lorem_ipsum(n, html, min, max)
-
-
 def check_join(separator: Any, items: Sequence[Any] = (), *_others: Any) -> None:
     if isinstance(separator, str | bytes):
         check_size(sum(len(separator) + len(each) for each in items if isinstance(each, Sized)))
 
 
 def texts_to_join(*values: Any) -> list[str]:
-    """For `~`. Like `+`, it can double a text at each turn of a loop."""
+    """For `~`."""
     texts = [value if type(value) is str else shown(value) for value in values]
     check_size(sum(map(len, texts)))
     return texts
-
-
-def _add(left: Any, right: Any) -> Any:
-    if type(left) is int:
-        return left + right
-    if type(left) is str and type(right) is str:
-        check_size(len(left) + len(right))
-    elif type(no_function(left)) is type(no_function(right)) is list:
-        check_size((len(left) + len(right)) * ITEM_SIZE)
-    return left + right
 
 
 def _multiply(left: Any, right: Any) -> Any:
@@ -137,28 +119,21 @@ def _power(left: Any, right: Any) -> Any:
 def modulo(left: Any, right: Any) -> Any:
     if not isinstance(left, str):
         return left % right
-    # The cache must not keep a client's long text.
-    width, keys, has_star = (_read_percent if len(left) < _SHORT else _read_percent.__wrapped__)(left)
-    if keys and isinstance(right, Mapping):
+    fields = _PERCENT_FIELD.findall(left)
+    if isinstance(right, Mapping) and (keys := [key for key, *_ in fields if key]):
         right = {key: right[key] for key in keys}  # The other keys may hold anything.
     values = right if isinstance(right, tuple) else right.values() if type(right) is dict else [right]
-    check_size(width + sum(abs(each) for each in values if isinstance(each, int)) if has_star else width)
+    # The precision of a text only cuts it.
+    sizes = [each for _, width, precision, kind in fields for each in (width, "" if kind == "s" else precision) if each]
+    starred = sum(abs(each) for each in values if isinstance(each, int)) if "*" in sizes else 0
+    check_size(starred + sum(int(each[:19]) for each in sizes if each != "*"))
     if SIMPLE.issuperset(map(type, values)):
         return left % right
     _check_bits(max(map(_bits, values)))
     return left % (tuple(map(for_str, right)) if isinstance(right, tuple) else for_str(right))
 
 
-@lru_cache(maxsize=256)
-def _read_percent(pattern: str) -> tuple[int, list[str], bool]:
-    """The sum of its widths and precisions, the keys that it reads, and whether a value gives a width."""
-    fields = _PERCENT_FIELD.findall(pattern)
-    # The precision of a text only cuts it.
-    sizes = [each for _, width, precision, kind in fields for each in (width, "" if kind == "s" else precision) if each]
-    return sum(int(each[:19]) for each in sizes if each != "*"), [key for key, *_ in fields if key], "*" in sizes
-
-
-OPERATORS = {"+": _add, "*": _multiply, "**": _power, "%": modulo}
+OPERATORS = {"*": _multiply, "**": _power, "%": modulo}
 
 
 class _Formatter(SandboxedFormatter):
@@ -181,12 +156,6 @@ class _MarkupFormatter(_Formatter, SandboxedEscapeFormatter):
     pass
 
 
-@lru_cache(maxsize=256)
-def _is_narrow(pattern: str) -> bool:
-    """Whether each field of a `str.format` pattern is narrow, and reads no attribute or item."""
-    return not re.search(r"\d{3}|\{[^{}]*\{|\{[^{}:]*[.\[]", pattern)
-
-
 def format_method(environment: Environment, method: Any) -> Callable[..., str]:
     """Stands in for the `format` or `format_map` of one string."""
     pattern = method.__self__
@@ -196,9 +165,6 @@ def format_method(environment: Environment, method: Any) -> Callable[..., str]:
             return type(pattern)(_MarkupFormatter(environment, escape=pattern.escape).vformat(pattern, args, named))
         return type(pattern)(_Formatter(environment).vformat(pattern, args, named))
 
-    def format(*args: Any, **named: Any) -> Any:
-        if len(pattern) < _SHORT and _is_narrow(pattern) and SIMPLE.issuperset(map(type, (*args, *named.values()))):
-            return method(*args, **named)  # Many times quicker.
-        return fill(args, named)
-
-    return format if method.__name__ == "format" else lambda mapping, /: fill((), mapping)
+    if method.__name__ == "format":
+        return lambda *args, **named: fill(args, named)
+    return lambda mapping, /: fill((), mapping)

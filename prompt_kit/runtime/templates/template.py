@@ -1,7 +1,6 @@
 """A template: parsed and compiled on first use, and rendered to messages."""
 
 import linecache
-import traceback
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -24,9 +23,6 @@ from .output import Inserted, Tagged, parts_of
 from .parser import RAW_FIX, ExplainedSyntaxError, Parsed, TemplateParser
 from .rendering import OBJECT_SIZE, RENDERING, Rendering, check_size
 from .sandbox import INSERTIONS, SANDBOX, MissingPartial
-
-_RECURSIVE_DEPTH = 16
-"""With fewer frames of its own, it was not the template that overflowed the stack."""
 
 
 @dataclass(eq=False)
@@ -113,12 +109,6 @@ class Template:
                 raise
         except MissingPartial as error:
             raise DefinitionError(str(error.message)).with_traceback(error.__traceback__) from None
-        except RecursionError as error:
-            files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-            if sum(each.startswith(TEMPLATE_FILE) for each in files) < _RECURSIVE_DEPTH:
-                raise
-            problem = "macros or loops nest beyond the limit of Python's stack. Does one call itself?"
-            raise Fault(problem).with_traceback(error.__traceback__) from None
         except jinja2.UndefinedError as error:
             error.add_note("Check the spelling. For a key or an attribute that may be absent, use | default(...).")
             raise

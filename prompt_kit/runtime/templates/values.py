@@ -3,16 +3,7 @@
 import inspect
 import sys
 from collections import deque
-from collections.abc import (
-    AsyncGenerator,
-    Awaitable,
-    Callable,
-    Iterable,
-    Iterator,
-    Mapping,
-    Sized,
-    ValuesView,
-)
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sized, ValuesView
 from collections.abc import Set as AbstractSet
 from concurrent.futures import Future
 from functools import partial
@@ -118,13 +109,7 @@ def shown(value: Any, write: Callable[[Any], str] = as_text) -> str:
             return "" if value is None else str(value)
         except ValueError:
             raise Fault(f"a number is over the limit of {sys.get_int_max_str_digits():,} digits.") from None
-    text = write(printable(value))
-    if " at 0x" in text:  # Only the text can tell whether an object, such as a dataclass, prints a function of its.
-        for holder in value if isinstance(value, _COLLECTIONS) else [value]:
-            for held in getattr(holder, "__dict__", {}).values():
-                if callable(held) and repr(held) in text:
-                    no_function(held)
-    return text
+    return write(printable(value))
 
 
 def _one_by_one(items: Iterable[Any]) -> Iterator[Any]:

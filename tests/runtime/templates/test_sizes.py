@@ -28,17 +28,11 @@ COSTLY_VALUES = [
     *("1.5 | round(n, 'floor')", "1.5 | round(precision=n, method='ceil')", "5 | round(-n)", "'a' | round(9, 'ceil')"),
     *("'a' | center(n)", "'a' | center(width=n)", "['a'] | map('center', n)", "'a' | indent(n)"),
     *("('a\\n' * m) | indent(m)", "[1] | tojson(indent=n)", "range(m) | tojson(m)", "[1] | batch(n, 0) | list"),
-    *(
-        "[1] | slice(n) | list",
-        "lipsum(n)",
-        "lipsum(1, max=n)",
-        "long | replace('a', long)",
-        "long | replace('', long)",
-    ),
+    *("[1] | slice(n) | list", "long | replace('a', long)", "long | replace('', long)"),
     "long.join(range(m) | map('string'))",
     *("range(m) | join(long)", "huge | int", "huge | round", "'%d' % huge", "'{:f}'.format(huge)"),
     *("'%*d' | format(n, 1)", "'%999999999999d' | format(1)", "'%.*f' % (n, 1.0)", "'%*s' % (-n, 1)"),
-    *("'%(a)999999999999s' % {'a': 1}", "'%999999999999d' is odd", "'%999999999999d' is divisibleby 3"),
+    "'%(a)999999999999s' % {'a': 1}",
     *("'{:{}}'.format(1, n)", "'{:.{}f}'.format(1.0, n)", "'{a:>{b}}'.format_map({'a': 1, 'b': n})"),
     *("('{:{}}' | safe).format(1, n)", "('a' | safe).center(n)", "'a'.center(n)", "'a'.ljust(n)", "'a'.rjust(n, '-')"),
     *("'1'.zfill(n)", "'a'['zfill'](n)", "'a'.encode().ljust(n)", "('a' | attr('zfill'))(n)", "'\\t'.expandtabs(n)"),
@@ -53,11 +47,9 @@ COSTLY_TEMPLATES = [
     f"{{% macro f() %}}{{{{ caller() }}}}{{% endmacro %}}{{% call f() %}}{LOOP}{{% endcall %}}",
     f"{{{{ self.b() | length }}}}{{% block b %}}{LOOP}{{% endblock %}}",
     "{% set x %}{% for i in range(m) %}{% user %}{{ long ~ i }}{% endfor %}{% endset %}",
-    "{% macro f(k) %}{{ f(k - 1) }}{% endmacro %}{{ f(n) }}",
     "{% macro f(s) %}{{ f(s ~ s) }}{% endmacro %}{{ f('a') }}",
-    "{% for i in range(m) recursive %}{{ loop(range(m)) }}{% endfor %}",
-    *(growing("'a'", step) for step in ("ns.x ~ ns.x", "ns.x + ns.x", "[ns.x, ns.x] | join")),
-    *(growing("[1]", "ns.x + ns.x"), growing("3", "ns.x * ns.x")),
+    *(growing("'a'", step) for step in ("ns.x ~ ns.x", "[ns.x, ns.x] | join")),
+    growing("3", "ns.x * ns.x"),
 ]
 
 
@@ -65,6 +57,12 @@ COSTLY_TEMPLATES = [
 def test_a_costly_template_is_refused_before_its_deadline(render, template):
     with pytest.raises(Fault, match=r"(over|beyond) the limit of") as caught:
         render(template, globals=VALUES)
+    assert "line 1" in caught.value.detail
+
+
+def test_a_macro_that_never_stops_calling_itself_fails_at_its_line(render):
+    with pytest.raises(Fault, match="RecursionError") as caught:
+        render("{% macro f(k) %}{{ f(k - 1) }}{% endmacro %}{{ f(1) }}")
     assert "line 1" in caught.value.detail
 
 

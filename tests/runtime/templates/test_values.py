@@ -1,6 +1,5 @@
 """An awaitable gives its value, and a function is never sent."""
 
-from dataclasses import dataclass
 from functools import cache, partial
 
 import pytest
@@ -71,7 +70,7 @@ def test_a_connection_is_not_awaited_to_call_its_methods(text):
 @pytest.mark.parametrize(
     "use",
     [
-        *("'a' ~ F", "'a' + F", "[F]", "{'a': [F]}", "{F: 1}", "[F] | join", "'ab' | join(F)", "', '.join([F])"),
+        *("'a' ~ F", "[F]", "{'a': [F]}", "{F: 1}", "[F] | join", "'ab' | join(F)", "', '.join([F])"),
         *(
             "'%s' % F",
             "'%r' % ([F],)",
@@ -98,12 +97,7 @@ def test_a_method_never_becomes_text(render, use):
         render(template, globals={"ad": {"copy": "Fresh bread"}})
 
 
-@dataclass
-class Job:
-    run: object
-
-
-@pytest.mark.parametrize("value", [partial(later), cache(later), [].__len__, str.upper, Job(later)])
+@pytest.mark.parametrize("value", [partial(later), cache(later), [].__len__, str.upper])
 def test_nor_does_any_other_kind_of_function(render, value):
     with pytest.raises(Fault, match="is a function"):
         render("{{ value }}", globals={"value": value})
