@@ -147,7 +147,7 @@ class Audit:
             with suppress(RequestError):  # A default that raises shows when it is rendered.
                 seconds = self._session.kit.limits.render_seconds
                 work = partial(_unfit_default, argument, offers)
-                if reason := self._session.registry.calls.start(self._entry.target, work, seconds).result():
+                if reason := self._session.registry.calls.new(self._entry.target, work, seconds).result():
                     fix = 'Give a value that a client could send, or "" for none.'
                     place = self._location.of_argument(field.name)
                     yield Finding("invalid-default", self._entry.target, reason, fix, place)

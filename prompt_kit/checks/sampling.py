@@ -74,7 +74,7 @@ class Sampler:
     def _beyond_the_reply(self, name: str, context: Values) -> list[str]:
         with suppress(RequestError):
             work, seconds = partial(self._signature.offered, name, context), self._registry.limits.completion_seconds
-            return self._registry.calls.start(self._entry.target, work, seconds).result()
+            return self._registry.calls.new(self._entry.target, work, seconds).result()
         return []
 
     def filled(self, values: Values) -> Values:

@@ -14,7 +14,7 @@ from .content.results import CompletionResult, PromptResult
 from .errors import DefinitionError, Fault
 from .limits import Limits
 from .options import PLAIN, Serving
-from .serving.server import Identity, KitServer
+from .serving.server import KitServer
 from .templates.template import Template
 from .text import Json, as_arguments, as_typed
 from .workers import awaited
@@ -183,8 +183,8 @@ class Collection:
 
 
 def server_for(collection: Collection, serving: Serving = PLAIN, *, stateless: bool = False) -> KitServer:
-    identity = Identity(collection.name or "prompt-kit", collection.version, collection.instructions)
-    return KitServer(collection._handlers, identity, serving, stateless=stateless)
+    about = {"name": collection.name or "prompt-kit", "version": collection.version}
+    return KitServer(collection._handlers, serving, **about, instructions=collection.instructions, stateless=stateless)
 
 
 def handlers_of(collection: Collection) -> Handlers:

@@ -33,7 +33,6 @@ class ErrorKind(Enum):
     UNKNOWN_NAME = auto()
     MISTAKE = auto()
     """The definition is wrong, whatever the input."""
-    TIMEOUT = auto()
     CRASH = auto()
     """The author's code raised, and `cause` is what it raised."""
     OTHER = auto()
@@ -80,7 +79,7 @@ class Fault(RequestError):
 
 
 def timeout_error(subject: str, seconds: float) -> Fault:
-    error = Fault(f"{subject} failed: timeout, at the limit of {seconds:g} s.").of_kind(ErrorKind.TIMEOUT)
+    error = Fault(f"{subject} failed: timeout, at the limit of {seconds:g} s.")
     error.error.data = {"timeout": seconds}
     return error
 
@@ -106,30 +105,17 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
         # The error's own words can hold secrets, so only its kind goes out.
         reply = Fault(f"{subject} failed: {type(error).__name__}").of_kind(ErrorKind.CRASH)
         detail += ["".join(traceback.format_exception_only(error)).rstrip()]
-        if _is_tied_to_its_thread(error):
+        if type(error).__module__ == "sqlite3" and "same thread" in str(error):  # Every misuse has one class.
             detail.append(
                 "Requests run on worker threads. If the connection was opened before `%load_ext prompt_kit`, "
                 "run its cell again. Otherwise open it inside the function that uses it."
             )
-        elif _is_an_unset_variable(error):
-            detail += [f"The environment variable {error} is not set. Set it, or read it with os.getenv and a default."]
     reply.cause = error
     if isinstance(error, InvalidArgument | Fault):
         reply.kind, reply.cause = error.kind, error.cause or error
     for note in [*detail, *(getattr(error, "__notes__", ()) if isinstance(error, KitError) else ())]:
         reply.add_note(note)
     return reply
-
-
-def _is_tied_to_its_thread(error: BaseException) -> bool:
-    """sqlite3 has one class, and no code, for every misuse."""
-    return type(error).__module__ == "sqlite3" and "same thread" in str(error)
-
-
-def _is_an_unset_variable(error: BaseException) -> bool:
-    return isinstance(error, KeyError) and any(
-        frame.f_code.co_qualname == "_Environ.__getitem__" for frame, _ in traceback.walk_tb(error.__traceback__)
-    )
 
 
 def check_texts(owner: str, **fields: object) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from .collection import server_for
 from .content.files import Folder
 from .exported.joining import JoinedCollection
-from .exported.local_modules import FolderFinder, LocalModules, settle_import_path
+from .exported.local_modules import FolderFinder, settle_import_path
 from .exported.notebook import ExportedNotebook
 from .kit_error import KitError
 from .options import Serving, read_options
@@ -37,7 +37,7 @@ class Program(ExportedNotebook):
             _root(self._options.root, path.parent, notebook_folder),
             own_folder=path.parent / folder,
             project=self._project,
-            modules=LocalModules(),
+            modules=set(),
             on_loaded=self._after_loading,
         )
 

@@ -47,33 +47,24 @@ class Calls:
         self.hosts: list[Host] = []
         """Those that are serving the collection. The last stands in for work that no host asked for."""
 
-    def start(
-        self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None, awaits: bool = False
-    ) -> "Call[T]":
-        """`owner` is what a call that never ends is counted against, if not its subject.
-
-        `awaits` promises that the caller awaits the outcome, and so leaves its event loop free for the work.
-        """
+    def new(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> "Call[T]":
+        """`owner` is what a call that never ends is counted against, if not its subject."""
         counted_as = owner or subject
         if self._stuck.get(counted_as, 0) >= MOST_STUCK_CALLS:
             raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
         host = HOST.get() or next(iter(self.hosts[-1:]), None)
-        if host and host.thread == threading.get_ident() and not awaits:
-            host = replace(host, loop=None)
         return Call(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}), host)
 
 
 class Call(Generic[T]):
-    """Work that starts at once on a thread of its own. Whatever goes wrong comes back as a `RequestError`."""
+    """Work that runs on a thread of its own once it is waited for. Whatever goes wrong is a `RequestError`."""
 
     def __init__(
         self, subject: str, work: Callable[[], T], seconds: float, count_stuck: Callable[[int], None], host: Host | None
     ) -> None:
-        self._count_stuck = count_stuck
+        self._count_stuck, self._host = count_stuck, host
         self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
-        self._context = contextvars.copy_context()
-        if host:
-            self._context.run(HOST.set, host)
+        self._context, self._outer = contextvars.copy_context(), _current.get()
         self._deadline = time.monotonic() + self._seconds
         self._outcome: Future[Outcome] = Future()
         self._outcome.set_running_or_notify_cancel()  # So that a client who gives up cannot cancel it.
@@ -86,7 +77,8 @@ class Call(Generic[T]):
 
         It says so in words, since it may belong to another export's copy of these classes.
         """
-        self._outer = _current.get()
+
+    def _start(self) -> None:
         try:
             inbox = _idle.pop()
         except IndexError:
@@ -100,6 +92,9 @@ class Call(Generic[T]):
         return self._ended or self._abandoned
 
     def result(self) -> T:
+        if self._host and self._host.thread == threading.get_ident():
+            self._host = replace(self._host, loop=None)
+        self._start()
         try:
             wait([self._outcome], self._seconds)
         finally:
@@ -107,6 +102,7 @@ class Call(Generic[T]):
         return self._value()
 
     async def outcome(self) -> T:
+        self._start()
         # If the client gives up first, the timer stays, so that the work still meets its deadline.
         timer = asyncio.get_running_loop().call_later(self._seconds, self._abandon)
         await asyncio.wrap_future(self._outcome)
@@ -127,6 +123,7 @@ class Call(Generic[T]):
             try:
                 self._thread = threading.get_ident()
                 self._context.run(_current.set, self)
+                self._context.run(HOST.set, self._host)
                 try:
                     value = self._context.run(self._work)
                 finally:

@@ -50,10 +50,6 @@ def query(sql: str):
     return str(DATABASE.execute(sql).fetchall())
 
 @kit.prompt
-def setting(key: str = "PATH"):
-    return os.environ[key] and "Set."
-
-@kit.prompt
 def misspelt(where: suggest(["caf\\udce9"])):
     if where == "error":
         raise InvalidArgument("No caf\\udce9.", {"caf\\udce9": ("caf\\udce9", sys)})
@@ -140,21 +136,6 @@ def test_an_object_tied_to_its_thread_gets_its_fix(client, server):
     assert refusal(client.text, "query", sql="select 1") == (-32603, "Prompt 'query' failed: ProgrammingError")
     assert "open it inside the function" in log_of(server)
     assert client.text("plain", how="well") == "fine"
-
-
-def test_an_unset_environment_variable_gets_its_fix(client, server):
-    assert refusal(client.text, "setting", key="NEVER_SET") == (-32603, "Prompt 'setting' failed: KeyError")
-    assert "The environment variable 'NEVER_SET' is not set. Set it" in log_of(server)
-    assert "__getitem__" not in log_of(server)
-    refusal(client.text, "plain", how="raise")
-    assert "hunter2' is not set" not in log_of(server)
-
-
-def test_a_key_error_is_reported_when_the_environment_was_replaced_by_a_dict(kit, monkeypatch):
-    kit.prompt(name="p")(lambda: {}["absent"])
-    with monkeypatch.context() as patch, pytest.raises(RequestError, match="failed: KeyError"):
-        patch.setattr("os.environ", {})
-        kit.get("p")
 
 
 def test_text_that_is_not_unicode_is_replaced_wherever_it_stands(client):

@@ -69,14 +69,11 @@ def _without_outer_quotes(annotation: Any) -> Any:
     """`"date" | None` is a type to a checker, but Python cannot evaluate it."""
     if not (isinstance(annotation, str) and "|" in annotation):
         return annotation
-    return ast.unparse(_Unquoting().visit(ast.parse(annotation.strip(), mode="eval")))
-
-
-class _Unquoting(ast.NodeTransformer):
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        if isinstance(node.op, ast.BitOr):
-            node.left, node.right = map(_unquoted, (node.left, node.right))
-        return self.generic_visit(node)
+    tree = ast.parse(annotation.strip(), mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+            node.left, node.right = _unquoted(node.left), _unquoted(node.right)
+    return ast.unparse(tree)
 
 
 def _unquoted(node: ast.expr) -> ast.expr:

@@ -6,31 +6,21 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from inspect import Parameter
 from types import FunctionType, MethodType
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from ..errors import DefinitionError
 from ..workers import awaited
 
 _STARRED = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 _CACHED = type(cache(len))
-_MOST_LAYERS = 100
-_CONTEXTS = ("Context", "ServerRequestContext", "_CurrentContext", "_OptionalCurrentContext")
-NO_CONTEXT = (
-    "The kit passes no Context, and no client can send one. Remove it. "
-    "For the caller, use get_access_token() from mcp.server.auth.middleware.auth_context. "
-    'For one of the host\'s resources, use embed("URI"). '
-    "For what the host's lifespan opened, keep it in a variable that both can reach."
-)
 # Python 3.14 evaluates all annotations here, the return type too. 3 is FORWARDREF, which lets a name be missing.
 _LENIENTLY: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
 
 
 def layers(function: Any) -> list[Any]:
     """The callable, then what it calls, down to the function that the author wrote."""
-    found = [function]
-    while len(found) < _MOST_LAYERS and (inner := _inner(found[-1])) is not None:
-        found.append(inner)
-    return found
+    inner = _inner(function)
+    return [function] if inner is None else [function, *layers(inner)]
 
 
 def _inner(function: Any) -> Any:
@@ -132,30 +122,15 @@ def named_parameters(function: Callable[..., Any]) -> list[Parameter]:
     return [each for each in parameters if each.kind not in _STARRED]
 
 
-def check_callable(function: Callable[..., Any], parameters: Iterable[Parameter]) -> None:
-    for parameter in parameters:
-        if is_context(parameter.annotation) or is_context(type(parameter.default)):
-            raise DefinitionError(f"{name_of(function)}() takes {parameter.name!r} as a Context. {NO_CONTEXT}")
-    # A cache hands out the same coroutine or generator each time, and the first request uses it up.
+def check_callable(function: Callable[..., Any]) -> None:
+    """A cache hands out the same coroutine or generator each time, and the first request uses it up."""
+    kinds = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
     for each in layers(function):
-        if isinstance(each, _CACHED) and _gives_once(each.__wrapped__):
+        if isinstance(each, _CACHED) and any(is_one(each.__wrapped__) for is_one in kinds):
             raise DefinitionError(
                 f"{name_of(function)}() is async or yields, so its cache would keep a result that can be read only "
                 "once. Remove the cache, or move it to a plain function that this one calls."
             )
-
-
-def is_context(annotation: Any) -> bool:
-    """Whether the SDK or FastMCP would fill it. Told by name, since FastMCP may be missing, and is slow to import."""
-    kind = get_origin(annotation) or annotation
-    bases = kind.__mro__ if isinstance(kind, type) else ()
-    is_one = any(each.__name__ in _CONTEXTS and each.__module__.startswith(("mcp.", "fastmcp.")) for each in bases)
-    return is_one or any(map(is_context, get_args(annotation)))
-
-
-def _gives_once(function: Any) -> bool:
-    kinds = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
-    return any(is_one(function) for is_one in kinds)
 
 
 def call_by_name(

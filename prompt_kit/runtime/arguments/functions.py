@@ -1,34 +1,24 @@
 """Reads the declarations and descriptions off an author's function."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
 from datetime import date, time, timedelta
 from enum import Enum, EnumType
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from numbers import Number
 from pathlib import PurePath
 from types import NoneType
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import BaseModel
 
 from ..errors import DefinitionError
 from .annotations import Annotations
-from .callables import (
-    call_by_name,
-    check_callable,
-    docstrings_of,
-    layers,
-    name_of,
-    parameters_of,
-)
+from .callables import call_by_name, check_callable, docstrings_of, layers, name_of, parameters_of
 from .docstrings import read_docstring
 from .signature import declare
 from .value_types import read_type
-
-T = TypeVar("T")
 
 _SINGLE_VALUES = (str, Number, NoneType, Enum, date, time, timedelta, PurePath, UUID)
 _CAN_BE_TYPED = (*_SINGLE_VALUES, list, tuple, set, frozenset, dict, BaseModel)
@@ -39,7 +29,7 @@ class AuthorFunction:
         self.function = function
         self.name = name_of(function)
         self._parameters = self._open_parameters()
-        check_callable(function, self._parameters)
+        check_callable(function)
         docstrings = [read_docstring(text) for text in dict.fromkeys(docstrings_of(function))]
         self.description = next((each.description for each in docstrings if each.description), None)
         described = {name: text for each in reversed(docstrings) for name, text in each.arguments.items()}
@@ -49,27 +39,14 @@ class AuthorFunction:
         }
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        return self.with_current_types(call_by_name, self.function, self._parameters, dict(values), [])
+        return call_by_name(self.function, self._parameters, dict(values), [])
 
-    def with_current_types(self, work: Callable[..., T], *arguments: Any) -> T:
-        """For whatever gives this function's values to the author's code, as its sources get them too."""
-        self._refuse_reloaded_types()
-        try:
-            return work(*arguments)
-        except Exception as error:
-            for each in filter(_has_a_successor, self._enums):
-                error.add_note(f"{each.__name__} was defined again after {self.name}() was. {self._rerun(each)}")
-            raise
-
-    def _refuse_reloaded_types(self) -> None:
+    def refuse_reloaded_types(self) -> None:
         """%autoreload leaves an Enum with two sets of members, so that `tone is Tone.WARM` can be quietly false."""
         for each in self._enums:
             if set(map(type, each.__members__.values())) - {each}:
-                raise DefinitionError(f"{each.__name__} was reloaded after {self.name}() took it. {self._rerun(each)}")
-
-    def _rerun(self, enum: EnumType) -> str:
-        imports = "" if enum.__module__ == "__main__" else f"the cell that imports {enum.__name__}, and then "
-        return f"Run again {imports}the cell that defines {self.name}()."
+                fix = f"Run again the cell that imports {each.__name__}, and then the cell that defines {self.name}()."
+                raise DefinitionError(f"{each.__name__} was reloaded after {self.name}() took it. {fix}")
 
     @cached_property
     def _enums(self) -> list[EnumType]:
@@ -80,10 +57,8 @@ class AuthorFunction:
         try:
             parameters = parameters_of(self.function)
         except ValueError as error:
-            fix = "Check the values given to partial(), or call it from a function of your own."
-            if any(isinstance(each, partial) for each in layers(self.function)):
-                raise DefinitionError(f"{self.name}() cannot take the values that it is given. {fix}") from None
-            raise DefinitionError(f"{self.name}() has no parameters to read: {error}. Call it from a def.") from None
+            fix = "Check any values given to partial(), or call it from a function of your own."
+            raise DefinitionError(f"The parameters of {self.name}() cannot be read: {error}. {fix}") from None
         given = {name for each in layers(self.function) if isinstance(each, partial) for name in each.keywords}
         return [each for each in parameters if each.name not in given or isinstance(each.default, _CAN_BE_TYPED)]
 
@@ -100,10 +75,3 @@ class AuthorFunction:
         if description and not read_type(annotation).description:
             annotation = Annotated[annotation, description]
         return annotation if parameter.default is parameter.empty else (annotation, parameter.default)
-
-
-def _has_a_successor(enum: EnumType) -> bool:
-    """Whether its name now stands for another class, as after its cell is run again."""
-    path = enum.__qualname__.split(".")
-    current = reduce(lambda holder, name: getattr(holder, name, None), path, sys.modules.get(enum.__module__))
-    return isinstance(current, EnumType) and current is not enum

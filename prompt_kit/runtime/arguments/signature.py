@@ -12,7 +12,7 @@ from ..errors import DefinitionError, ErrorKind, InvalidArgument
 from ..hints import hint, quoted, some_of
 from ..text import Json, as_typed, without_none
 from ..workers import awaited
-from .callables import check_callable, named_parameters
+from .callables import check_callable
 from .ranking import MOST_VALUES, best_matches, completion
 from .sources import Source
 from .value_types import InvalidValue, NoChoices, ValueType, read_type
@@ -29,7 +29,7 @@ def later(function: Callable[[], Any]) -> Any:
     """In `add_template`: a default, a global or a declaration that is computed for each request."""
     if not callable(function):
         raise DefinitionError("later() takes a function, as in later(date.today) or later(lambda: LIMIT).")
-    check_callable(function, named_parameters(function))
+    check_callable(function)
     return Later(function)
 
 

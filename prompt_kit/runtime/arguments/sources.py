@@ -38,7 +38,7 @@ class Source:
         self.function: Callable[..., Any] | None = None
         if callable(origin) and not isinstance(origin, EnumType):
             self.function = origin
-            check_callable(origin, self._parameters)
+            check_callable(origin)
         elif search:
             raise DefinitionError("search=True needs a function, which gets the typed text.")
         elif isinstance(origin, str | bytes) or not isinstance(origin, Iterable):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import EnumType
 from functools import cached_property, lru_cache, reduce
 from types import NoneType, UnionType
-from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -17,7 +17,6 @@ from ..errors import DefinitionError
 from ..hints import nearest, quoted, some_of
 from ..spelling import composed, folded
 from ..text import as_typed
-from .callables import NO_CONTEXT, is_context
 from .sources import Files, Source
 
 
@@ -31,6 +30,12 @@ Text = Annotated[str, _Multiline()]
 
 _SEQUENCES = {list: list, Sequence: list, set: set, frozenset: frozenset, tuple: tuple}
 _BOOLEANS = Source(["true", "false"], closed=False)
+_NO_CONTEXT = (
+    "The kit passes no Context, and no client can send one. Remove it. "
+    "For the caller, use get_access_token() from mcp.server.auth.middleware.auth_context. "
+    'For one of the host\'s resources, use embed("URI"). '
+    "For what the host's lifespan opened, keep it in a variable that both can reach."
+)
 
 
 class InvalidValue(Exception):
@@ -198,7 +203,7 @@ def read_type(annotation: Any) -> ValueType:
         found.enums = [base] if isinstance(base, EnumType) else []
         base = Any
     elif isinstance(origin, type) and origin in _SEQUENCES and (origin is not tuple or parts[1:] in ((), (...,))):
-        found.item = read_type(_as_reference(parts[0]) if parts else str)
+        found.item = read_type(parts[0] if parts else str)
         found.item.is_only_members &= found.source is None
         found.item.source, found.source = found.source or found.item.source, None
         found.enums = found.item.enums
@@ -209,12 +214,10 @@ def read_type(annotation: Any) -> ValueType:
         found.source = found.source or _BOOLEANS
     elif base is Any:
         base = str
-    elif is_context(base):
-        raise DefinitionError(NO_CONTEXT)
+    elif is_context(origin):
+        raise DefinitionError(_NO_CONTEXT)
     elif isinstance(base, Files):
         raise DefinitionError("files(...) is a source, not a type. Write one_of(files(...)) or suggest(files(...)).")
-    elif isinstance(base, ForwardRef):
-        raise DefinitionError(f"{base.__forward_arg__!r} is not a type. Write it without the quotes.")
     elif not (isinstance(base, type) or get_origin(base) or hasattr(base, "__supertype__")):
         shown = getattr(base, "__name__", None) or f"{base!r:.60}"
         raise DefinitionError(f"{shown} is not a type. Use one such as str or int; for choices, one_of(...).")
@@ -222,9 +225,10 @@ def read_type(annotation: Any) -> ValueType:
     return found
 
 
-def _as_reference(part: Any) -> Any:
-    """`list["date"]` keeps its string, where `Optional["date"]` makes a reference of it."""
-    return ForwardRef(part) if isinstance(part, str) and part.isidentifier() else part
+def is_context(kind: Any) -> bool:
+    """Whether the SDK or FastMCP would fill it. Told by name, since FastMCP may be missing, and is slow to import."""
+    bases = kind.__mro__ if isinstance(kind, type) else ()
+    return any(each.__name__.endswith("Context") and each.__module__.startswith(("mcp.", "fastmcp.")) for each in bases)
 
 
 def _union(parts: list[ValueType], base: Any, found: ValueType) -> ValueType:

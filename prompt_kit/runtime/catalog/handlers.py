@@ -38,17 +38,15 @@ class Handlers:
 
         `timeout` lowers the limit on a render, for this request alone.
         """
-        started = self._start(method, params or {}, timeout)
-        return started.result() if isinstance(started, Call) else started
+        answer = self._answer_or_call(method, params or {}, timeout)
+        return answer.result() if isinstance(answer, Call) else answer
 
     async def answer(self, method: str, params: Json) -> Json:
         """The same, without holding up the event loop."""
-        started = self._start(method, params, awaits=True)
-        return await started.outcome() if isinstance(started, Call) else started
+        answer = self._answer_or_call(method, params)
+        return await answer.outcome() if isinstance(answer, Call) else answer
 
-    def _start(
-        self, method: str, params: Json, timeout: float = math.inf, *, awaits: bool = False
-    ) -> Json | Call[Json]:
+    def _answer_or_call(self, method: str, params: Json, timeout: float = math.inf) -> Json | Call[Json]:
         limits = self.registry.limits
         size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
         if size > limits.argument_bytes:
@@ -61,10 +59,9 @@ class Handlers:
                 raise reply_for(error, self._subject(method, params)) from None
         seconds = limits.completion_seconds if method == "completion/complete" else min(limits.render_seconds, timeout)
         resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
+        owner = resource.uri if resource else None
         work = partial(self._answer, method, params)
-        return self.registry.calls.start(
-            self._subject(method, params), work, seconds, owner=resource.uri if resource else None, awaits=awaits
-        )
+        return self.registry.calls.new(self._subject(method, params), work, seconds, owner=owner)
 
     def _subject(self, method: str, params: Json) -> str:
         if method == "prompts/get":
@@ -100,18 +97,16 @@ class Handlers:
         return {"completion": self._target(params["ref"]).complete(argument["name"], argument["value"], others)}
 
     def signature_of(self, name_or_uri: str) -> Signature:
-        return self.start_signature(name_or_uri).result()
+        return self.signature_call(name_or_uri).result()
 
-    def start_signature(self, name_or_uri: str, *, awaits: bool = False) -> Call[Signature]:
+    def signature_call(self, name_or_uri: str) -> Call[Signature]:
         """For forms and checks. A declaration can run author code, so this is guarded like a request."""
-        work = partial(self._signature, reference(name_or_uri))
-        return self.registry.calls.start(
-            quoted(name_or_uri), work, self.registry.limits.completion_seconds, awaits=awaits
-        )
 
-    def _signature(self, ref: Json) -> Signature:
-        target = self._target(ref)
-        return target.signature() if isinstance(target, Prompt) else target.signature
+        def work() -> Signature:
+            target = self._target(reference(name_or_uri))
+            return target.signature() if isinstance(target, Prompt) else target.signature
+
+        return self.registry.calls.new(quoted(name_or_uri), work, self.registry.limits.completion_seconds)
 
     def _target(self, ref: Json) -> Prompt | Resource:
         if ref["type"] == "ref/prompt":

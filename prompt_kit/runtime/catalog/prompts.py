@@ -160,13 +160,8 @@ class FunctionPrompt(Prompt):
 
     def signature(self) -> Signature:
         self._signature = self._signature or Signature(self.label, self.function.declarations)
+        self.function.refuse_reloaded_types()
         return self._signature
-
-    def bind(self, given: Mapping[str, str]) -> dict[str, Any]:
-        return self.function.with_current_types(super().bind, given)
-
-    def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
-        return self.function.with_current_types(super().complete, name, typed, others)
 
     def messages(self, values: dict[str, Any], composer: Composer) -> list[Json]:
         return list(composer.messages(self.function(values)))

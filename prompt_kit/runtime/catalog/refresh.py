@@ -12,7 +12,7 @@ from ..templates.template import Template
 from ..text import Json
 from ..workers import Call
 from .prompts import Prompt, TemplatePrompt
-from .registry import CAUSE, SERVED_KINDS, Cause, Key, Kind, Registry
+from .registry import SERVED_KINDS, Key, Kind, Registry
 from .resources import Resource
 
 Definitions = dict[Key, tuple[Any, Any]]
@@ -80,7 +80,7 @@ class Refresher:
 
     async def renew(self) -> None:
         try:
-            made = await self._ask(awaits=True).outcome()
+            made = await self._ask().outcome()
         except RequestError as error:
             self._log_once(error)
         else:
@@ -100,9 +100,9 @@ class Refresher:
     def _is_current(self) -> bool:
         return self._registry.refreshers.get(self._name) is self
 
-    def _ask(self, *, awaits: bool = False) -> Call[Definitions]:
+    def _ask(self) -> Call[Definitions]:
         seconds = self._registry.limits.render_seconds
-        return self._registry.calls.start(f"Refreshing with {self._name}()", self._adopt, seconds, awaits=awaits)
+        return self._registry.calls.new(f"Refreshing with {self._name}()", self._adopt, seconds)
 
     def _adopt(self) -> Definitions:
         returned = self._produce()
@@ -127,10 +127,10 @@ class Refresher:
             if other is not earlier and not is_another_refreshers:
                 self._registry.hidden[kind, name] = other
             if visible != visible_before or not is_another_refreshers:  # Or the two would take turns for ever.
-                _because("refreshed", self._registry.put, kind, name, definition)
+                self._registry.put(kind, name, definition, "refreshed")
         for (kind, name), (definition, _) in before.items():
             if (kind, name) not in made:
-                _because("let go", self._let_go, kind, name, definition)
+                self._let_go(kind, name, definition)
 
     def _refreshed(self, key: Key) -> list[Any]:
         """What the other refreshers hold under that name."""
@@ -144,17 +144,9 @@ class Refresher:
         if self._registry.table(kind).get(name) is not definition:
             return
         if successor:
-            self._registry.put(kind, name, successor)
+            self._registry.put(kind, name, successor, "let go")
         else:
-            self._registry.remove(name, kind)
-
-
-def _because(cause: Cause, change: Callable[..., None], *arguments: Any) -> None:
-    token = CAUSE.set(cause)
-    try:
-        change(*arguments)
-    finally:
-        CAUSE.reset(token)
+            self._registry.remove(name, kind, "let go")
 
 
 def _as_clients_see_it(definition: Prompt | Resource | Template) -> Any:

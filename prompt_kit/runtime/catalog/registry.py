@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Literal, Protocol
@@ -24,7 +23,6 @@ Kind = Literal["prompt", "resource", "partial", "refresher"]
 Key = tuple[Kind, str]
 Cause = Literal["author", "refreshed", "let go"]
 """The last two are a refresh function's: it returned the definition, or no longer does."""
-CAUSE: ContextVar[Cause] = ContextVar("cause", default="author")
 _versions = itertools.count()
 
 
@@ -57,7 +55,7 @@ class Change:
     kind: Kind
     name: str
     removed: bool = False
-    cause: Cause = field(default_factory=CAUSE.get)
+    cause: Cause = "author"
 
 
 class RefreshJob(Protocol):
@@ -96,9 +94,9 @@ class Registry:
         """What a client can ask for."""
         return [(kind, name) for kind in LISTED_KINDS for name, each in sorted(self.table(kind).items()) if each.public]
 
-    def put(self, kind: Kind, name: str, definition: Any) -> None:
+    def put(self, kind: Kind, name: str, definition: Any, cause: Cause = "author") -> None:
         self.table(kind)[name] = definition
-        self._tell(Change(kind, name))
+        self._tell(Change(kind, name, cause=cause))
 
     def add_prompt(self, prompt: Prompt) -> None:
         if self.checks_at_once:
@@ -115,12 +113,12 @@ class Registry:
             _ = template.compiled
         self.put("partial", name, template)
 
-    def remove(self, name: str, kind: Kind | None = None) -> Kind:
+    def remove(self, name: str, kind: Kind | None = None, cause: Cause = "author") -> Kind:
         for each in [kind] if kind else KINDS:
             if definition := self.table(each).pop(name, None):
                 if each == "refresher":
                     definition.retire()
-                self._tell(Change(each, name, removed=True))
+                self._tell(Change(each, name, removed=True, cause=cause))
                 return each
         known = [known for _, known in self.defined()]
         raise DefinitionError(f"There is no prompt, resource or partial {name!r}. {hint(name, known, 'definitions')}")

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -96,15 +95,19 @@ class Resource:
         for name, text in given.items():
             if self._could_escape(name, text):
                 raise _escape_refusal(name, text)
-        return self.function.with_current_types(self.signature.bind, given) if self.function else {}
+        return self._current_signature().bind(given)
+
+    def _current_signature(self) -> Signature:
+        if self.function:
+            self.function.refuse_reloaded_types()
+        return self.signature
 
     def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
         source = self.signature.argument(name).type.completer
         if source and source.search and self._could_escape(name, typed):
             return completion([], 0)
         others = {other: text for other, text in others.items() if not self._could_escape(other, text)}
-        work = partial(self.signature.complete, name, typed, others)
-        return self.function.with_current_types(work) if self.function else work()
+        return self._current_signature().complete(name, typed, others)
 
     def _could_escape(self, name: str, text: str) -> bool:
         """Whether, as a path, it could leave its folder. Asked before any source or validator of the author sees it."""

@@ -31,7 +31,7 @@ def set_aside_namesakes(finder: FolderFinder) -> dict[str, ModuleType]:
     specs = filter(None, map(finder.find_spec, finder.names or ()))
     loaded = ((spec, getattr(sys.modules.get(spec.name), "__file__", None)) for spec in specs)
     others = {spec.name for spec, file in loaded if file and Path(file).resolve() != Path(spec.origin or "").resolve()}
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in others}
+    return forget_modules(others)
 
 
 def settle_import_path() -> None:
@@ -39,16 +39,9 @@ def settle_import_path() -> None:
     sys.path[:] = [str(Path(entry).absolute()) for entry in sys.path]
 
 
-class LocalModules:
-    def __init__(self) -> None:
-        self._used: set[str] = set()
-
-    def forget(self, names: Sequence[str]) -> None:
-        """Each notebook had its own copy of these in its kernel, so an earlier notebook's must not be found."""
-        shared = self._used.intersection(names)
-        for name in [name for name in sys.modules if name.partition(".")[0] in shared]:
-            del sys.modules[name]
-        self._used.update(names)
+def forget_modules(names: set[str]) -> dict[str, ModuleType]:
+    """Takes them and their submodules out of `sys.modules`, and returns them."""
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in names}
 
 
 @contextmanager

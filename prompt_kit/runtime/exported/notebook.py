@@ -19,7 +19,7 @@ from .dotenv_search import searching_from_working_folder
 from .frozen import thaw
 from .local_modules import (
     FolderFinder,
-    LocalModules,
+    forget_modules,
     set_aside_namesakes,
     settle_import_path,
     standing_in_for_the_kit,
@@ -34,10 +34,13 @@ class ExportedNotebook:
         *,
         own_folder: Path,
         project: Folder,
-        modules: LocalModules,
+        modules: set[str],
         on_loaded: Callable[["ExportedNotebook"], None],
     ) -> None:
-        """`own_folder` holds the export's attached files and frozen values, which stay the same under another root."""
+        """`own_folder` holds the export's attached files and frozen values, which stay the same under another root.
+
+        `modules` names the local modules of the notebooks so far.
+        """
         self._folder = folder = Folder(root)
         self._own_folder, self._modules, self._on_loaded = own_folder, modules, on_loaded
         settle_import_path()
@@ -80,7 +83,8 @@ class ExportedNotebook:
 
     def use_local_modules(self, *names: str) -> None:
         """They run anew for this notebook, and what they import from prompt_kit is this notebook's."""
-        self._modules.forget(names)
+        forget_modules(self._modules.intersection(names))  # Each notebook had its own copy in its kernel.
+        self._modules.update(names)
         self.finder.names = names
         sys.meta_path.insert(0, self.finder)
         self.borrowed.callback(sys.modules.update, set_aside_namesakes(self.finder))

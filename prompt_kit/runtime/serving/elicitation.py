@@ -52,7 +52,7 @@ async def _with_answer(handlers: Handlers, params: Json) -> tuple[_Progress, boo
     response = (params.get("inputResponses") or {}).get(_KEY) or {}
     is_declined = response.get("action") in ("decline", "cancel")
     content = as_arguments(response.get("content") or {}) if response.get("action") == "accept" else {}
-    signature = await handlers.start_signature(params["name"], awaits=True).outcome()
+    signature = await handlers.signature_call(params["name"]).outcome()
     given = params.get("arguments") or {}
     asked, offered = signature.missing(given), content | earlier.answers
     unanswered = signature.missing(offered)
@@ -63,7 +63,7 @@ async def _with_answer(handlers: Handlers, params: Json) -> tuple[_Progress, boo
 
 async def _question(handlers: Handlers, params: Json) -> Json | None:
     name, given = params["name"], params.get("arguments") or {}
-    signature = await handlers.start_signature(name, awaits=True).outcome()
+    signature = await handlers.signature_call(name).outcome()
     missing = signature.missing(given)
     if not missing:
         return None  # The error came from a prompt that this one asked for.

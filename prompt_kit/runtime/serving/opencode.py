@@ -74,7 +74,7 @@ async def answer_opencode(handlers: Handlers, params: Json, get: Get, serving: S
             return _refusal(name, f"{_COULD_RUN} {_NEEDS_TOOLS}")
     prompt = handlers.registry.prompts[name]
     try:
-        arguments = list((await handlers.start_signature(name, awaits=True).outcome()).arguments.values())
+        arguments = list((await handlers.signature_call(name).outcome()).arguments.values())
         if not has_real_values and (not arguments or _only_fills_in(prompt, arguments)):
             result = await get(params)
             messages = result["messages"]

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -27,23 +26,16 @@ LAST_REPLIES_SECONDS = 1.0
 """How long open requests get once the server is stopping. Clients wait about two seconds before they kill."""
 
 
-@dataclass(frozen=True)
-class Identity:
-    """What a server tells clients about itself."""
-
-    name: str
-    version: str
-    instructions: str | None
-
-
 class KitServer(Server[Any]):
-    def __init__(self, handlers: Handlers, identity: Identity, serving: Serving, *, stateless: bool = False) -> None:
+    def __init__(
+        self, handlers: Handlers, serving: Serving, *, name: str, version: str, instructions: Any, stateless: bool
+    ) -> None:
         bus = InMemorySubscriptionBus()
         self.listeners = ListenHandler(bus)
         super().__init__(
-            encodable(str(identity.name)),
-            version=encodable(str(identity.version)),
-            instructions=encodable(as_text(identity.instructions)) or None,
+            encodable(str(name)),
+            version=encodable(str(version)),
+            instructions=encodable(as_text(instructions)) or None,
             lifespan=self._lifespan,
             on_subscriptions_listen=self._listen,
             # No argument is mirrored in a header. The SDK would list every tool on each call to find that out.

@@ -32,8 +32,8 @@ class Tools:
     async def answer(self, method: str, params: Json) -> Json:
         try:
             if method == "tools/list":
-                return await self._registry.calls.start(
-                    method, self._list, self._registry.limits.render_seconds, awaits=True
+                return await self._registry.calls.new(
+                    method, self._list, self._registry.limits.render_seconds
                 ).outcome()
             return await self._call(params["name"], params.get("arguments") or {})
         except RequestError as error:

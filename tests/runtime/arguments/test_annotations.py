@@ -99,12 +99,6 @@ QUESTIONS = [
 ]
 
 
-def test_an_enum_from_a_cell_that_ran_again_is_named(notebook):
-    notebook.run(TONES.format(""), GREET, TONES.format(""))
-    for question in QUESTIONS:
-        assert "Run again the cell that defines greet()." in notebook.fails(question)
-
-
 def test_a_reloaded_enum_is_named_until_its_cells_have_run_again(fresh_kernel, folder):
     module, importing = folder / "tones.py", "from tones import Tone, WORDS"
     module.write_text(TONES.format(""))

@@ -131,7 +131,7 @@ def test_the_name_is_that_of_the_function_or_class(kit):
 
 
 def test_a_partial_with_too_many_values_is_refused(kit):
-    with pytest.raises(DefinitionError, match=r"letter\(\) cannot take the values"):
+    with pytest.raises(DefinitionError, match=r"letter\(\) cannot be read.*partial"):
         kit.prompt(partial(letter, 1, 2, 3))
 
 

@@ -4,12 +4,11 @@ from typing import Annotated, Any, Literal, Optional
 
 import fastmcp
 import pytest
-from fastmcp.dependencies import CurrentContext
 from mcp.server import ServerRequestContext
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel
 
-from prompt_kit import later, one_of, suggest
+from prompt_kit import one_of
 from prompt_kit.runtime.errors import DefinitionError
 
 Alias = Context[dict, Any]
@@ -37,9 +36,6 @@ QUOTED = [
 USES = {
     "prompt": lambda kit, function: kit.prompt(function),
     "resource": lambda kit, function: kit.resource("a://b")(function),
-    "source": lambda kit, function: one_of(function),
-    "search": lambda kit, function: suggest(function, search=True),
-    "later": lambda kit, function: later(function),
 }
 
 
@@ -50,8 +46,7 @@ def test_it_is_refused_with_what_to_use(kit, use, annotation):
         return ""
 
     function.__annotations__["ctx"] = annotation
-    kit._registry.checks_at_once = False  # As in an export that a host adds prompts to.
-    with pytest.raises(DefinitionError, match=r"function\(\) takes 'ctx'.*Context.*get_access_token\(\).*embed"):
+    with pytest.raises(DefinitionError, match=r"'ctx'.*Context.*get_access_token\(\).*embed"):
         USES[use](kit, function)
 
 
@@ -66,9 +61,7 @@ def test_so_is_one_in_quotes(kit, use, annotation):
         USES[use](kit, function)
 
 
-def test_so_is_fastmcps_default_and_a_templates_argument(kit):
-    with pytest.raises(DefinitionError, match="get_access_token"):
-        kit.prompt(name="p")(lambda ctx=CurrentContext(): "")  # noqa: B008
+def test_so_is_a_templates_argument(kit):
     with pytest.raises(DefinitionError, match=r"Argument 'ctx'.*get_access_token"):
         kit.add_template("p", "{{ ctx }}", arguments={"ctx": Context | None})
 

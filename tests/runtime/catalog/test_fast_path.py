@@ -20,8 +20,8 @@ class Unusual(Enum):
 
 @pytest.fixture
 def takes_a_worker(kit, monkeypatch):
-    started, start = [], workers.Calls.start
-    monkeypatch.setattr(workers.Calls, "start", lambda *given, **options: started.append(1) or start(*given, **options))
+    started, start = [], workers.Calls.new
+    monkeypatch.setattr(workers.Calls, "new", lambda *given, **options: started.append(1) or start(*given, **options))
 
     def ask(template, x="a", **options):
         kit.add_partial("part", "A")
