@@ -161,9 +161,9 @@ class Collection:
 
     def add_to(self, server: Any) -> None:
         """Adds the collection to an MCPServer or a FastMCP server, which keeps its own prompts and completions."""
-        from .serving.hosts import mount
+        from .serving.hosts import Mounted
 
-        mount(self._handlers, server)
+        Mounted(self._handlers, server)  # The host keeps it.
 
     def get(self, name: str, /, **arguments: Any) -> PromptResult:
         """The result that a client gets for these arguments."""

@@ -1,21 +1,26 @@
 """What author code has of the server that `add_to` put its collection in."""
 
 import asyncio
+import base64
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from .text import Json
 
+Part = tuple[str | bytes, str | None]
+"""A resource's content, and its type."""
+
+
+def part_of(contents: Json) -> Part:
+    return contents["text"] if "text" in contents else base64.b64decode(contents["blob"]), contents["mimeType"]
+
 
 class HostResources(Protocol):
     """Each method gives None for a URI that the host does not have."""
 
-    async def read(self, uri: str) -> list[Json] | None:
-        """The contents, as they go on the wire."""
+    async def read(self, uri: str) -> list[Part] | None: ...
 
     async def listing(self, uri: str) -> Json | None:
         """The entry of the resource, or of the template that matches."""
@@ -29,14 +34,6 @@ class Host:
     loop: asyncio.AbstractEventLoop | None = field(default_factory=asyncio.get_running_loop)
     """None while that loop is itself waiting for the work at hand."""
     thread: int = field(default_factory=threading.get_ident)
-
-    @contextmanager
-    def asking(self) -> Iterator[None]:
-        reset = HOST.set(self)
-        try:
-            yield
-        finally:
-            HOST.reset(reset)
 
 
 HOST: ContextVar[Host | None] = ContextVar("host", default=None)

@@ -1,6 +1,5 @@
 """Turns the parts of one result into the protocol's messages."""
 
-import base64
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -130,8 +129,8 @@ def _hosts_contents(resources: HostResources, uri: str) -> ResourceContents | No
         return None
     if len(parts) != 1:
         raise Fault(f"the host's {quoted(uri)} has {len(parts)} parts. Only a resource of one can be attached.")
-    data = parts[0]["text"] if "text" in parts[0] else base64.b64decode(parts[0]["blob"])
-    return ResourceContents(uri, parts[0].get("mimeType") or mime_for(uri, data), data)
+    data, mime = parts[0]
+    return ResourceContents(uri, mime or mime_for(uri, data), data)
 
 
 def _hosts_listing(resources: HostResources, uri: str) -> Json | None:

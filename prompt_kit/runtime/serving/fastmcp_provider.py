@@ -1,50 +1,39 @@
 """A collection as a FastMCP provider. It is imported only when `add_to` is given a FastMCP server."""
 
-import base64
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from fastmcp import FastMCP
 from fastmcp.exceptions import DisabledError, NotFoundError, ResourceError
-from fastmcp.prompts.base import (
-    InputRequiredPromptResult,
-    Message,
-    Prompt,
-    PromptResult,
-)
-from fastmcp.resources import (
-    Resource,
-    ResourceContent,
-    ResourceResult,
-    ResourceTemplate,
-)
+from fastmcp.prompts.base import InputRequiredPromptResult, Message, Prompt, PromptResult
+from fastmcp.resources import Resource, ResourceContent, ResourceResult, ResourceTemplate
 from fastmcp.server.providers import Provider
 from mcp import types
 from pydantic import Field
 
-from ..catalog.handlers import Handlers
-from ..host import Host, HostResources
+from ..catalog.registry import Registry
+from ..host import Part, part_of
 from ..text import Json
-from .host_resources import as_json
-from .opencode import without_commands
-from .replies import REQUEST, Context, respond
+from .replies import REQUEST, as_json
+
+Answer = Callable[[str, Json], Awaitable[Json]]
 
 
 class FastResources:
     """A FastMCP server's resources, behind its middleware and its checks on access."""
 
-    def __init__(self, host: FastMCP[Any], _request: Context | None) -> None:
-        self._host = host  # It finds the request by itself.
+    def __init__(self, host: FastMCP[Any]) -> None:
+        self._host = host
 
-    async def read(self, uri: str) -> list[Json] | None:
+    async def read(self, uri: str) -> list[Part] | None:
         try:
             result = await self._host.read_resource(uri)
         except (DisabledError, NotFoundError):
             return None
         except ResourceError as error:
             raise error.__cause__ or error from None  # The cause has the author's lines.
-        return list(map(as_json, result.to_mcp_result(uri).contents))
+        return [(each.content, each.mime_type) for each in result.contents]
 
     async def listing(self, uri: str) -> Json | None:
         for resource in await self._host.list_resources():
@@ -52,13 +41,6 @@ class FastResources:
                 return as_json(resource.to_mcp_resource())
         matching = (each for each in await self._host.list_resource_templates() if each.matches(uri) is not None)
         return next((as_json(each.to_mcp_template()) for each in matching), None)
-
-
-async def is_listed(host: FastMCP[Any], ref: Json) -> bool:
-    """For this caller. FastMCP applies its rules to lists and gets, but not to completions."""
-    if ref["type"] == "ref/prompt":
-        return any(each.name == ref["name"] for each in await host.list_prompts())
-    return any(each.uri_template == ref["uri"] for each in await host.list_resource_templates())
 
 
 class _KitPrompt(Prompt):
@@ -70,7 +52,7 @@ class _KitPrompt(Prompt):
         params = {"name": self.name, "arguments": arguments} | {
             key: sent.get(key) for key in ("inputResponses", "requestState")
         }
-        result = await self.answer(context, "prompts/get", params)
+        result = await self.answer("prompts/get", params)
         if "messages" not in result:
             return InputRequiredPromptResult(types.InputRequiredResult.model_validate(result))
         messages = map(types.PromptMessage.model_validate, result["messages"])
@@ -83,17 +65,14 @@ class _KitResource(Resource):
     """FastMCP normalises `uri`."""
 
     async def read(self) -> ResourceResult:
-        (body,) = (await self.answer(None, "resources/read", {"uri": self.as_asked}))["contents"]
-        data = body["text"] if "text" in body else base64.b64decode(body["blob"])
-        return ResourceResult([ResourceContent(data, body["mimeType"])])
+        (body,) = (await self.answer("resources/read", {"uri": self.as_asked}))["contents"]
+        return ResourceResult([ResourceContent(*part_of(body))])
 
 
 class KitProvider(Provider):
-    def __init__(
-        self, handlers: Handlers, resources: HostResources, serving: Callable[[], AbstractAsyncContextManager[None]]
-    ) -> None:
+    def __init__(self, host: FastMCP[Any], registry: Registry, answer: Answer, serving: Callable[[], Any]) -> None:
         super().__init__()
-        self._handlers, self._resources, self._serving = handlers, resources, serving
+        self._host, self._registry, self._answer, self._serving = host, registry, answer, serving
 
     @asynccontextmanager
     async def lifespan(self) -> AsyncIterator[None]:
@@ -101,25 +80,27 @@ class KitProvider(Provider):
         async with self._serving():
             yield
 
-    async def _answer(self, context: Context | None, method: str, params: Json) -> Json:
-        with Host(self._resources).asking():
-            return without_commands(context, params, await respond(self._handlers, context, method, params))
+    async def is_listed(self, ref: Json) -> bool:
+        """For this caller. FastMCP applies its rules to lists and gets, but not to completions."""
+        if ref["type"] == "ref/prompt":
+            return any(each.name == ref["name"] for each in await self._host.list_prompts())
+        return any(each.uri_template == ref["uri"] for each in await self._host.list_resource_templates())
 
     async def _listed(self, method: str, key: str) -> list[Json]:
-        entries: list[Json] = (await self._answer(REQUEST.get(), method, {}))[key]
+        entries: list[Json] = (await self._answer(method, {}))[key]
         return entries
 
     async def _list_prompts(self) -> list[Prompt]:
         return [_KitPrompt(**each, answer=self._answer) for each in await self._listed("prompts/list", "prompts")]
 
     async def _get_prompt(self, name: str, version: Any = None) -> Prompt | None:
-        return _KitPrompt(name=name, answer=self._answer) if name in self._handlers.registry.prompts else None
+        return _KitPrompt(name=name, answer=self._answer) if name in self._registry.prompts else None
 
     async def _list_resources(self) -> list[Resource]:
         return [self._resource(each) for each in await self._listed("resources/list", "resources")]
 
     async def _get_resource(self, uri: str, version: Any = None) -> Resource | None:
-        return self._resource({"uri": uri, "name": uri}) if self._handlers.registry.serves(uri) else None
+        return self._resource({"uri": uri, "name": uri}) if self._registry.serves(uri) else None
 
     async def _list_resource_templates(self) -> list[ResourceTemplate]:
         listed = await self._listed("resources/templates/list", "resourceTemplates")

@@ -51,6 +51,10 @@ def _sendable(data: Any) -> Any:
         return None
 
 
+def as_json(result: Any) -> Json:
+    return result if isinstance(result, dict) else result.model_dump(by_alias=True, mode="json", exclude_none=True)
+
+
 def as_reply(method: str, result: Json) -> Json:
     """With the fields that 2026-07-28 requires. The SDK drops them for older clients."""
     return (_UNCACHED if method.endswith(("/list", "/read")) else {"resultType": "complete"}) | result

@@ -105,9 +105,7 @@ def test_a_reloaded_enum_is_named_until_its_cells_have_run_again(fresh_kernel, f
     fresh_kernel.run("%load_ext prompt_kit\n%load_ext autoreload\n%autoreload 2", importing, GREET)
     module.write_text(TONES.format("    DRY = 'dry'"))
     os.utime(module, (module.stat().st_mtime + 5,) * 2)
-    for _ in range(2):
-        for error in map(fresh_kernel.fails, QUESTIONS):
-            assert "Run again the cell that imports Tone, and then the cell that defines greet()." in error
-        fresh_kernel.run(GREET)
+    for error in map(fresh_kernel.fails, [*QUESTIONS, GREET]):
+        assert "Run again the cell that imports Tone, and then the cell that defines greet()." in error
     fresh_kernel.run(importing, GREET)
     assert fresh_kernel.get("greet", tone="warm") == "Dear"
