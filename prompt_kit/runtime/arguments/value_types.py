@@ -57,8 +57,6 @@ class ValueType:
     literals: dict[str, str] = field(default_factory=dict)
     """In a union that takes other values too: the author's spelling of each choice, by its composed one."""
     enums: list[EnumType] = field(default_factory=list)
-    is_only_members: bool = False
-    """No source narrows them."""
     item: "ValueType | None" = None
     multiline: bool = False
     description: str | None = None
@@ -108,7 +106,7 @@ class ValueType:
             if len(items) > 1 and self.item.source and self.item.source.closed:
                 items = _rejoined(items, choices())
             return self._validated([self.item.convert(item, choices) for item in items])
-        if self.source and self.source.closed and not self.is_only_members:
+        if self.source and self.source.closed:
             text = _choose(text, choices())
         if self.members is not None:
             text = text if text in self.members else _choose(text, list(self.members))
@@ -198,13 +196,11 @@ def read_type(annotation: Any) -> ValueType:
     if origin is Literal or isinstance(base, EnumType):
         members = parts if origin is Literal else list(base)
         found.members = {as_typed(member): member for member in members if member is not None}
-        found.is_only_members = found.source is None
         found.source = found.source or Source(list(found.members), closed=True)
         found.enums = [base] if isinstance(base, EnumType) else []
         base = Any
     elif isinstance(origin, type) and origin in _SEQUENCES and (origin is not tuple or parts[1:] in ((), (...,))):
         found.item = read_type(parts[0] if parts else str)
-        found.item.is_only_members &= found.source is None
         found.item.source, found.source = found.source or found.item.source, None
         found.enums = found.item.enums
         base = _SEQUENCES[origin]

@@ -48,8 +48,8 @@ class Resource:
         self.precedence = len(re.sub(r"\{.*?\}", "", uri)), uri
         """Of two templates that match, the one with more literal text answers."""
         self._last_match: tuple[str | None, dict[str, str] | None] = None, None
-        self._content = content if isinstance(content, str) else AuthorFunction(content)
-        self.function = function = None if isinstance(self._content, str) else self._content
+        self._content = content
+        self.function = function = None if isinstance(content, str) else AuthorFunction(content)
         self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
         self.description = description or (function.description if function else None)
         self.signature = Signature(f"resource {uri!r}", function.declarations if function else {})
@@ -81,11 +81,11 @@ class Resource:
 
     def listing(self) -> Json:
         address = {"uriTemplate" if self.is_template else "uri": self.uri}
-        mime = self.mime or (mime_for(self.uri) if isinstance(self._content, str) else None)
+        mime = self.mime or (None if self.function else mime_for(self.uri))
         return address | without_none(name=self.name, description=self.description, mimeType=mime)
 
     def source(self) -> Any:
-        return self._content if isinstance(self._content, str) else self._content.function
+        return self._content
 
     def values(self, uri: str) -> dict[str, Any]:
         """The checked variables of a URI that this resource matches."""
@@ -130,7 +130,7 @@ class Resource:
         return values[0]
 
     def read(self, uri: str) -> ResourceContents:
-        data = self._content if isinstance(self._content, str) else self._content(self.values(uri))
+        data = self.function(self.values(uri)) if self.function else self._content
         if isinstance(data, bytearray | memoryview):
             data = bytes(data)
         if not isinstance(data, str | bytes):

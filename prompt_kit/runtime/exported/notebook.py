@@ -1,12 +1,15 @@
 """What an exported notebook knows as `prompt_kit`: the public names, tied to its folder, and its ways to set up."""
 
 import base64
+import importlib
+import io
 import os
+import pickle
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,8 +18,6 @@ from ..arguments.sources import Files
 from ..collection import Collection, handlers_of
 from ..content.files import Folder
 from ..content.media import mime_for
-from .dotenv_search import searching_from_working_folder
-from .frozen import thaw
 from .local_modules import (
     FolderFinder,
     forget_modules,
@@ -91,13 +92,22 @@ class ExportedNotebook:
         self.borrowed.enter_context(standing_in_for_the_kit({name: getattr(self, name) for name in api.__all__}))
 
     def find_dotenv_as_in_a_notebook(self) -> None:
-        self.borrowed.enter_context(searching_from_working_folder())
+        """python-dotenv then looks for a .env from the working folder, and not from the code's file."""
+        holders = [vars(importlib.import_module(name)) for name in ("dotenv", "dotenv.main")]
+        original = holders[0]["find_dotenv"]
+
+        def find_dotenv(filename: str = ".env", raise_error_if_not_found: bool = False, usecwd: bool = True) -> Any:
+            return original(filename, raise_error_if_not_found, usecwd=True)
+
+        for each in holders:
+            each["find_dotenv"] = find_dotenv
+            self.borrowed.callback(each.update, find_dotenv=original)
 
     def thaw(self, encoded: str, namespace: dict[str, Any]) -> Any:
-        return thaw(zlib.decompress(base64.b64decode(encoded)), namespace)
+        return _thaw(zlib.decompress(base64.b64decode(encoded)), namespace)
 
     def thaw_file(self, name: str, namespace: dict[str, Any]) -> Any:
-        return thaw((self._own_folder / name).read_bytes(), namespace)
+        return _thaw((self._own_folder / name).read_bytes(), namespace)
 
     def share_sqlite_connections(self) -> None:
         from ..sqlite import share_new_connections
@@ -107,3 +117,20 @@ class ExportedNotebook:
     def finish_loading(self) -> None:
         self.finder.folders = [str(Path(entry).resolve()) for entry in self.finder.folders()].copy
         self._on_loaded(self)
+
+
+def _thaw(pickled: bytes, namespace: dict[str, Any]) -> Any:
+    """A value that `#| freeze` stored. `namespace` holds the classes and the other values that it refers to."""
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            if module != "__main__":
+                runtime = str(__package__).rpartition(".")[0]
+                return super().find_class(module.replace("prompt_kit.runtime", runtime, 1), name)
+            first, *inner = name.split(".")
+            return reduce(getattr, inner, namespace[first])
+
+        def persistent_load(self, name: Any) -> Any:
+            return namespace[name]
+
+    return Unpickler(io.BytesIO(pickled)).load()

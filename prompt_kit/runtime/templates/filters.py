@@ -28,12 +28,6 @@ def _first_items(value: Any) -> Any:
     return value if type(value) is list else in_order(no_function(value))
 
 
-def _pairs(value: Any) -> Any:
-    if isinstance(value, dict) and not ORDINARY.issuperset(map(type, value.values())):
-        return {key: reached(item) for key, item in value.items()}
-    return no_function(value)
-
-
 _UNCHANGED = ("attr", "d", "default")
 # How each of the others reads its input. Jinja would call str(), which shortens a table and turns None into a word,
 # and would follow a set's own order, which differs between the kernel and the server.
@@ -43,14 +37,16 @@ _READERS: dict[Function, tuple[str, ...]] = {
         *("striptags", "title", "trim", "truncate", "upper", "wordcount", "wordwrap"),
     ),
     for_str: ("forceescape", "pprint", "safe", "urlencode", "urlize", "xmlattr"),
-    no_function: ("abs", "count", "filesizeformat", "float", "int", "items", "last", "length", "random", "round"),
+    no_function: (
+        *("abs", "count", "dictsort", "filesizeformat", "float", "int"),
+        *("items", "last", "length", "random", "round"),
+    ),
     _first_items: ("first",),
     _ordered_items: ("batch", "list"),
     awaited_items: (
         *("groupby", "map", "max", "min", "reject", "rejectattr", "reverse"),
         *("select", "selectattr", "slice", "sort", "sum", "unique"),
     ),
-    _pairs: ("dictsort",),
 }
 
 

@@ -246,8 +246,8 @@ def sign_in(issuer_url):
 @pytest.mark.parametrize(
     ("issuer_url", "resource", "token", "words"),
     [
-        ("https://login.test", "", "", "--oauth-resource URL, or set PROMPT_KIT_OAUTH_RESOURCE"),
-        ("", RESOURCE, "", "--oauth-issuer URL, or set PROMPT_KIT_OAUTH_ISSUER"),
+        ("https://login.test", "", "", "--oauth-resource, or set .* PROMPT_KIT_OAUTH_RESOURCE"),
+        ("", RESOURCE, "", "--oauth-issuer .* or set PROMPT_KIT_OAUTH_ISSUER"),
         ("http://login.test", RESOURCE, "", "needs https"),
         ("http://localhost.login.test", RESOURCE, "", "needs https"),
         ("login.test", RESOURCE, "", "does not fit --oauth-issuer"),

@@ -83,12 +83,10 @@ def _sign_in(
 ) -> "SignIn | None":
     if not (issuer or resource or audiences or scopes):
         return None
-    if not issuer:
-        raise KitError("Sign-in needs the issuer's URL too. Give --oauth-issuer URL, or set PROMPT_KIT_OAUTH_ISSUER.")
-    if not resource:
+    if not (issuer and resource):
         raise KitError(
-            "Sign-in needs the URL that clients use for this server too, such as https://prompts.example.com/mcp. "
-            "Give --oauth-resource URL, or set PROMPT_KIT_OAUTH_RESOURCE."
+            "Sign-in needs the issuer's URL, and the URL that clients use for this server. Give --oauth-issuer and "
+            "--oauth-resource, or set PROMPT_KIT_OAUTH_ISSUER and PROMPT_KIT_OAUTH_RESOURCE."
         )
     if token:
         raise KitError(

@@ -37,10 +37,6 @@ class IssuerError(KitError):
     """The issuer did not give what was asked of it. That says nothing about a token."""
 
 
-class _BadAnswer(IssuerError):
-    """It was reached, so another of its addresses may do."""
-
-
 class Issuer:
     def __init__(self, url: str) -> None:
         """Asks the issuer at once, so that a wrong address stops the start and not each sign-in."""
@@ -104,7 +100,7 @@ def _metadata_of(issuer: str) -> Json:
     for url in _metadata_urls(issuer):
         try:
             metadata = _json_at(url)
-        except _BadAnswer as error:
+        except IssuerError as error:
             problems.append(str(error))
             continue
         name, keys_url = metadata.get("issuer"), metadata.get("jwks_uri")
@@ -134,9 +130,9 @@ def _json_at(url: str) -> Json:
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
         raise IssuerError(f"{url} cannot be reached ({str(error) or type(error).__name__})") from None
     if response.status_code != 200:
-        raise _BadAnswer(f"{url} answers with the status {response.status_code}")
+        raise IssuerError(f"{url} answers with the status {response.status_code}")
     with suppress(ValueError):
         found: Any = response.json()
         if isinstance(found, dict):
             return found
-    raise _BadAnswer(f"{url} gives no JSON object")
+    raise IssuerError(f"{url} gives no JSON object")
