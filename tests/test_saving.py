@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from prompt_kit.checks.snapshot_file import read_snapshots, write_snapshots
-from prompt_kit.evals.score_file import ScoreFile
+from prompt_kit.evals.stored_runs import save_runs, saved_runs
 from prompt_kit.export.refusal import ExportRefused
 from prompt_kit.export.targets.archive import ArchiveTarget
 from prompt_kit.export.targets.folder import FolderTarget
@@ -49,7 +49,7 @@ def imports(path, text="Text", *, force=True):
     [
         (imports, "%%prompt"),
         (lambda path: write_snapshots(path, {"pinned": []}), "pinned"),
-        (lambda path: ScoreFile(path).update({}), "format"),
+        (lambda path: save_runs(path, {}), "format"),
         (lambda path: ModuleTarget(path).write({path.name: b"exported"}), "exported"),
         (lambda path: ArchiveTarget(path).write({"packed": b""}), "packed"),
     ],
@@ -134,7 +134,6 @@ def test_a_first_export_to_a_folder_gives_way_to_one_at_work_or_done(package, mo
 
 
 def test_a_saved_run_keeps_what_was_saved_meanwhile(folder):
-    slow = ScoreFile(folder / "a.scores.json")
-    slow.path.write_text('{"prompts": {"other": {"model": "m", "scores": {}}}}')
-    slow.update({})
-    assert ScoreFile(slow.path).runs["other"].model == "m"
+    (path := folder / "a.scores.json").write_text('{"prompts": {"other": {"model": "m", "scores": {}}}}')
+    save_runs(path, {})
+    assert saved_runs(path)["other"].model == "m"

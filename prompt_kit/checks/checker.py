@@ -7,7 +7,9 @@ from pathlib import Path
 from ..clients.delivery import JSON_ENCODES, NO_PROMPTS, Loss
 from ..clients.profiles import CLIENTS, Client
 from ..clients.stand_ins import stand_ins
+from ..notebook.selection.selection import Selector
 from ..notebook.session.companions import companion
+from ..notebook.session.journal import PythonRun
 from ..notebook.session.notebook import notebook_file
 from ..notebook.session.session import Session
 from ..progress import with_progress
@@ -20,8 +22,7 @@ from ..runtime.options import PLAIN, Serving
 from . import fixes, lint
 from .audit import Audit
 from .findings import LEVELS, RULES, CheckReport, Finding, error_detail, loss_finding
-from .leftover_secrets import leftover_secrets
-from .locations import Location, Locations
+from .locations import CellText, Location, Locations
 from .result_rules import ResultRules
 from .secrets import SecretFinder
 from .snapshot_file import SUFFIX
@@ -100,11 +101,7 @@ class Checker:
             fix = "Run again the cells that its types come from."
             yield Finding("broken-definition", name, "Its arguments fail.", fix, location.place, error_detail(error))
             if prompt:
-                self._snapshots.add(name, prompt.examples, location)
-                if self._options.update and not prompt.examples:
-                    yield Finding(
-                        "not-pinned", name, "It is not pinned, since its arguments fail.", fix, location.place
-                    )
+                self._snapshots.add(name, prompt.examples or [{}], location)
             return
         definite = []
         if prompt:
@@ -143,8 +140,15 @@ class Checker:
             self._keep(found, Location(cell))
 
     def _leftovers(self) -> None:
-        for each in leftover_secrets(self._session, self._secret_finder):
-            self._keep([Finding("secret", "", each.problem, each.fix, detail=each.code.where)], Location())
+        """A secret that was taken out of its cell may live on in a value that was made from it."""
+        find, runs = self._secret_finder.find, (each for each in self._session.journal if isinstance(each, PythonRun))
+        if not any(run.stale and any(find(run.code)) for run in runs):
+            return
+        for code in Selector(self._session).select().code:
+            if code.cell.stale and (found := next(find(code.text.cut(*code.text.span(code.node))), None)):
+                problem = f"A line that was since edited or deleted holds {found[0]}, and is still needed."
+                finding = Finding("secret", "", problem, "Restart the kernel and run all the cells.", detail=code.where)
+                self._keep([finding], Location(CellText(code.label, code.run.typed)))
 
     def _whole_clients(self) -> Iterator[Finding]:
         """What holds for every prompt alike is said once."""

@@ -28,7 +28,6 @@ class ResultRules:
     serving: Serving
     found: dict[str | ClientRule, Finding] = field(default_factory=dict)
     """The first of each rule, for each client."""
-    _other_results: dict[frozenset[tuple[str, str]], Json] = field(default_factory=dict)
 
     def read(self, values: Values, result: Json) -> None:
         contents = [each["content"] for each in result.get("messages", ())] or result.get("contents", [])
@@ -62,6 +61,4 @@ class ResultRules:
         self.found.setdefault(rule, Finding(rule, self.entry.target, problem, fix, self.location.place))
 
     def _ask(self, values: Values) -> Json:
-        if (key := frozenset(values.items())) not in self._other_results:
-            self._other_results = {key: self.connection.request(*self.entry.request_for(values))}
-        return self._other_results[key]
+        return self.connection.request(*self.entry.request_for(values))

@@ -1,24 +1,17 @@
 """The file that pins results: JSON, with one line of the file for each line of text."""
 
 import hashlib
-import json
 from collections.abc import Callable
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from ..runtime.content.results import body_of, content_size, kind_of, text_of
-from ..runtime.hints import shorten
-from ..runtime.kit_error import KitError
-from ..runtime.text import Json, encodable, to_json, without_none
-from ..saving import write_atomically
+from ..runtime.text import Json
+from .json_files import read_json, write_json
 
 VERSION = 1
 SUFFIX = ".snapshots.json"
-
-
-class SnapshotError(KitError):
-    """The file cannot be read or written."""
 
 
 class _Strict(BaseModel):
@@ -60,38 +53,17 @@ def pinned_message(message: Json, scrub: Callable[[str], str]) -> Message:
     body, text = body_of(content), text_of(content)
     about: Json = {key: scrub(body[key]) for key in ("uri", "mimeType", "name", "title", "description") if key in body}
     if encoded := body.get("blob") or body.get("data"):
-        about |= without_none(bytes=content_size(content), sha256=hashlib.sha256(encoded.encode()).hexdigest())
+        about |= {"bytes": content_size(content), "sha256": hashlib.sha256(encoded.encode()).hexdigest()}
     lines = None if text is None else scrub(text).split("\n")
     return Message(role=message["role"], type=kind_of(content), about=about or None, lines=lines)
 
 
 def read_snapshots(path: Path) -> Snapshots | None:
     """None if there is no such file."""
-    fix = "It was left as it is. Restore it from version control, or delete it and run check --update."
-    try:
-        data = json.loads(path.read_bytes())
-        version = data.get("version") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise SnapshotError(
-                f"The snapshot file {path.name} has version {version}, which is newer than this prompt_kit reads "
-                f"({VERSION}). It was left as it is. Upgrade prompt_kit."
-            )
-        return _Contents.model_validate(data).prompts
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise SnapshotError(f"The snapshot file {path.name} cannot be read: {error.strerror}.") from None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = f"at {shorten('.'.join(map(str, problem['loc'])), 120) or 'its top'}, {problem['msg']}"
-    except (ValueError, RecursionError) as error:
-        cause = "it holds a merge conflict" if b"\n<<<<<<< " in b"\n" + path.read_bytes() else str(error)
-    raise SnapshotError(f"The snapshot file {path.name} is damaged: {cause}. {fix}")
+    contents = read_json(path, _Contents, key="version", newest=VERSION, verb="check")
+    return contents.prompts if contents else None
 
 
 def write_snapshots(path: Path, snapshots: Snapshots) -> None:
     contents = _Contents(version=VERSION, prompts=dict(sorted(snapshots.items())))
-    try:
-        write_atomically(path, encodable(to_json(contents.model_dump(exclude_defaults=True), indent=2) + "\n").encode())
-    except OSError as error:
-        raise SnapshotError(f"The snapshot file {path} cannot be written: {error.strerror}.") from None
+    write_json(path, contents.model_dump(exclude_defaults=True))

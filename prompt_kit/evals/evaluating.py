@@ -15,16 +15,15 @@ from ..notebook.session.session import Session
 from ..progress import CallCount
 from ..runtime.hints import some_of
 from ..runtime.kit_error import KitError
-from . import reply_file, score_file
+from . import reply_file, stored_runs
 from .asking import Asker
 from .cases import Case
 from .judging import Judge, verdict_in
-from .plan import EvalOptions, EvalSource, Plan, Planned
+from .plan import EvalOptions, EvalSource, Plan
 from .reply_file import ReplyFile, Request
 from .results import PREVIOUS, SAVED, PromptResults, Results, Sample, Trial
-from .score_file import ScoreFile
 from .scores import Mark, ScoreFunction
-from .stored_runs import StoredCase, StoredRun, digest
+from .stored_runs import StoredCase, StoredRun, digest, save_runs, saved_runs
 
 Progress = Callable[[CallCount], None]
 """It is first told before any call is made."""
@@ -36,7 +35,7 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
     require_extra()
     started = time.perf_counter()
     path, saved_path = _files_of(session, options)
-    record, saved = ReplyFile(path), ScoreFile(saved_path)
+    record, saved = ReplyFile(path), saved_runs(saved_path)
     run = _Run([Plan(session, each, options) for each in sources], record, options)
     run.ask(progress)
     results = Results([], run.asker.calls, run.asker.cost, is_interrupted=run.asker.interrupted.is_set())
@@ -45,12 +44,12 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
         results.prompts.append(found := run.results(plan))
         prompt = found.base.prompt
         stored[prompt] = run.stored(plan, found)
-        for title, earlier in _earlier_runs(stored[prompt], saved.runs.get(prompt), record.runs.get(prompt, [])):
+        for title, earlier in _earlier_runs(stored[prompt], saved.get(prompt), record.runs.get(prompt, [])):
             found.earlier[title] = run.scored_again(earlier, plan, found)
             (results.warnings if title == SAVED else results.notes).extend(_lapses(title, earlier, found))
             if earlier.model != stored[prompt].model:
                 results.notes.append(f"For {prompt}, {title} was on {earlier.model}.")
-    renamed = sorted(saved.runs.keys() - session.registry.prompts.keys())
+    renamed = sorted(saved.keys() - session.registry.prompts.keys())
     results.unguarded = [each.base.prompt for each in results.prompts if _is_unguarded(each, saved, renamed)]
     results.warnings += run.warnings()
     results.warnings += filter(None, [record.warning])
@@ -64,9 +63,9 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
             "The run was not saved, since replies or scores are missing. Mend that, and run it again."
         )
     elif options.update:
-        saved.update(stored)
+        save_runs(saved_path, stored)
         results.is_saved = True
-        results.notes.append(f"Saved this run in {saved.path.name}.")
+        results.notes.append(f"Saved this run in {saved_path.name}.")
     results.seconds = time.perf_counter() - started
     return results
 
@@ -91,9 +90,9 @@ def _lapses(title: str, earlier: StoredRun, results: PromptResults) -> Iterator[
         yield f"The saved run of {prompt} holds no replies, so the kit cannot tell whether a score has changed.{fix}"
 
 
-def _is_unguarded(results: PromptResults, saved: ScoreFile, renamed: list[str]) -> bool:
+def _is_unguarded(results: PromptResults, saved: dict[str, StoredRun], renamed: list[str]) -> bool:
     """Whether a saved run was meant to guard it, and nothing could be compared."""
-    if not (run := saved.runs.get(results.base.prompt)):
+    if not (run := saved.get(results.base.prompt)):
         return bool(renamed)
     holds_something = bool(run.scores) or any(each.replies or each.verdicts for each in run.cases.values())
     return holds_something and not any(results.earlier_scores(SAVED, score) for score in results.scores)
@@ -110,11 +109,10 @@ def _is_whole(results: PromptResults) -> bool:
 def _files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
     """The record and the saved run."""
     if path := options.record:
-        return path, path.with_name(
-            path.name.removesuffix(reply_file.SUFFIX).removesuffix(".jsonl") + score_file.SUFFIX
-        )
+        stem = path.name.removesuffix(reply_file.SUFFIX).removesuffix(".jsonl")
+        return path, path.with_name(stem + stored_runs.SUFFIX)
     fix = "--record", reply_file.SUFFIX
-    return companion(session, reply_file.SUFFIX, *fix), companion(session, score_file.SUFFIX, *fix)
+    return companion(session, reply_file.SUFFIX, *fix), companion(session, stored_runs.SUFFIX, *fix)
 
 
 class _Run:
@@ -124,13 +122,13 @@ class _Run:
 
     def ask(self, progress: Progress) -> None:
         asker, limit, started = self.asker, self._options.max_calls, time.perf_counter()
-        requests, judged = [], defaultdict[str, list[tuple[Judge, Case, Planned]]](list)
+        requests, judged = [], defaultdict[str, list[tuple[Judge, Case, Trial]]](list)
         for plan in self.plans:
             judges = [each for each in plan.scores.values() if isinstance(each, Judge)]
-            for case, planned in plan.planned():
-                requests += planned.requests
-                for request in planned.requests if judges else ():
-                    judged[asker.identity(request)] += [(each, case, planned) for each in judges]
+            for case, trial in plan.each_trial():
+                requests += trial.requests
+                for request in trial.requests if judges else ():
+                    judged[asker.identity(request)] += [(each, case, trial) for each in judges]
 
         def verdicts_on(request: Request) -> Iterator[Request]:
             if isinstance(reply := asker.answer(request), Reply) and not reply.is_refusal:
@@ -139,7 +137,7 @@ class _Run:
         replies = asker.lacking(requests)
         ready = asker.lacking(verdict for each in requests for verdict in verdicts_on(each)) + replies
         awaited = {
-            (judge, judge.criterion_for(case), identity)
+            (judge, judge.given(case), identity)
             for identity in map(asker.identity, replies)
             for judge, case, _ in judged.get(identity, ())
         }
@@ -155,8 +153,8 @@ class _Run:
             asker.open([*(each.model for each in ready), *(self._model_of(judge) for judge, *_ in awaited)])
             asker.ask(ready, verdicts_on, tick)
 
-    def _verdict_request(self, judge: Judge, case: Case, planned: Planned, reply: Reply) -> Request:
-        messages, twin = judge.request(case, planned.intended, reply), planned.requests[0].twin
+    def _verdict_request(self, judge: Judge, case: Case, trial: Trial, reply: Reply) -> Request:
+        messages, twin = judge.request(case, trial.intended, reply), trial.requests[0].twin
         sampling, is_secret = Sampling(timeout=self._options.sampling.timeout), self.asker.masker.secrets_in(reply.text)
         return Request(self._model_of(judge), messages, sampling, twin=twin, is_about_a_secret=bool(is_secret))
 
@@ -166,35 +164,25 @@ class _Run:
     def _standard(self, judge: Judge, case: Case) -> str:
         """Verdicts can be compared only where this is the same."""
         model = self._model_of(judge)
-        return digest([judge.criterion_for(case), model.name, model.settings])[:12]
+        return digest([judge.given(case), model.name, model.settings])[:12]
 
-    def _replies(self, planned: Planned) -> list[Reply]:
-        return [each for each in map(self.asker.answer, planned.requests) if isinstance(each, Reply)]
+    def _replies(self, trial: Trial) -> list[Reply]:
+        return [each for each in map(self.asker.answer, trial.requests) if isinstance(each, Reply)]
 
     def results(self, plan: Plan) -> PromptResults:
-        trials = {
-            variant: {case: self._trial(plan, plan.cases[case], planned) for case, planned in cases.items()}
-            for variant, cases in plan.variants.items()
-        }
-        return PromptResults(dict(plan.cases), list(plan.scores), trials, self.asker.masker.masked)
-
-    def _trial(self, plan: Plan, case: Case, planned: Planned) -> Trial:
-        if not planned.requests:  # That is what the client's loss costs, and no fault of the provider's.
-            return Trial(planned.values, [], [Sample(None, dict.fromkeys(plan.scores, Mark(0.0, planned.loss)))])
-        trial = Trial(planned.values, planned.requests[0].messages)
-        for reply in map(self.asker.answer, planned.requests):
-            if isinstance(reply, Reply):
-                marks = {name: self._mark(score, reply, case, planned) for name, score in plan.scores.items()}
-                trial.samples.append(Sample(self._shown(reply), marks))
-            else:
-                trial.samples.append(Sample(None, dict.fromkeys(plan.scores, Mark(None, str(reply or NOT_ASKED)))))
-        return trial
+        for case, trial in plan.each_trial():
+            for reply in map(self.asker.answer, trial.requests):
+                if isinstance(reply, Reply):
+                    marks = {name: self._mark(score, reply, case, trial) for name, score in plan.scores.items()}
+                    trial.samples.append(Sample(self._shown(reply), marks))
+                else:
+                    trial.samples.append(Sample(None, dict.fromkeys(plan.scores, Mark(None, str(reply or NOT_ASKED)))))
+        return PromptResults(plan.cases, list(plan.scores), plan.trials, self.asker.masker.masked)
 
     def _shown(self, reply: Reply) -> Reply:
-        text = self.asker.masker.masked(reply.text)
-        return reply if text == reply.text else replace(reply, text=text)
+        return replace(reply, text=self.asker.masker.masked(reply.text))
 
-    def _mark(self, score: ScoreFunction | Judge, reply: Reply, case: Case, planned: Planned) -> Mark:
+    def _mark(self, score: ScoreFunction | Judge, reply: Reply, case: Case, trial: Trial) -> Mark:
         """The score sees the reply as it was given. What it says of that is masked."""
         masked = self.asker.masker.masked_about
         if reply.is_refusal:
@@ -204,7 +192,7 @@ class _Run:
                 mark = score.mark(reply, case)
             except KitError as error:
                 raise KitError(masked(error.explain(), reply.text)) from None
-        elif isinstance(answer := self.asker.answer(self._verdict_request(score, case, planned, reply)), Reply):
+        elif isinstance(answer := self.asker.answer(self._verdict_request(score, case, trial, reply)), Reply):
             mark = verdict_in(answer)
         else:
             return Mark(None, f"The judge failed. {answer}" if answer else NOT_ASKED)
@@ -212,7 +200,7 @@ class _Run:
         return Mark(mark.value, f"{CUT} {reason}".strip() if reply.is_cut and mark.value not in (1, None) else reason)
 
     def warnings(self) -> Iterator[str]:
-        replies = [reply for plan in self.plans for _, planned in plan.planned() for reply in self._replies(planned)]
+        replies = [reply for plan in self.plans for _, trial in plan.each_trial() for reply in self._replies(trial)]
         if count := sum(each.is_cut for each in replies):
             fix = "If that was not meant, give a higher --max-tokens."
             yield f"{count:,} of the replies ended at the token limit, and were scored as they were cut. {fix}"
@@ -222,37 +210,36 @@ class _Run:
     def stored(self, plan: Plan, results: PromptResults) -> StoredRun:
         """The base's cases that got a reply."""
         masker, cases = self.asker.masker, {}
-        for case, planned in plan.variants[results.base].items():
-            if replies := self._replies(planned):
+        for case, trial in plan.trials[results.base].items():
+            if replies := self._replies(trial):
                 verdicts = {
                     self._standard(score, plan.cases[case]): value
                     for name, score in plan.scores.items()
-                    if isinstance(score, Judge)
-                    and (value := results.trials[results.base][case].score(name)) is not None
+                    if isinstance(score, Judge) and (value := trial.score(name)) is not None
                 }
                 kept = [] if any(masker.secrets_in(each.text) for each in replies) else replies
-                cases[case] = StoredCase(
-                    asked=self.asker.identity(planned.requests[0]), replies=kept, verdicts=verdicts
-                )
+                cases[case] = StoredCase(asked=self.asker.identity(trial.requests[0]), replies=kept, verdicts=verdicts)
         return StoredRun(model=masker.masked(results.base.model), cases=cases)
 
     def scored_again(self, earlier: StoredRun, plan: Plan, now: PromptResults) -> dict[str, Trial]:
         """By today's scores and columns, so that only the replies differ between the two runs."""
         trials = {}
-        for key, planned in plan.variants[now.base].items():
-            case, stored = plan.cases[key], earlier.cases.get(key) or StoredCase(asked="")
-            known = {each.reply: each.marks for each in now.trials[now.base][key].samples if each.reply}
-            trials[key] = Trial(planned.values, [])
-            replies: Sequence[Reply | None] = stored.replies
-            for reply in replies or [None]:
-                marks = {name: Mark(earlier.scores.get(name, {}).get(key)) for name in plan.scores}
-                for name, score in plan.scores.items() if stored.asked else ():
-                    if isinstance(score, Judge):
-                        marks[name] = Mark(stored.verdicts.get(self._standard(score, case)))
-                    elif reply:
-                        with suppress(KitError):  # Today's score may be unable to read yesterday's reply.
-                            marks[name] = (
-                                known[reply][name] if reply in known else self._mark(score, reply, case, planned)
-                            )
-                trials[key].samples.append(Sample(reply and self._shown(reply), marks))
+        for key, trial in plan.trials[now.base].items():
+            if stored := earlier.cases.get(key):
+                replies: Sequence[Reply | None] = stored.replies
+                samples = [self._again(each, stored, plan, plan.cases[key], trial) for each in replies or [None]]
+            else:
+                samples = [Sample(None, {name: Mark(earlier.scores.get(name, {}).get(key)) for name in plan.scores})]
+            trials[key] = Trial(trial.values, [], samples=samples)
         return trials
+
+    def _again(self, reply: Reply | None, stored: StoredCase, plan: Plan, case: Case, today: Trial) -> Sample:
+        marks = dict.fromkeys(plan.scores, Mark(None))
+        same = next((each.marks for each in today.samples if reply and each.reply == reply), None)
+        for name, score in plan.scores.items():
+            if isinstance(score, Judge):
+                marks[name] = Mark(stored.verdicts.get(self._standard(score, case)))
+            elif reply:
+                with suppress(KitError):  # Today's score may be unable to read yesterday's reply.
+                    marks[name] = same[name] if same else self._mark(score, reply, case, today)
+        return Sample(reply and self._shown(reply), marks)

@@ -49,7 +49,9 @@ class Judge:
     def columns(self) -> Types:
         return dict.fromkeys(_COLUMN.findall(self.criterion), str)
 
-    def criterion_for(self, case: Case) -> str:
+    def given(self, case: Case) -> str:
+        """The criterion, with the case's values."""
+
         def filled(found: re.Match[str]) -> str:
             if found[1] not in case.columns:
                 fix = f"{hint(found[1], case.columns, 'columns')} Put only a column's name between the braces."
@@ -67,7 +69,7 @@ class Judge:
             for each in messages
         )
         text = _REQUEST.format(
-            conversation=fence("\n\n".join(said)), reply=fence(reply.text), criterion=self.criterion_for(case)
+            conversation=fence("\n\n".join(said)), reply=fence(reply.text), criterion=self.given(case)
         )
         return [{"role": "user", "content": content} for content in [{"type": "text", "text": text}, *media]]
 

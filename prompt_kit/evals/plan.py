@@ -1,9 +1,7 @@
 """What an evaluation will ask: every case in every variant, rendered before any model is called."""
 
-import hashlib
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +15,13 @@ from ..notebook.session.session import Session
 from ..runtime.errors import RequestError
 from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
-from ..runtime.text import Json, as_arguments
+from ..runtime.text import as_arguments
 from .cases import Case, Types, read_cases
 from .judging import Judge
 from .reply_file import Request
-from .results import Variant
-from .scores import ScoreFunction
+from .results import Sample, Trial, Variant
+from .scores import Mark, ScoreFunction
+from .stored_runs import digest
 
 MOST_REPLIES = 1_000_000
 
@@ -61,18 +60,6 @@ class EvalSource:
     scores: dict[str, ScoreFunction | Judge] = field(default_factory=dict)
 
 
-@dataclass
-class Planned:
-    """One case in one variant."""
-
-    values: Values
-    intended: list[Json]
-    """As the server gives them, which is what a judge is shown."""
-    requests: list[Request]
-    """One for each repeat, or none if a client lets nothing through."""
-    loss: str = ""
-
-
 class Plan:
     def __init__(self, session: Session, source: EvalSource, options: EvalOptions) -> None:
         self.scores, self._session, self._options = source.scores, session, options
@@ -86,26 +73,21 @@ class Plan:
                 f"That is over the limit of {MOST_REPLIES:,} replies. Take fewer cases, or a lower --repeat."
             )
         for score in source.scores.values():
-            if isinstance(score, ScoreFunction):
-                score.check_columns(cases)
-            else:
-                for case in cases:
-                    score.criterion_for(case)
+            for case in cases:
+                score.given(case)
         self.cases = _by_id(cases, entry)
-        self.variants: dict[Variant, dict[str, Planned]] = {}
-        intended: dict[str, dict[str, tuple[Values, list[Json]]]] = {}
+        self.trials: dict[Variant, dict[str, Trial]] = {}
+        """By each case's id. The base comes first."""
+        intended: dict[str, dict[str, Trial]] = {}
         for prompt, model, client in self._variants(entry):
             if prompt.target not in intended:
                 intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
-            twins: Counter[str] = Counter()
-            planned = {
-                key: self._plan(prompt, model, client, twins, *each) for key, each in intended[prompt.target].items()
-            }
             flags = client.serving.flags if client else ()
-            self.variants[Variant(prompt.target, model.name, client.name if client else None, flags)] = planned
+            variant = Variant(prompt.target, model.name, client.name if client else None, flags)
+            self.trials[variant] = dict(self._planned(prompt, model, client, intended[prompt.target]))
 
-    def planned(self) -> Iterator[tuple[Case, Planned]]:
-        return ((self.cases[case], each) for cases in self.variants.values() for case, each in cases.items())
+    def each_trial(self) -> Iterator[tuple[Case, Trial]]:
+        return ((self.cases[case], each) for trials in self.trials.values() for case, each in trials.items())
 
     def _variants(self, entry: CatalogEntry) -> Iterator[tuple[CatalogEntry, ChosenModel, Client | None]]:
         """Each differs from the base in one thing."""
@@ -114,37 +96,34 @@ class Plan:
         yield from ((prompt_entry(self._session, name), first, None) for name in self._options.against)
         yield from ((entry, first, each) for each in self._options.clients)
 
-    def _render(self, entry: CatalogEntry, case: Case) -> tuple[Values, list[Json]]:
+    def _render(self, entry: CatalogEntry, case: Case) -> Trial:
         for name in (each.name for each in entry.fields if each.required and each.name not in case.columns):
             fix = f"{hint(name, case.columns, 'columns')} Name a column like the argument."
             raise KitError(f"{entry.target} needs the argument {name!r}, and {case.where} has no such column. {fix}")
         values = _values(case, entry)
         try:
-            return values, messages_for(self._session.connection, entry, values)
+            return Trial(values, messages_for(self._session.connection, entry, values))
         except RequestError as error:
             raise KitError(
                 f"No call was made, since {case.where} fails in {entry.target}.\n{error.explain()}"
             ) from None
 
-    def _plan(
-        self,
-        entry: CatalogEntry,
-        model: ChosenModel,
-        client: Client | None,
-        twins: Counter[str],
-        values: Values,
-        intended: list[Json],
-    ) -> Planned:
-        options, messages = self._options, intended
-        if client:
+    def _planned(
+        self, entry: CatalogEntry, model: ChosenModel, client: Client | None, rendered: dict[str, Trial]
+    ) -> Iterator[tuple[str, Trial]]:
+        options, twins = self._options, Counter[str]()
+        for key, each in rendered.items():
+            trial, messages = Trial(each.values, each.intended), each.intended
             try:
-                messages = passed_on(client, self._session.connection, entry, values, intended)
-            except NothingArrives as loss:
-                return Planned(values, intended, [], str(loss))
-        first = Request(model, messages, options.sampling)
-        twin, twins[first.key] = twins[first.key], twins[first.key] + 1
-        repeats = range(1, options.repeat + 1)
-        return Planned(values, intended, [replace(first, repeat=each, twin=twin) for each in repeats])
+                if client:
+                    messages = passed_on(client, self._session.connection, entry, each.values, messages)
+            except NothingArrives as loss:  # That is what the client's loss costs, and no fault of the provider's.
+                trial.samples = [Sample(None, dict.fromkeys(self.scores, Mark(0.0, str(loss))))]
+            else:
+                first = Request(model, messages, options.sampling)
+                trial.requests = [replace(first, repeat=n + 1, twin=twins[first.key]) for n in range(options.repeat)]
+                twins[first.key] += 1
+            yield key, trial
 
 
 def _cases_of(session: Session, source: EvalSource, entry: CatalogEntry, others: Sequence[str]) -> list[Case]:
@@ -166,13 +145,13 @@ def _values(case: Case, entry: CatalogEntry) -> Values:
     return as_arguments({each.name: case.columns[each.name] for each in entry.fields if each.name in case.columns})
 
 
-def _by_id(cases: Sequence[Case], entry: CatalogEntry) -> Mapping[str, Case]:
+def _by_id(cases: Sequence[Case], entry: CatalogEntry) -> dict[str, Case]:
     """An id follows from the case's arguments, so a saved run still pairs up after cases are added or sorted."""
     seen: Counter[str] = Counter()
     found = {}
     for case in cases:
         given = {name: text for name, text in _values(case, entry).items() if text}
-        key = hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:16]
+        key = digest(given)[:16]
         seen[key] += 1
         found[key if seen[key] == 1 else f"{key}-{seen[key]}"] = case
     return found

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..checks.secrets import MASK
-from ..models.prefill import with_start
-from ..models.reply import Reply, Sampling
+from ..models.reply import Reply, Sampling, with_start
 from ..notebook.session.model_choice import ChosenModel
 from ..runtime.hints import some_of
 from ..runtime.kit_error import KitError

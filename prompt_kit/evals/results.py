@@ -12,6 +12,7 @@ from ..models.reply import Reply
 from ..runtime.text import Json, as_text
 from .cases import Case
 from .labels import Labels, count_labels
+from .reply_file import Request
 from .scores import Mark
 from .statistics import Estimate, mean_of, paired_difference
 
@@ -57,8 +58,15 @@ class Trial:
     """One case in one variant."""
 
     values: Values
-    messages: list[Json]
+    intended: list[Json]
+    """The messages as the server gives them, which is what a judge is shown."""
+    requests: list[Request] = field(default_factory=list)
+    """One for each repeat, or none if a client lets nothing through."""
     samples: list[Sample] = field(default_factory=list)
+
+    @property
+    def messages(self) -> list[Json]:
+        return self.requests[0].messages if self.requests else []
 
     def score(self, name: str) -> float | None:
         """The mean over the repeats that were scored."""

@@ -4,7 +4,7 @@ import dis
 import inspect
 import linecache
 import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -50,11 +50,8 @@ class ScoreFunction:
         names = (each.name for each in self._parameters if each.name != REPLY)
         return {name: self._types[name][0].base if name in self._types else str for name in names}
 
-    def check_columns(self, cases: Iterable[Case]) -> None:
-        for case in cases:
-            self._values(case)
-
-    def _values(self, case: Case) -> dict[str, Any]:
+    def given(self, case: Case) -> dict[str, Any]:
+        """The function's arguments, but for the reply."""
         values = dict(case.columns) if self._takes_all else {}
         for each in (each for each in self._parameters if each.name != REPLY):
             name, value = each.name, case.columns.get(each.name)
@@ -80,7 +77,7 @@ class ScoreFunction:
         return values
 
     def mark(self, reply: Reply, case: Case) -> Mark:
-        values = self._values(case) | {REPLY: reply}
+        values = self.given(case) | {REPLY: reply}
         reset = IS_SCORING.set(True)
         try:
             returned = call_by_name(self._function, self._parameters, values, [])

@@ -1,13 +1,20 @@
-"""An earlier run, kept with its replies, so that today's scores can be applied to both sides of a comparison."""
+"""An earlier run, and the file of saved runs.
+
+A run is kept with its replies, so that today's scores can be applied to both sides of a comparison.
+"""
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from ..checks.json_files import read_json, write_json
 from ..models.reply import Reply
 
+FORMAT = 2
+SUFFIX = ".scores.json"
 _Value = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -34,3 +41,18 @@ class StoredRun(BaseModel):
         """Whether a case that both have was asked in another way. Offline, only the address may seem to differ."""
         pairs = ((each, other.cases[case]) for case, each in self.cases.items() if case in other.cases)
         return any(one.asked != two.asked and not (one.replies and one.replies == two.replies) for one, two in pairs)
+
+
+class _SavedRuns(BaseModel):
+    prompts: dict[str, StoredRun]
+
+
+def saved_runs(path: Path) -> dict[str, StoredRun]:
+    contents = read_json(path, _SavedRuns, key="format", newest=FORMAT, verb="eval")
+    return contents.prompts if contents else {}
+
+
+def save_runs(path: Path, runs: dict[str, StoredRun]) -> None:
+    """The other prompts' runs stay, even those that were saved while this one ran."""
+    contents = _SavedRuns(prompts=dict(sorted((saved_runs(path) | runs).items())))
+    write_json(path, {"format": FORMAT} | contents.model_dump(exclude_defaults=True))

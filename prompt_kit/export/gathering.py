@@ -118,7 +118,7 @@ class Gatherer:
 
     def _layout(self, selection: Selection) -> Layout:
         session, thin = self.session, self.options.thin
-        refuse_obstacles(session, selection, self.secret_finder)
+        refuse_obstacles(session, selection)
         files = files_to_pack(session.registry, selection, session.namespace)
         requirements = requirements_of(selection, session.namespace, self._folder, self.options)
         place = seen_from(self._script.parent, self._folder)

@@ -4,8 +4,6 @@ import ast
 import re
 import sys
 
-from ..checks.leftover_secrets import leftover_secrets
-from ..checks.secrets import SecretFinder
 from ..notebook.selection.magics import SHELL, Magic, magic_inside, parse_quietly
 from ..notebook.selection.reading.strings import computes_names
 from ..notebook.selection.selection import Selection
@@ -43,7 +41,7 @@ def refuse_incomplete(session: Session) -> None:
                 raise ExportRefused(str(error)) from None
 
 
-def refuse_obstacles(session: Session, selection: Selection, secret_finder: SecretFinder) -> None:
+def refuse_obstacles(session: Session, selection: Selection) -> None:
     _refuse_model_calls(session, selection)
     _refuse_failed_cells(session, selection)
     _refuse_edited_modules(selection)
@@ -59,9 +57,6 @@ def refuse_obstacles(session: Session, selection: Selection, secret_finder: Secr
             raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {code.where}")
     _refuse_shadowed_script_names(selection)
     _refuse_unfit_frozen(selection)
-    for each in leftover_secrets(session, secret_finder, selection):
-        places = "".join(f"\n  {code.where}" for code in (each.code, each.user) if code)
-        raise ExportRefused(f"{each.problem} {each.fix}{places}")
 
 
 def _refuse_failed_cells(session: Session, selection: Selection) -> None:

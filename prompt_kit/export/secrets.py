@@ -7,7 +7,7 @@ from ..checks.secrets import SecretFinder
 from ..notebook.selection.statements import CellDefinition, Code, Frozen, Statement
 from ..notebook.session.session import Session
 from ..runtime.hints import shorten
-from .refusal import ExportRefused, listed
+from .refusal import AFRESH, ExportRefused, listed
 from .writing.frozen_code import texts_in
 from .writing.layout import Layout
 
@@ -46,8 +46,10 @@ class SecretSearch:
         text = texts_in(statement.value) if isinstance(statement, Frozen) else text
         for kind, start, end in self._finder.find(text):
             cell = self._cell_of(statement)
-            if self._is_off or _ignores(cell):
+            is_stale = isinstance(statement, Code) and statement.cell.stale
+            if _ignores(cell) or (self._is_off and not is_stale):
                 return
+            kind += f", in a cell that was since edited or deleted: {AFRESH}" if is_stale else ""
             offset = cell.text.find(text[start:end].partition("\n")[0])
             if isinstance(statement, Frozen) or offset < 0:
                 yield f"{statement.where} ({kind}, in the value)"

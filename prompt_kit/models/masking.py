@@ -8,23 +8,14 @@ _SHORTEST_KEY = 8
 """A shorter one is a stand-in, such as "none", and masking it would spoil replies."""
 
 
-class Masker:
-    def __init__(self) -> None:
-        self._finder, self._keys = SecretFinder(), set[str]()
-
+class Masker(SecretFinder):
     def add_key_of(self, model: object) -> None:
         key = getattr(getattr(model, "client", None), "api_key", None)
         if isinstance(key, str) and len(key) >= _SHORTEST_KEY:
-            self._keys.add(key)
+            self._spellings[key] = "the model's key"
 
     def secrets_in(self, text: str) -> list[str]:
-        found = [text[start:end] for _, start, end in self._finder.find(text)]
-        return found + [key for key in self._keys if key in text]
-
-    def masked(self, text: str) -> str:
-        for key in self._keys:
-            text = text.replace(key, MASK)
-        return self._finder.masked(text)
+        return [text[start:end] for _, start, end in self.find(text)]
 
     def masked_about(self, words: str, reply: str) -> str:
         """They may quote a part of the reply's secret, or change its case, so that it no longer looks like one."""

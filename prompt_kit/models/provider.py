@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any
 
 from pydantic_ai import ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
@@ -16,8 +16,7 @@ from ..runtime.text import Json, encodable
 from .failures import broke_off, check_read_whole, failure_of, failure_to_start, is_filtered, timed_out
 from .masking import Masker
 from .messages import model_messages
-from .prefill import with_start
-from .reply import ModelError, Reply, Sampling, Usage
+from .reply import ModelError, Reply, Sampling, Usage, with_start
 
 RETRIES = 2
 _CLIENTS_OWN_SECONDS = 600
@@ -53,12 +52,8 @@ class OpenModel:
         self._chosen, self._masker = chosen, masker
         masker.add_key_of(self._model)
 
-    @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
-        async with AsyncExitStack() as closing:
-            if self._model is not self._chosen.instance:  # The author's own is theirs to close.
-                await closing.enter_async_context(self._model)
-            yield
+    def connected(self) -> AbstractAsyncContextManager[Any]:
+        return nullcontext() if self._model is self._chosen.instance else self._model  # An author closes their own.
 
     async def ask(
         self, messages: list[Json], sampling: Sampling, on_text: Callable[[str], None] | None = None

@@ -3,11 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
+from ..notebook.session.model_choice import ChosenModel
+from ..runtime.content.results import in_words
 from ..runtime.hints import shorten
 from ..runtime.kit_error import KitError
-from ..runtime.text import without_none
+from ..runtime.text import Json, without_none
 
 _FENCED = re.compile(r"\s*(`{3,})[\w-]*[ \t]*\n(.*?)\n?\1\s*", re.DOTALL)
 
@@ -83,3 +86,12 @@ class Reply:
 
     def __hash__(self) -> int:
         return hash(self.text)
+
+
+def with_start(text: str, model: ChosenModel, messages: list[Json]) -> str:
+    """The whole of the assistant's last turn. Some models go on from one that was begun, and send only the rest."""
+    begun = list(takewhile(lambda each: each["role"] == "assistant", reversed(messages)))
+    start = "\n\n".join(in_words(each["content"]) for each in reversed(begun))
+    if model.is_on_ollama:  # It depends on the model's template, so the reply may have started over.
+        return text if text.startswith(start) else start + text
+    return start + text if model.provider == "anthropic" or "claude" in model.name else text

@@ -13,8 +13,7 @@ from ..runtime.kit_error import KitError
 from ..runtime.text import Json, encodable
 from .extra import require_extra
 from .masking import Masker
-from .prefill import with_start
-from .reply import ModelError, Reply, Sampling
+from .reply import ModelError, Reply, Sampling, with_start
 from .waiting import wait_for
 
 _LAST_WORD = re.compile(r"[!-~]{1,300}\Z")

@@ -87,7 +87,7 @@ def test_an_update_names_a_prompt_that_has_no_example(notebook, cell):
         (["%%prompt p n=x\nn: int\n---\n{{ n }}"], "'x' is not valid"),
         (["%%prompt p a=x\n{{ a }}{{ b }}"], "Missing argument 'b'"),
         (["%%prompt p\n{{ 1 / 0 }}"], "ZeroDivisionError"),
-        (["T = int", "%%prompt p\nn: T\n---\n{{ n }}", "del T"], "its arguments fail"),
+        (["T = int", "%%prompt p\nn: T\n---\n{{ n }}", "del T"], "does not render"),
     ],
 )
 def test_an_update_names_a_prompt_that_fails(notebook, cells, reason):

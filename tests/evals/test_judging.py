@@ -45,8 +45,6 @@ def test_a_verdict_in_doubt_is_unscored(answer):
 
 def test_a_criterion_gets_the_cases_columns_as_text():
     case = Case("case 1", {"gold label": r"\1 {{ n }}", "n": 0})
-    assert (
-        judge("It is {{gold label}}, {{ n }} times {once}.").criterion_for(case) == r"It is \1 {{ n }}, 0 times {once}."
-    )
+    assert judge("It is {{gold label}}, {{ n }} times {once}.").given(case) == r"It is \1 {{ n }}, 0 times {once}."
     with pytest.raises(KitError, match=r"holds \{\{ gold_label \}\}, and case 1 has no such column. Did you mean"):
-        judge("It is {{ gold_label }}.").criterion_for(case)
+        judge("It is {{ gold_label }}.").given(case)

@@ -58,7 +58,7 @@ def test_a_token_that_was_edited_out_is_neither_exported_nor_printed(notebook, f
     notebook.run("import os\nTOKEN = os.getenv('TEAM_TOKEN')", cell_id="a")
     findings = [each for each in notebook.check()["findings"] if each["rule"] == "secret"]
     error = notebook.fails("%prompt export server.py")
-    assert lacking(["since edited or deleted", "a GitHub token", "line 1: HEADERS = "], error) == []
+    assert lacking(["since edited or deleted", "a GitHub token", "restart the kernel"], error) == []
     assert (len(findings), TOKEN in error + json.dumps(findings), list(folder.iterdir())) == (1, False, [])
     notebook.run("HEADERS = {'auth': TOKEN}\nX = len(HEADERS)", cell_id="b")
     assert TOKEN not in notebook.export("--strict")[1]
