@@ -19,7 +19,7 @@ SLIPS = [
     ("%%prompt p\ntone: Literal['warm', 'dry'] = 'wram'\n---\n{{ tone }}", "Did you mean 'warm'?", "warning"),
     ("%%prompt p\nexample(a='drry')\na: Literal['warm', 'dry']\n---\n{{ a }}", "Did you mean 'dry'?", "warning"),
     ("%prompt connect localhost:8000/mcp", "starts with http:// or https://", None),
-    ("%prompt connect --timeout inf python server.py", "Give seconds above 0", None),
+    ("%prompt connect --timeout inf python server.py", "is not a number from 0.001", None),
 ]
 SERVER = """
 import os, pathlib, signal, subprocess, sys

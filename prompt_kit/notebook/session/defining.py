@@ -196,7 +196,7 @@ class CellDefiner:
         """A name that the notebook lacks may be text without its quotes."""
         words = {name for each in expressions for name in each.bare_values() if not self._has(name)}
         meant = _WORD.sub(lambda word: f'"{word[0]}"' if word[0] in words else word[0], place.text)
-        fix = f"If it is text, write `{meant.strip()}`." if meant != place.text else "Put any text in quotes."
+        fix = f"Text needs quotes: write `{meant.strip()}`." if meant != place.text else "Put any text in quotes."
         for name in sorted({name for each in expressions for name in each.names}):
             self._require(name, place, f"{fix} {AS_TEXT}")
 
