@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
 from functools import lru_cache
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, TracebackType
 from typing import Any
 
 import jinja2
@@ -26,6 +26,7 @@ INSERTIONS: ContextVar[list[tuple[int, int, str]] | None] = ContextVar("insertio
 """Set by a preview, to learn what each `{{ }}` gave: the message's index, the offset in it, and the text."""
 
 _DICT_ATTRIBUTES = frozenset(dir(dict))
+_INTERNAL_TYPES = frozenset({CodeType, FrameType, TracebackType})
 _METHODS = (BuiltinFunctionType, MethodType)
 _BUILT_IN = (str, bytes, int, list, tuple, dict)
 
@@ -88,13 +89,29 @@ class Sandbox(SandboxedEnvironment):
         return value if callable(value) else self.globals[name]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """With a short way for a dict's key, since a loop does this for every item."""
-        is_key = type(obj) is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES
-        value = obj[attribute] if is_key else super().getattr(obj, attribute)
-        return value if type(value) in ORDINARY else reached(value)
+        """As Jinja's, with a short way for a dict's key and for plain data: a loop does this for every item."""
+        kind = type(obj)
+        if kind is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
+            value = obj[attribute]
+            return value if type(value) in ORDINARY else reached(value)
+        try:
+            value = getattr(obj, attribute)
+        except AttributeError:
+            try:
+                value = obj[attribute]
+            except (TypeError, LookupError):
+                return self.undefined(obj=obj, name=attribute)
+            return reached(value)
+        is_public = attribute[:1] != "_"
+        if is_public and type(value) in ORDINARY and kind not in _INTERNAL_TYPES:
+            return value
+        if (is_public and kind in ORDINARY) or self.is_safe_attribute(obj, attribute, value):
+            return self.wrap_str_format(value) or reached(value)
+        return self.unsafe_undefined(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        return reached(super().getitem(obj, argument))
+        value = SandboxedEnvironment.getitem(self, obj, argument)
+        return value if type(value) in ORDINARY else reached(value)
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
         is_format = isinstance(value, _METHODS) and value.__name__ in ("format", "format_map")

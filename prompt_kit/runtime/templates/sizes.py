@@ -4,7 +4,7 @@ The deadline cannot end one long operation, which holds the interpreter's lock, 
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from datetime import date, time
 from decimal import Decimal
 from numbers import Rational
@@ -19,6 +19,8 @@ from .rendering import ITEM_SIZE, OBJECT_SIZE, check_size
 from .values import SIMPLE, for_str, no_function, shown
 
 _MOST_BITS = 100_000
+_WIDE_OR_NESTED = re.compile(r"\d{3}|\*|\{[^{}]*\{|\{[^{}:]*[.\[]")
+"""A field that may be wide, takes its width from a value, or reads an attribute or an item."""
 _PERCENT_FIELD = re.compile(r"%(?:\(((?:[^()]|\([^()]*+\))*+)\))?[-+ #0]*+(\*|\d*+)(?:\.(\*|\d*+))?(.?)", re.DOTALL)
 
 
@@ -116,8 +118,15 @@ def _power(left: Any, right: Any) -> Any:
     return left**right
 
 
+def _is_harmless(pattern: str, values: Iterable[Any]) -> bool:
+    """Then Python may fill the pattern by itself, which is many times quicker."""
+    return len(pattern) < 512 and SIMPLE.issuperset(map(type, values)) and not _WIDE_OR_NESTED.search(pattern)
+
+
 def modulo(left: Any, right: Any) -> Any:
     if not isinstance(left, str):
+        return left % right
+    if _is_harmless(left, right if type(right) is tuple else (right,)):
         return left % right
     fields = _PERCENT_FIELD.findall(left)
     if isinstance(right, Mapping) and (keys := [key for key, *_ in fields if key]):
@@ -127,9 +136,7 @@ def modulo(left: Any, right: Any) -> Any:
     sizes = [each for _, width, precision, kind in fields for each in (width, "" if kind == "s" else precision) if each]
     starred = sum(abs(each) for each in values if isinstance(each, int)) if "*" in sizes else 0
     check_size(starred + sum(int(each[:19]) for each in sizes if each != "*"))
-    if SIMPLE.issuperset(map(type, values)):
-        return left % right
-    _check_bits(max(map(_bits, values)))
+    _check_bits(max(map(_bits, values), default=0))
     return left % (tuple(map(for_str, right)) if isinstance(right, tuple) else for_str(right))
 
 
@@ -165,6 +172,7 @@ def format_method(environment: Environment, method: Any) -> Callable[..., str]:
             return type(pattern)(_MarkupFormatter(environment, escape=pattern.escape).vformat(pattern, args, named))
         return type(pattern)(_Formatter(environment).vformat(pattern, args, named))
 
-    if method.__name__ == "format":
-        return lambda *args, **named: fill(args, named)
-    return lambda mapping, /: fill((), mapping)
+    def format(*args: Any, **named: Any) -> Any:
+        return method(*args, **named) if _is_harmless(pattern, (*args, *named.values())) else fill(args, named)
+
+    return format if method.__name__ == "format" else lambda mapping, /: fill((), mapping)
