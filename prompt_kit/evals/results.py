@@ -235,25 +235,17 @@ class Results:
         """Why a run should fail. `--update` accepts one that is worse than the saved run."""
         if self.is_interrupted:
             return [INTERRUPTED]
-        low = [
-            each
-            for each in self.summaries
-            if minimum is not None and each.estimate and each.estimate.value < minimum - 1e-9
-        ]
-        worse = [
-            each for each in self.differences if each.base == SAVED and each.verdict == "worse" and not self.is_saved
-        ]
-        return [
-            *(f"The mean of {each.score} for {each.variant} is under {minimum:g}." for each in low),
-            *(
-                f"{each.other} is worse than the saved run on {each.score}. To accept that, add --update."
-                for each in worse
-            ),
-            *(
-                f"Nothing of {prompt} could be compared with the saved run, as after a rename. Save it with --update."
-                for prompt in ([] if self.is_saved else self.unguarded)
-            ),
-        ]
+        found = []
+        for mean in self.summaries:
+            if minimum is not None and mean.estimate and mean.estimate.value < minimum - 1e-9:
+                found.append(f"The mean of {mean.score} for {mean.variant} is under {minimum:g}.")
+        for each in () if self.is_saved else self.differences:
+            if each.base == SAVED and each.verdict == "worse":
+                found.append(f"{each.other} is worse than the saved run on {each.score}. To accept that, add --update.")
+        for prompt in () if self.is_saved else self.unguarded:
+            problem = f"Nothing of {prompt} could be compared with the saved run, as after a rename."
+            found.append(f"{problem} Save it with --update.")
+        return found
 
     def as_json(self) -> Json:
         def numbers(estimate: Estimate | None, name: str) -> Json:

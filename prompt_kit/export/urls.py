@@ -1,11 +1,11 @@
 """Which URLs may go into a client's settings. A message repeats a URL only once it is known to hold no secret."""
 
-import ipaddress
 import re
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from ..checks.secrets import SecretFinder
 from ..notebook.syntax.magic_line import UsageError
+from ..runtime.serving.http.addresses import is_this_machine
 
 _GIT_SCHEMES = ("git+https", "git+http", "git+ssh", "git+file")
 _GIT_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
@@ -45,10 +45,7 @@ def checked_url(url: str) -> SplitResult:
 
 
 def is_on_loopback(parts: SplitResult) -> bool:
-    try:
-        return ipaddress.ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return parts.hostname == "localhost"
+    return is_this_machine(parts.hostname or "")
 
 
 def name_in(parts: SplitResult) -> str:

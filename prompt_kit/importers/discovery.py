@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,18 +46,11 @@ class PromptFile:
     format: Format
 
     @property
-    def prompt_name(self) -> str:
-        return self.format.prompt_name(_absolute(self.path))
-
-    @property
     def folders(self) -> tuple[str, ...]:
         return tuple(self.shown.split("/")[:-1])
 
     def source(self, positional: bool | None = None) -> SourceFile:
-        return SourceFile(read_data(self.path, LIMIT), self.prompt_name, positional)
-
-    def text(self) -> str:
-        return self.source().text
+        return SourceFile(read_data(self.path, LIMIT), self.format.prompt_name(_absolute(self.path)), positional)
 
 
 @dataclass
@@ -90,7 +83,7 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
             search.skips.append(Skip(path, "Its name does not tell its format. Give --format."))
             continue
         file = PromptFile(path, "/".join(absolute.parts[shared:]), known)
-        if absolute not in named and format_of(absolute) is CLAUDE and _is_project_document(absolute, file.text):
+        if absolute not in named and format_of(absolute) is CLAUDE and _is_project_document(absolute, file):
             reason = "Its name marks a document of the project, not a prompt. Give its own path to import it."
             search.skips.append(Skip(path, reason))
         else:
@@ -135,7 +128,7 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))  # Not resolved: a link's own name is the prompt's.
 
 
-def _is_project_document(path: Path, read: Callable[[], str]) -> bool:
+def _is_project_document(path: Path, file: PromptFile) -> bool:
     if _IN_CAPITALS.fullmatch(path.stem) or path.parent.name in _FOLDERS:
         return True
     # A command may be called /changelog, or even /readme. Its place or its text shows that.
@@ -143,6 +136,6 @@ def _is_project_document(path: Path, read: Callable[[], str]) -> bool:
     if not _IN_ANY_CASE.fullmatch(path.name) or is_among_prompts:
         return False
     try:
-        return not _SIGN_OF_A_PROMPT.search(read())
+        return not _SIGN_OF_A_PROMPT.search(file.source().text)
     except Unreadable:
         return True

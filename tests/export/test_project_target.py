@@ -8,6 +8,9 @@ import pytest
 from kernels import command, write_notebook
 from packages import files_in, git, put, serving
 
+from prompt_kit.export.refusal import ExportRefused
+from prompt_kit.export.targets.folder import FolderTarget
+
 EXPORT = "%prompt export team --as package"
 CODE = "src/team/notebook.py"
 
@@ -36,12 +39,11 @@ def test_a_second_export_removes_only_what_the_first_wrote(notebook, folder, tea
     assert not (team / ".claude-plugin").exists()
 
 
-def test_a_file_of_someone_elses_is_not_replaced_by_a_new_one(notebook, team):
-    notebook.run(EXPORT)
-    put(team, {"plugin.json": "mine"})
-    before = files_in(team)
-    assert "plugin.json" in notebook.fails("%prompt export team --as plugin")
-    assert files_in(team) == before
+def test_a_file_of_someone_elses_is_not_replaced_by_a_new_one(package):
+    FolderTarget(package).write({"README.md": b"A"})
+    put(package, {"plugin.json": "mine"})
+    with pytest.raises(ExportRefused, match=r"plugin\.json"):
+        FolderTarget(package).refuse_foreign({"README.md": b"A", "plugin.json": b"{}"})
 
 
 def test_an_edit_is_kept_until_force(notebook, team):
@@ -57,13 +59,13 @@ def test_an_edit_is_kept_until_force(notebook, team):
     assert [name for name in names if b"# mine" in (team / name).read_bytes()] == []
 
 
-def test_a_record_cannot_have_files_outside_the_folder_removed(notebook, folder, team):
-    notebook.run(EXPORT)
-    put(folder, {"mine.txt": "mine"})
-    with (team / ".prompt-kit/written.txt").open("a") as record:
-        record.writelines(f"{json.dumps(name)}\n    0\n" for name in ("../mine.txt", str(folder / "mine.txt")))
-    notebook.run(f"{EXPORT} --force")
-    assert (folder / "mine.txt").exists()
+def test_a_record_cannot_have_files_outside_the_folder_removed(package, tmp_path):
+    FolderTarget(package).write({"README.md": b"A"})
+    put(tmp_path, {"mine.txt": "mine"})
+    with (package / ".prompt-kit/written.txt").open("a") as record:
+        record.writelines(f"{json.dumps(name)}\n    0\n" for name in ("../mine.txt", str(tmp_path / "mine.txt")))
+    FolderTarget(package).write({"README.md": b"B"})
+    assert (tmp_path / "mine.txt").exists()
 
 
 def test_check_writes_nothing_and_sees_a_changed_data_file(notebook, folder, team):

@@ -97,35 +97,33 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
     }
     code, lines_above = inside("_runtime", runtime_files()), []
     for stem, notebook in contents.modules.items():
-        placing = partial(_in_files, _place_of(contents, notebook))
+        placing = partial(_joined, _place_of(contents, notebook))
         code[f"{stem}.py"], above = notebook_module(notebook.code, notebook.name, placing)
         code |= inside("_runtime", notebook.code.pickles)
         lines_above.append(above)
     files = {file: text.encode(errors="replace") for file, text in texts.items()} | inside(f"src/{module}", code)
     files |= {file: path.read_bytes() for file, path in carried_files(contents).items()}
-    root = f"src/{module}/files"
-    for folder in {_place_of(contents, each) for each in contents.notebooks} - {"."}:
-        if not any(file.startswith(f"{root}/{folder}/") for file in files):
-            files[f"{root}/{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
-    outside = {
-        f"{root}/{_copy_of_root(contents, each)}".rstrip("/"): each.carried.root
-        for each in contents.notebooks
-        if each.carried
-    }
+    root, originals = f"src/{module}/", {f"src/{module}": contents.first.folder}
+    for notebook in contents.notebooks:
+        assert notebook.carried
+        originals[root + _copy_of_root(contents, notebook)] = notebook.carried.root
+        folder = _place_of(contents, notebook)
+        if folder != "files" and not any(file.startswith(f"{root}{folder}/") for file in files):
+            files[f"{root}{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
     return Written(
         files=files,
         lines_above=lines_above,
         module=module,
-        copies=dict(sorted(outside.items(), reverse=True)) | {f"src/{module}": contents.first.folder},
+        copies=dict(sorted(originals.items(), reverse=True)),
         next_step=f"Run it with `uvx --from {shlex.quote(str(contents.path))} {name}`. {SEE_README}",
     )
 
 
 def carried_files(contents: ExportContents) -> dict[str, Path]:
     """The author's files, by their names in the project."""
-    root = f"src/{identifier(package_name(contents.first.server_name, contents.path))}/files"
+    root = f"src/{identifier(package_name(contents.first.server_name, contents.path))}"
     return {
-        f"{root}/{_copy_of_root(contents, notebook)}{name}": path
+        f"{root}/{_copy_of_root(contents, notebook)}/{name}": path
         for notebook in contents.notebooks
         for name, path in (notebook.carried.taken.items() if notebook.carried else ())
         if path not in contents.dropped
@@ -138,35 +136,30 @@ def uses_project(contents: ExportContents) -> bool:
 
 def _copy_of_root(contents: ExportContents, notebook: NotebookContents) -> str:
     """A notebook that is not under the folder that files are taken from gets a folder of its own."""
-    if notebook.folder.is_relative_to(_top(contents)):
-        return ""
-    return next(f"_{module}/" for module, each in contents.modules.items() if each.folder == notebook.folder)
-
-
-def _top(contents: ExportContents) -> Path:
     assert contents.first.carried
-    return contents.first.carried.root
+    if notebook.folder.is_relative_to(contents.first.carried.root):
+        return "files"
+    return next(f"files/_{module}" for module, each in contents.modules.items() if each.folder == notebook.folder)
 
 
 def _place_of(contents: ExportContents, notebook: NotebookContents) -> str:
-    """Where the copy of its folder is, in `files`."""
-    return _copy_of_root(contents, notebook).rstrip("/") or seen_from(_top(contents), notebook.folder)
+    """Where the copy of its folder is, as seen from the package's modules."""
+    assert notebook.carried
+    return _joined(_copy_of_root(contents, notebook), seen_from(notebook.carried.root, notebook.folder))
 
 
-def _in_files(*parts: str) -> str:
-    return posixpath.normpath(posixpath.join("files", *parts))
+def _joined(folder: str, name: str) -> str:
+    return posixpath.normpath(f"{folder}/{name}")
 
 
 def _init(contents: ExportContents, name: str) -> str:
     first = _place_of(contents, contents.first)
-    places = {
-        stem: posixpath.relpath(f"/{_place_of(contents, each)}", f"/{first}") for stem, each in contents.modules.items()
-    }
-    folders = (f"{inline(stem)}: {inline(place)}" for stem, place in places.items())
+    places = {stem: f"/{_place_of(contents, each)}" for stem, each in contents.modules.items()}
+    folders = (f"{inline(stem)}: {inline(posixpath.relpath(place, f'/{first}'))}" for stem, place in places.items())
     return _INIT.format(
         docstring=docstring(summary(contents)),
         name=inline(name),
-        root=inline(_in_files(first)),
+        root=inline(first),
         notebooks=", ".join(folders),
         needs=", ".join(inline(each.name) for each in contents.variables if each.is_required),
     )

@@ -22,20 +22,17 @@ def summary(contents: ExportContents) -> str:
 
 
 def readme(contents: ExportContents, name: str, installing: str) -> str:
+    refreshes = any(each.refreshes for each in contents.notebooks)
     sections = [
         f"# {_text(name)}",
         f"{_text(summary(contents))} prompt_kit wrote these files, so change the notebook and export it again.",
         f"## Installing\n\n{installing}",
-        *_settings(contents),
+        _settings(contents),
         "## Prompts",
-        *(
-            ["It also offers prompts that change while it runs."]
-            if any(each.refreshes for each in contents.notebooks)
-            else []
-        ),
+        "It also offers prompts that change while it runs." if refreshes else "",
         *map(_prompt, contents.prompts),
     ]
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def package_installing(contents: ExportContents, name: str) -> str:
@@ -62,17 +59,14 @@ def _registering(client: str, command: str) -> Iterator[str]:
         yield "\n".join(["```toml", *(f"{key} = {toml_value(value)}" for key, value in settings.more.items()), "```"])
 
 
-def _settings(contents: ExportContents) -> list[str]:
+def _settings(contents: ExportContents) -> str:
     rows = [
         f"| {_text(each.name)} | {'Yes' if each.is_required else 'No'} | {'Yes' if each.is_secret else 'No'} |"
         for each in contents.variables
     ]
     about = "The server reads these environment variables. Leave an optional one unset, not blank, to get its default."
-    return (
-        [f"## Settings\n\n{about}\n\n| Variable | Required | Secret |\n|---|---|---|\n" + "\n".join(rows)]
-        if rows
-        else []
-    )
+    table = "\n".join(["| Variable | Required | Secret |", "|---|---|---|", *rows])
+    return f"## Settings\n\n{about}\n\n{table}" if rows else ""
 
 
 def _prompt(prompt: Json) -> str:
