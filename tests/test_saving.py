@@ -113,23 +113,13 @@ def test_of_several_imports_to_one_path_only_one_succeeds(folder, monkeypatch):
     assert len(list(folder.iterdir())) == 4
 
 
-@pytest.mark.parametrize("kind", [ModuleTarget, ArchiveTarget])
-def test_of_several_first_exports_to_one_path_only_one_succeeds(folder, monkeypatch, kind):
-    path = folder / "a"
-    errors = at_once(monkeypatch, lambda text: kind(path).write({"a": text.encode()}, replace=False), "AB")
-    (winner,) = [text for text in errors if not errors[text]]
-    assert {type(each) for each in errors.values()} == {type(None), FileExistsError}
-    assert (path.read_bytes() if kind is ModuleTarget else kind(path).read("a")) == winner.encode()
-
-
-def test_a_first_export_to_a_folder_gives_way_to_one_at_work_or_done(package, monkeypatch):
+def test_an_export_to_a_folder_gives_way_to_one_at_work(package, monkeypatch):
     def second(descriptor=None):
         with pytest.raises(FileExistsError):
-            FolderTarget(package).write({"a": b"second"}, replace=False)
+            FolderTarget(package).write({"a": b"second"})
 
     monkeypatch.setattr(os, "fsync", second)
-    FolderTarget(package).write({"a": b"first"}, replace=False)
-    second()
+    FolderTarget(package).write({"a": b"first"})
     assert (package / "a").read_text() == "first"
 
 

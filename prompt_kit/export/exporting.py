@@ -61,7 +61,6 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
             missing.add_to(report)
     with _refusing(options, secret_finder):
         target = form.target(options.path)
-        may_replace = options.force or target.is_taken()
         if not (options.force or options.check):
             _refuse_displacing(target, contents)
         if report.warnings and options.strict:
@@ -72,11 +71,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
         else:
             if not options.force:  # Again, since someone may have saved a file there meanwhile.
                 target.refuse_foreign(written.files)
-            try:
-                target.write(written.files, replace=may_replace)
-            except FileExistsError:
-                fix = "Choose another name, or replace it with --force."
-                raise ExportRefused(f"Another program has just written {options.path.name}. {fix}") from None
+            target.write(written.files)
     report.written, report.next_step = not options.check, written.next_step
     return report
 

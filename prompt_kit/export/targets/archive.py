@@ -37,11 +37,11 @@ class ArchiveTarget(Target):
         if added := sorted(self._files.keys() - self.record().names - {RECORD}):
             raise ExportRefused(f"Files were added to {self.path.name}. {CHOOSE_OR_FORCE}{listed(added)}")
 
-    def write(self, files: Files, *, replace: bool = True) -> None:
+    def write(self, files: Files) -> None:
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for name, data in sorted(with_record(files).items()):
                 entry = zipfile.ZipInfo(name)  # It has no date, so that the same files give the same bytes.
                 entry.external_attr = 0o100644 << 16
                 archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-        write_atomically(self.path, packed.getvalue(), replace=replace)
+        write_atomically(self.path, packed.getvalue())

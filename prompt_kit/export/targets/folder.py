@@ -41,10 +41,7 @@ class FolderTarget(Target):
                 f"These files of {self.path.name} were not written by prompt_kit. {fix}{listed(in_the_way)}"
             )
 
-    def is_taken(self) -> bool:
-        return bool(self.record().names)
-
-    def write(self, files: Files, *, replace: bool = True, beside: Files | None = None) -> None:
+    def write(self, files: Files, *, beside: Files | None = None) -> None:
         """The files `beside` the folder are replaced together with it."""
         files, record = with_record(files), self.record()
         surplus = {*record.names, RECORD} - files.keys()
@@ -52,8 +49,6 @@ class FolderTarget(Target):
             if not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
                 raise ExportRefused(f"{name} is or lies behind a link that leads out of {self.path.name}. Remove it.")
         changed = {name: data for name, data in files.items() if name not in record.names or self.read(name) != data}
-        if record.names and not replace:
-            raise FileExistsError(self.path)
         changed |= {f"../{name}": data for name, data in (beside or {}).items()}
         replace_files(self.path, changed, sorted(surplus))
 

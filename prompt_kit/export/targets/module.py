@@ -33,7 +33,7 @@ class ModuleTarget(Target):
 
     def refuse_foreign(self, files: Files | None = None) -> None:
         self._folder.refuse_foreign(files and self._in_folder(files))
-        for other in self.path.parent.glob("*.py") if self._folder.is_taken() else ():
+        for other in self.path.parent.glob("*.py") if self.record().names else ():
             if other.resolve() != self.path and _loads(other, self._folder.path.name):
                 fix = f"Export {other.name} again under that name, or delete it."
                 raise ExportRefused(f"{other.name} is a renamed export that uses {self._folder.path.name} too. {fix}")
@@ -63,17 +63,12 @@ class ModuleTarget(Target):
     def recover(self) -> None:
         self._folder.recover()
 
-    def is_taken(self) -> bool:
-        return self.path.exists() or self._folder.is_taken()
-
-    def write(self, files: Files, *, replace: bool = True) -> None:
-        if len(files) == 1 and not self._folder.is_taken():
-            write_atomically(self.path, files[self.path.name], replace=replace)
+    def write(self, files: Files) -> None:
+        if len(files) == 1 and not self.record().names:
+            write_atomically(self.path, files[self.path.name])
             return
-        if self.path.exists() and not replace:
-            raise FileExistsError(self.path)
         try:
-            self._folder.write(self._in_folder(files), replace=replace, beside={self.path.name: files[self.path.name]})
+            self._folder.write(self._in_folder(files), beside={self.path.name: files[self.path.name]})
         finally:
             if len(files) == 1 and is_only_compiled(self._folder.path):
                 shutil.rmtree(self._folder.path, ignore_errors=True)

@@ -37,15 +37,11 @@ class Target(ABC):
         """None if there is no such file."""
 
     @abstractmethod
-    def write(self, files: Files, *, replace: bool = True) -> None:
-        """Without `replace`, an export that is there is a FileExistsError."""
+    def write(self, files: Files) -> None: ...
 
     def recover(self) -> None:
         """Undoes what an export that was killed had begun there."""
         return
-
-    def is_taken(self) -> bool:
-        return self.path.exists()
 
     def record(self) -> FileRecord:
         return FileRecord(self.read(RECORD) or b"")
