@@ -38,6 +38,7 @@ _USUAL_IMPORTS = {
     "date": "datetime",
     "datetime": "datetime",
 }
+_IF_TEXT = f"Put any text in quotes. {AS_TEXT}"
 _WORD = re.compile(r"""'[^']*'|"[^"]*"|#.*|\w+ *[:=]|\w+""")
 """A string, a comment and a name that is being given a value each match whole, and so are not taken for a word."""
 
@@ -196,9 +197,9 @@ class CellDefiner:
         """A name that the notebook lacks may be text without its quotes."""
         words = {name for each in expressions for name in each.bare_values() if not self._has(name)}
         meant = _WORD.sub(lambda word: f'"{word[0]}"' if word[0] in words else word[0], place.text)
-        fix = f"Text needs quotes: write `{meant.strip()}`." if meant != place.text else "Put any text in quotes."
+        fix = f"Text needs quotes: write `{meant.strip()}`." if meant != place.text else _IF_TEXT
         for name in sorted({name for each in expressions for name in each.names}):
-            self._require(name, place, f"{fix} {AS_TEXT}")
+            self._require(name, place, fix)
 
     def _require(self, name: str, place: Place, last_word: str) -> None:
         if name in self._namespace or hasattr(builtins, name):
