@@ -11,6 +11,7 @@ NUMBERED = r"(?P<digit>[0-9])(?![A-Za-z0-9_]|[.,][0-9])"
 
 _USE = re.compile(rf"(?<!(?<!\\)\\)\${NUMBERED}")
 _MOST_LINES = 5
+_AS_SHELL = "the parameters of a shell script or function"
 _COUNTING = (
     "They count from 0, as in Claude Code, so $1 is the second.",
     "They count from 1, so $1 is the first. Claude Code now counts from 0, but nothing in this file does.",
@@ -19,9 +20,13 @@ _COUNTING = (
 # A Markdown parser would miss the fences inside a prompt's XML tags, and take its indented prose for code.
 _BLOCK = r"(?m:^[ \t>]*+(?:(?:[-*+]|\d+\.)[ \t]+)?(`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+\1[`~ \t]*$|\Z))"
 _CODE = re.compile(rf"{_BLOCK}|`++[^`\n]++`++")
+_IN_ANOTHER_LANGUAGE = re.compile(r"[^`~]*+[`~]++ *+(?!(?i:(?:ba|z)?sh|shell|console)\b)\w")
+_FUNCTION = re.compile(
+    r"(?<![\w-])(?:function +[\w:-]++(?: *\(\))?|[\w-]++ *\(\))\s*+\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
+)
 _SIGNS_IN_CODE = {
     "part of a program such as awk's": r"\A\W*(?:```|~~~) *(?i:awk|perl|swift|nginx|apache|tcl)\b",
-    "the parameters of a shell script or function": (
+    _AS_SHELL: (
         r"#!/|\$[#@]|\bgetopts\b|(?m:^[ \t]*shift\b)|\bcase +\"?\$\{?\d.{0,30} in\b"
         r"|(?i:usage):.{0,20}\$0|\b(?:dirname|basename) +\"?\$0|\blocal +\w+=\"?\$\d"
     ),
@@ -40,10 +45,6 @@ _NEVER_ARGUMENTS = {
         r"\b(?:[gmn]?awk|perl(?= +-)|rename(?=(?: +-[\w.-]+){0,12}+ +'(?:(?:s|y|tr)[/|#{!]|\$_))|(?:ba|z)?sh(?= +-c))"
         r"(?: +-[Fv] *(?:'[^'\n]*'|\"[^\"\n]*\"|\S)++| +-[\w.-]+){0,12}+[ \\\n]+('[^']*+'|\"\{[^\"]*+\")"
     ),
-    "the parameters of a shell script or function": (
-        r"(?<![\w-])(?:function +[\w:-]++(?: *\(\))?|[\w-]++ *\(\))\s*+"
-        r"(\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})"
-    ),
     "a price": (
         r"(\bUS\$\d|\$\d\d+ ?[-\u2013] ?\$\d|\bcosts +\$\d(?:,| to| or| and) +\$\d\d"
         r"|\$\d(?:[-\u2013]\$\d\d|/(?:mo|month|year|yr)\b(?![/.-]\w)))"
@@ -56,12 +57,17 @@ _LIKELY_PRICE = re.compile(
 )
 # These only suggest a price or a query: "Turn $1 off" and "fix/$1-2024" have them too.
 _DOUBTFUL = re.compile(
-    r"(?i:\b(?:worth|spen[dt]|pays?|charges?|only|just|every|about|under|than|at most|at least|m(?:in|ax)imum)"
-    r"|\b(?:cost|price|fees?|budget)(?: is| of|[*:]+)) +\$\d"
-    r"|\$\d(?:[-\u2013]\d+(?![\w.-]*\.\w)|\+|/(?:hr|M|GB|1[KkM])\b|(?:,| to| or| and) +\$\d\d"
-    r"| +(?:per|each|apiece|[mb]illion|dollars?|USD|fee|off|spent|bill|placeholder|syntax)\b)"
-    r"|(?m:^[ \t]*\|.*)|\b(?:WHERE +[\w.]+ *[=<>]|VALUES *\(|SET +\w+ *=).*|\.(?:replace|sub)\(.*"
+    r"(?i:\b(?:worth|spen[dt]|pays?|charges?|for (?:only|just|every))|\b(?:cost|price|fees?|budget)(?: is| of|[*:]+))"
+    r"(?: only| just| about)? +\$\d"
+    r"|\$\d(?:[-\u2013]\d+(?![\w.-]*\.\w)|\+|/(?:hr|M|GB|1[KkM])\b(?![/.-]\w)"
+    r"| +(?:per|each|apiece|[mb]illion|dollars?|USD|fee|off|spent|bill)\b)"
+    r"|\b(?:WHERE +[\w.]+ *[=<>]|VALUES *\(|SET +\w+ *=).*|\.(?:replace|sub)\(.*|(?i:usage): *\$0"
 )
+_NO_SIGN = re.compile(
+    rf"{_BLOCK}|(?m:^[ \t]*\|.*)|\b(?i:under|than|at most|at least|m(?:in|ax)imum) +\$\d"
+    r"|\$\d(?:(?:,| to| or| and) +\$\d\d|[`'\")]* +(?:placeholder|bind|capture|syntax))"
+)
+"""These may be arguments, but do not show that the file has any."""
 
 
 class NumberedUses:
@@ -87,6 +93,8 @@ class NumberedUses:
     def _with_other_meanings(self) -> Iterator[tuple[int, str]]:
         for reason, pattern in _NEVER_ARGUMENTS.items():
             yield from ((start, reason) for start in self._within(re.finditer(pattern, self._body), 1))
+        no_shell = self._within(each for each in re.finditer(_BLOCK, self._body) if _IN_ANOTHER_LANGUAGE.match(each[0]))
+        yield from ((start, _AS_SHELL) for start in self._within(_FUNCTION.finditer(self._body)) - no_shell)
         for reason, sign in _SIGNS_IN_CODE.items():
             code = (each for each in _CODE.finditer(self._body) if re.search(sign, each[0]))
             yield from ((start, reason) for start in self._within(code))
@@ -94,7 +102,7 @@ class NumberedUses:
     def _likely(self, starts: set[int], declared: int, has_others: bool) -> set[int]:
         """The prose or the front matter must show that there are arguments. They run on from $0 or $1 with no gap."""
         doubtful = self._within(_DOUBTFUL.finditer(self._body))
-        plain = self._digits_of(starts - doubtful - self._within(re.finditer(_BLOCK, self._body)))
+        plain = self._digits_of(starts - doubtful - self._within(_NO_SIGN.finditer(self._body)))
         if has_others and not plain & {0, 1}:  # Then a hint may describe only $ARGUMENTS.
             return set()
         is_about_money = len(re.findall(r"\$\d[.,]?\d", self._body)) > len(starts) + 1
@@ -102,12 +110,13 @@ class NumberedUses:
             return set()
         sure = self._digits_of(starts - doubtful)
         # A stray $0 would shift every other argument, so it needs a sign of its own.
-        first = 0 if 0 in plain or (declared and not has_others and (0 in sure or declared not in sure)) else 1
+        is_hinted = declared and not has_others and (0 in sure or declared not in self._digits.values())
+        first = 0 if 0 in plain or is_hinted else 1
         last = max(declared, 1)
         while last in sure and last + 1 in sure:
             last += 1
-        known = plain | set(range(first, declared + 1))
-        chosen = {start for start in starts if start not in doubtful or self._digits[start] in known}
+        hinted = range(first, first + declared)
+        chosen = {start for start in starts if start not in doubtful or self._digits[start] in hinted}
         return {start for start in chosen if first <= self._digits[start] <= last}
 
     def changes(self, first: int, first_line: int) -> Iterator[str]:
