@@ -16,6 +16,7 @@ from .contents import NotebookContents, Variable
 from .definitions import definitions_of
 from .obstacles import refuse_empty, refuse_incomplete, refuse_obstacles
 from .options import ExportOptions
+from .refusal import ExportRefused
 from .report import report_on
 from .secrets import SecretSearch
 from .shared_process import process_use
@@ -53,6 +54,7 @@ class Gatherer:
         mask = self.secret_finder.masked_in_report
         warnings = warnings_for(layout, comparison, as_script=options.is_one_script)
         report = report_on(layout, options.path, comparison, named, list(map(mask, warnings)))
+        report.outside = list(map(mask, report.outside))
         report.slow = {mask(where): seconds for where, seconds in report.slow.items()}
         return NotebookContents(
             name=session.notebook_name or "",
@@ -99,22 +101,42 @@ class Gatherer:
                 refuse_empty(self.session)
             refuse_incomplete(self.session)
             selector = Selector(self.session)
-            barred: set[Code] = set()
-            while True:
-                layout = self._layout(selector.select(barred))
-                try:
-                    comparison = comparer.compare(layout)
-                except GuardTripped as tripped:
-                    code = layout.statement_at(tripped.line)
-                    assert isinstance(code, Code)
-                    barred.add(code)
-                    continue
-                except ProcessFailed as failure:
-                    raise explaining.refusal_for_failure(failure, layout) from None
-                if comparison.differences:
-                    raise explaining.refusal_for(comparison, layout)
-                refuse_unmeant_variation(comparison, layout.selection, self.session.namespace)
-                return layout, comparison, with_lazy_libraries(layout, comparison, comparer)
+            selection = selector.select()
+            layout = self._layout(selection)
+            try:
+                layout, comparison = self._compared(layout, selector, comparer, widely=False)
+            except ExportRefused:
+                # The change that explains it may have been out of the kit's sight.
+                if (wider := selector.select(widely=True)).steps <= selection.steps:
+                    raise
+                layout, comparison = self._compared(self._layout(wider), selector, comparer, widely=True)
+            return layout, comparison, with_lazy_libraries(layout, comparison, comparer)
+
+    def _compared(
+        self, layout: Layout, selector: Selector, comparer: Comparer, *, widely: bool
+    ) -> tuple[Layout, Comparison]:
+        """A statement that was kept on the chance that it matters is left out again if it cannot run."""
+        barred: set[Code] = set()
+        while True:
+            selection = layout.selection
+            try:
+                comparison = comparer.compare(layout)
+                break
+            except GuardTripped as tripped:
+                refusal, lines = explaining.refusal_for_guard(tripped, layout), [tripped.line]
+                if tripped.is_done:
+                    raise refusal from None
+            except ProcessFailed as failure:
+                refusal, lines = explaining.refusal_for_failure(failure, layout), [*failure.lines[:1]]
+            at_fault = [each for each in map(layout.statement_at, lines) if isinstance(each, Code)]
+            barred |= {*at_fault, *selection.kept_on_a_chance(at_fault)}
+            if (narrower := selector.select(barred, widely=widely)).steps == selection.steps:
+                raise refusal
+            layout = self._layout(narrower)
+        if comparison.differences:
+            raise explaining.refusal_for(comparison, layout)
+        refuse_unmeant_variation(comparison, selection, self.session.namespace)
+        return layout, comparison
 
     def _layout(self, selection: Selection) -> Layout:
         session, thin = self.session, self.options.thin

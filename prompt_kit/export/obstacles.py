@@ -5,10 +5,10 @@ import re
 import sys
 
 from ..notebook.selection.magics import SHELL, Magic, magic_inside, parse_quietly
-from ..notebook.selection.reading.strings import computes_names
 from ..notebook.selection.selection import Selection
 from ..notebook.selection.statements import Code
-from ..notebook.selection.steps import Step
+from ..notebook.selection.steps import Step, awaits
+from ..notebook.selection.strings import computes_names
 from ..notebook.session.failed_cells import failed_definitions, has_failed
 from ..notebook.session.journal import PythonRun
 from ..notebook.session.session import Session
@@ -17,6 +17,7 @@ from ..notebook.tracking.modules import is_edited
 from ..runtime.catalog.prompts import TemplatePrompt
 from ..runtime.collection import Collection
 from ..runtime.errors import DefinitionError
+from .harm import refuse_harm
 from .refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from .writing.author_code import PACKAGE, kit_imports
 
@@ -55,6 +56,7 @@ def refuse_obstacles(session: Session, selection: Selection) -> None:
         _refuse_unfit_function(code, selection)
         if PACKAGE in code.binds and not any(map(kit_imports, ast.walk(code.node))):
             raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {code.where}")
+    refuse_harm(list(selection.harmful()), session.registry.folder.path.resolve())
     _refuse_shadowed_script_names(selection)
     _refuse_unfit_frozen(selection)
 
@@ -130,7 +132,7 @@ def _obstacle(code: Code, step: Step) -> str | None:
         return "a statement that failed halfway. Fix it and run the cell again"
     if code.magic:
         return magic_words(code.magic)
-    if _awaits(step.own):
+    if awaits(step.own):
         return f"top-level await. Move it into an async function that a prompt calls, {_OR_FREEZE}"
     for node in ast.walk(step.own):
         if isinstance(node, ast.Import | ast.ImportFrom) and re.search(r"prompt_kit\b.*\bevals\b", ast.unparse(node)):
@@ -138,12 +140,6 @@ def _obstacle(code: Code, step: Step) -> str | None:
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("prompt_kit."):
             return f"an import from {node.module}, which is internal. Import from prompt_kit itself"
     return None
-
-
-def _awaits(node: ast.AST) -> bool:
-    if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(node, "is_async", False):
-        return True
-    return not isinstance(node, ast.AsyncFunctionDef) and any(map(_awaits, ast.iter_child_nodes(node)))
 
 
 def _refuse_shadowed_script_names(selection: Selection) -> None:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..notebook.tracking.outside import Act
 from .carrying.named_files import NamedFile
+from .harm import in_words
 from .verification.comparing import Comparison
 from .writing.frozen_code import size_of
 from .writing.layout import Layout
@@ -26,6 +28,8 @@ class ExportReport:
     start_seconds: float
     slow: dict[str, float]
     """The statements that take long at each start, by where they are."""
+    outside: list[str]
+    """The lines that reach outside the process at each start, each with what it does."""
     packed: list[str]
     frozen: dict[str, int]
     """With the size of each."""
@@ -60,6 +64,7 @@ def report_on(
         compared=found.compared,
         start_seconds=found.start.seconds,
         slow=slow,
+        outside=_outside(layout, found),
         packed=packed,
         frozen={each.name: size_of(each.value) for each in selection.frozen},
         needed_files=sorted(files - {".", *packed, *layout.requirements.local_modules}),
@@ -67,6 +72,13 @@ def report_on(
         variables=layout.requirements.variables,
         warnings=warnings,
     )
+
+
+def _outside(layout: Layout, found: Comparison) -> list[str]:
+    """A line's request says more than the connection that came before it, and so replaces it."""
+    folder = layout.session.registry.folder.path.resolve()
+    doing = {layout.place_of(line): in_words(act, to, folder) for line, act, to in found.start.acts if act != Act.READ}
+    return [f"{place}  ({words})" for place, words in doing.items() if place]
 
 
 def joined(reports: Mapping[str, ExportReport]) -> ExportReport:
@@ -86,6 +98,7 @@ def joined(reports: Mapping[str, ExportReport]) -> ExportReport:
         compared=sum((each.compared for each in every), Counter()),
         start_seconds=max(each.start_seconds for each in every),
         slow={f"{name}, {where}": seconds for name, each in reports.items() for where, seconds in each.slow.items()},
+        outside=[f"{name}, {line}" for name, each in reports.items() for line in each.outside],
         packed=union(lambda each: each.packed),
         frozen={f"{one} of {name}": size for name, each in reports.items() for one, size in each.frozen.items()},
         needed_files=union(lambda each: each.needed_files),

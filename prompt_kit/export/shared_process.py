@@ -30,7 +30,7 @@ def process_use(selection: Selection, named: list[NamedFile]) -> ProcessUse:
     packages = selection.packages_in_use - imports.local.keys() - {"prompt_kit"}
     for code in selection.code:
         for step in selection.kept[code].steps:
-            for key in () if isinstance(step.node, ast.Import | ast.ImportFrom) else step.changes | step.guesses:
+            for key in () if step.is_import else step.changes | step.guesses | step.touches:
                 sets.setdefault(key, []).append(code.where_is(step.node))
     functions = {
         code.where for code in selection.code if any(isinstance(each, _IN_FUNCTIONS) for each in ast.walk(code.node))

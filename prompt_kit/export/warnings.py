@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from jinja2 import nodes
 
+from ..notebook.tracking.outside import Act
 from ..runtime.catalog.registry import Registry
 from ..runtime.content.files import project
 from ..runtime.errors import InvalidArgument
-from .refusal import AFRESH, FREEZE, listed
+from .refusal import AFRESH, listed
 from .verification import explaining
 from .verification.comparing import Comparison
 from .writing.layout import Layout
@@ -17,23 +18,17 @@ def warnings_for(layout: Layout, found: Comparison, *, as_script: bool) -> Itera
     """`as_script`: the notebook's code is the exported file's own, not a module within the export."""
     selection, session = layout.selection, layout.session
 
-    def at(lines: list[int]) -> list[str]:
-        places = ((layout.place_of(line), layout.statement_at(line)) for line in lines)
-        return [place + explaining.frozen_note(statement) for place, statement in places if place]
-
-    runs_again = f"If the server needs only its result, {FREEZE}."
+    reading = [line for line, act, _ in found.start.acts if act == Act.READ and _uses_project(layout, line)]
     headed = [
         (
             "These name a resource that does not exist, so they cannot answer, unless add_to gives them a host's.",
             list(_unknown_uris(session.registry)),
         ),
         *explaining.warnings_of(found, selection),
-        (f"This opens a connection at each start. {runs_again}", at(found.start.connecting)),
-        (f"This writes a file at each start. {runs_again}", at(found.start.writing)),
         (
             "This reads the client's folder as the server starts, so the server dies wherever the file is missing. "
             "Read it inside the prompt, or use here() for a file of your own.",
-            at([line for line in found.start.reading if _uses_project(layout, line)]),
+            list(filter(None, map(layout.place_of, reading))),
         ),
         (
             f"The collection still needs code from cells that were since edited or deleted. Put it back, or {AFRESH}.",

@@ -1,7 +1,6 @@
 """What an export tells its author."""
 
 import re
-import socket
 
 import pytest
 
@@ -37,19 +36,6 @@ def test_it_names_the_prompts_and_what_the_server_needs(notebook, folder):
     assert float(re.search(r"It starts in ([\d.]+) s", report)[1]) > 1
 
 
-def test_a_kept_connection_or_write_is_a_warning(notebook):
-    with socket.create_server(("127.0.0.1", 0)) as service:
-        notebook.run(
-            f"import socket, sqlite3\nA = socket.create_connection({service.getsockname()}).close()",
-            "B = open('log.txt', 'a').write('.')\ndb = sqlite3.connect('a.db', isolation_level=None)",
-            "db.execute('create table t (a)')\nC = db.execute('insert into t values (1)').rowcount\nX = A, B, C",
-            USES_X,
-        )
-        connecting, writing = warnings_in(notebook.export()[0]).split("Warning: ")
-    assert lacking(["opens a connection", "#| freeze", "line 2: A = "], connecting) == []
-    assert lacking(["writes a file", "#| freeze", "line 1: B = ", "line 2: C = "], writing) == []
-
-
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
@@ -62,11 +48,6 @@ def test_strict_turns_each_warning_into_a_refusal(notebook, folder, cells, words
     error = notebook.fails("%prompt export server.py --strict")
     assert lacking(["--strict", "Warning: ", *words], error) == []
     assert not (folder / "server.py").exists()
-
-
-def test_a_warning_quotes_the_line_inside_its_block(notebook):
-    notebook.run("for n in range(1):\n    print(n)\n    X = open('log.txt', 'w').write('.')", USES_X)
-    assert "line 3: X = open(" in warnings_in(notebook.export()[0])
 
 
 def test_reading_the_clients_folder_at_the_start_is_a_warning(notebook, folder):

@@ -1,7 +1,9 @@
 """The files that the code names. Verification sees none that compiled code opens, or that no request reached."""
 
 import ast
+import glob
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +14,8 @@ from ...notebook.selection.selection import Selection
 
 _JOINING = {"here", "Path", "join", "joinpath", "str", "fspath"}
 _ONLY_TEXT = {"endswith", "startswith", "remove", "discard", "replace", "print", "append", "add", "get", "samefile"}
+_READING_SQL = re.compile(r"""(?i)\b(from|join|attach)\s+['"]|\b(read_\w+|\w+_scan)\s*\(""")
+_QUOTED = re.compile(r"""['"]([^'"\n]+\.\w+)['"]""")
 _READING = {"open", "read_text", "read_bytes"}
 
 
@@ -60,10 +64,21 @@ class _Paths:
     def within(self, parent: ast.AST) -> Iterator[tuple[ast.AST, PurePath, bool]]:
         """Each whole path, and whether it is opened there."""
         for node in ast.iter_child_nodes(parent):
+            for name in _QUOTED.findall(text) if _READING_SQL.search(text := self._text(node)) else ():
+                found = glob.glob(name, root_dir=self._folder, recursive=True)  # noqa: PTH207 (it may be absolute)
+                yield from ((node, PurePath(each), True) for each in found)
             if path := self._path(node):
                 yield node, path, _opens(parent)
             elif not _is_in_project(node):
                 yield from self.within(node)
+
+    def _text(self, node: ast.AST) -> str:
+        match node:
+            case ast.JoinedStr(parts):
+                return "".join(map(self._text, parts))
+            case ast.FormattedValue(value):
+                return str(self._path(value) or "{}")
+        return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
     def _path(self, node: ast.AST) -> PurePath | None:
         match node:

@@ -96,6 +96,7 @@ class Comparer:
             render_seconds=self._session.kit.limits.render_seconds,
             thin=layout.thin,
             guarded=list(layout.guarded_lines()),
+            places=list(self._session.tracker.files.places),
         )
 
     def compare(self, layout: Layout) -> Comparison:

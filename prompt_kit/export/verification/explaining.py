@@ -4,46 +4,45 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable
-from typing import Any
 
 from mcp.types import INTERNAL_ERROR
 
 from ...notebook.selection.magics import magic_inside, magic_of
 from ...notebook.selection.selection import Selection
 from ...notebook.selection.slicing import Doubt
-from ...notebook.selection.statements import Code, Frozen, Statement
+from ...notebook.selection.statements import Code, Frozen
+from ...notebook.tracking.outside import Act
 from ...runtime.hints import shorten
+from ..harm import LOAD_FIRST, WAYS_OUT, in_words, quoted
 from ..obstacles import magic_words
 from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from ..writing.layout import Layout
 from .comparing import Comparison
-from .fresh_process import ProcessFailed, starting_environment
+from .fresh_process import GuardTripped, ProcessFailed, starting_environment
 from .questions import DEFINITION, OVERRAN, STAND_IN_SECONDS, VARIABLE, Answer, Question
 from .state import ABSENT
 
 _ONLY_IN_A_KERNEL = re.compile(r"In|Out|_{1,3}|_i{1,3}|_i?\d+")
+_LOCKED = (
+    "The kernel holds the lock on a database's file, so no server can open it meanwhile. Close the connection that "
+    "built it. With DuckDB, then open it with `duckdb.connect(FILE, read_only=True)`, which many processes can do "
+    "at once. If a store lets only one process in, build it in memory from frozen vectors instead."
+)
 
 
 def warnings_of(found: Comparison, selection: Selection) -> list[tuple[str, list[str]]]:
     """Each heading, with its entries."""
-    unproven = {each.about for each in (*found.unsettled, *found.varying, *found.unproven)}
-    doubts = selection.doubts_about(unproven)
-    doubts += [each for each in selection.doubts if not all(map(str.isidentifier, each.names)) and each not in doubts]
-    behind = selection.behind(each.about for each in found.unproven)
+    unproven = selection.behind(each.about for each in (*found.unsettled, *found.varying, *found.unproven))
+    unable = [each for each in selection.doubts if each.code.failed or each.code.magic]
     return [
         (
             "These vary from one request or server to the next, as the clock or chance does, so they are not proven.",
             _labels(found.varying),
         ),
         (
-            "This was left out, and the kit cannot tell whether it changed something that the server needs. "
-            f"If it did, {KEEP}, or `#| freeze` to ship the values.",
-            _places(doubts),
-        ),
-        (
-            "This was kept, and runs at each start, though the kit cannot tell whether it changes anything that the "
-            f"server needs. If it should run, {KEEP}; if not, delete it and {AFRESH}.",
-            [code.where for code in selection.code if selection.kept[code].guessed & behind],
+            "A server cannot run a magic or a line that failed, and this one changed something that it needs. "
+            f"Write it as plain Python that works, and {AFRESH}.",
+            _places(each for each in unable if each.names & unproven or not all(map(str.isidentifier, each.names))),
         ),
         (
             "These fail, in the kernel too, so the prompt may never answer. `%prompt show` tells why. "
@@ -59,12 +58,6 @@ def warnings_of(found: Comparison, selection: Selection) -> list[tuple[str, list
     ]
 
 
-def frozen_note(statement: Statement | None) -> str:
-    if isinstance(statement, Code) and statement.cell.frozen is not None:
-        return " (its cell is frozen, but this line travels as code: bind the result to a name on the line above)"
-    return ""
-
-
 def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
     lines = [
         f"{question.label} {how_it_differs(question, kernel, export)}" for question, kernel, export in found.differences
@@ -72,6 +65,8 @@ def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
     causes = [question for question, _, _ in found.differences if question.sort == VARIABLE]
     names = {question.about for question in causes or [each[0] for each in found.differences]}
     problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
+    if "duckdb" in layout.selection.packages_in_use and "fails in the export: " in problem and "IOException" in problem:
+        return ExportRefused(f"{problem}\n{_LOCKED}")
     return ExportRefused(f"{problem}\n{_fix(names, layout) or _last_resort(names, layout.selection)}")
 
 
@@ -87,11 +82,20 @@ def refusal_for_failure(failure: ProcessFailed, layout: Layout) -> ExportRefused
     holder = layout.statement_at(failure.lines[-1]) if failure.lines else None
     if isinstance(holder, Code) and "get_ipython()." in inner[-1] and (magic := magic_inside(holder.node)):
         return ExportRefused(f"{problem}\nThat is {magic_words(magic)}.")
+    if failure.what.endswith("has a lock"):
+        return ExportRefused(f"{problem}\n{_LOCKED}")
     fallback = (
         "That line worked in the kernel. If what it reads has gone or changed since, or it asks for input, "
         f"{FREEZE} and run it again, to ship the values. Or {AFRESH}."
     )
     return ExportRefused(f"{problem}\n{_fix(names, layout) or fallback}")
+
+
+def refusal_for_guard(tripped: GuardTripped, layout: Layout) -> ExportRefused:
+    act = in_words(tripped.act, tripped.subject, layout.session.registry.folder.path.resolve())
+    problem = f"as the server starts, this line {act}"
+    problem += ". Verification has done that once, so check the file" if tripped.is_done else ", so it was stopped"
+    return ExportRefused(f"Nothing was written: {problem}.\n  {layout.place_of(tripped.line)}\n{WAYS_OUT}")
 
 
 def _labels(questions: list[Question]) -> list[str]:
@@ -128,8 +132,8 @@ def _fix(names: set[str], layout: Layout) -> str | None:
     if uncommitted := [name for name in connections if namespace[name].in_transaction]:
         return f"The server cannot see rows that are not committed. Run {uncommitted[0]}.commit()."
     doubts = [each for each in selection.doubts if each.names & behind or not all(map(str.isidentifier, each.names))]
-    if doubts:
-        return _fix_for_doubts([each for each in doubts if each.names & names] or doubts, namespace)
+    if fix := _fix_for_doubts([each for each in doubts if each.names & names] or doubts, layout):
+        return fix
     for code in selection.code:
         if not behind.isdisjoint(selection.kept[code].gives) and (magic := magic_inside(selection.node_of(code))):
             return f"This holds {magic_words(magic)}.\n  {code.where}"
@@ -143,13 +147,19 @@ def _fix(names: set[str], layout: Layout) -> str | None:
     return None
 
 
-def _fix_for_doubts(doubts: list[Doubt], namespace: dict[str, Any]) -> str:
+def _fix_for_doubts(doubts: list[Doubt], layout: Layout) -> str | None:
+    namespace, folder = layout.session.namespace, layout.session.registry.folder.path.resolve()
     if failed := [each for each in doubts if each.code.failed]:
         return f"This failed halfway, so it was left out. Fix it and {AFRESH}, or {FREEZE}." + listed(_places(failed))
     for each in doubts:
         if magic := magic_of(each.step.own):
             is_code = any(isinstance(namespace.get(name), type) for name in each.names)  # A class travels as source.
             return f"It was changed by {magic_words(magic, can_freeze=not is_code)}.\n  {each.where}"
+    if harmful := [(each.code, each.step) for each in doubts if each.step.harm]:
+        ways = LOAD_FIRST if any(Act.UNKNOWN in step.acts for _, step in harmful) else WAYS_OUT
+        return f"These were not run again, and may be the cause:{listed(quoted(harmful, folder))}\n{ways}"
+    if not doubts:
+        return None
     return (
         "These statements were left out, and may be the cause:"
         + listed(_places(doubts))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...notebook.tracking.classes import is_a
-from ...notebook.tracking.contents import SCALAR_IDS, Contents, Visibility
+from ...notebook.tracking.contents import SCALAR_IDS, UNSEEN, Contents, Visibility
 from ...notebook.tracking.modules import package_of
 from ...notebook.tracking.readers import contents_of
 
@@ -102,7 +102,7 @@ class Fingerprints:
                 for part in (name, self._describe(contents.attributes[name]))
             ),
         ]
-        is_opaque = contents.visibility is Visibility.OPAQUE or any(each.startswith(OPAQUE) for each in parts)
+        is_opaque = contents.visibility in UNSEEN or any(each.startswith(OPAQUE) for each in parts)
         described = (OPAQUE if is_opaque else "") + digest(f"{_type_name(value)}{parts}")
         self._seen[id(value)] = value, described
         return described

@@ -13,6 +13,7 @@ from typing import IO, Any, Self
 
 import psutil
 
+from ...notebook.tracking.outside import Act
 from ...runtime.text import Json
 from .fingerprints import Moved
 
@@ -37,9 +38,12 @@ class ProcessFailed(Exception):
 
 @dataclass
 class GuardTripped(Exception):
-    """Code that was kept on trial was stopped as it reached outside the process."""
+    """A line that is not marked `#| keep` wrote or sent something, or tried to."""
 
     line: int
+    act: Act
+    subject: str
+    is_done: bool
 
 
 @dataclass(kw_only=True)
@@ -55,7 +59,9 @@ class Draft:
     render_seconds: float
     thin: bool = False
     guarded: list[int] = field(default_factory=list)
-    """The lines that must do nothing outside the process."""
+    """The lines that may neither write nor call a model."""
+    places: list[str] = field(default_factory=list)
+    """Where else than in the root the author has files."""
     modules: list[str] = field(default_factory=list)
     """The notebooks' full names, unless the file itself is the one notebook."""
     moved: Moved = ()
@@ -68,9 +74,8 @@ class Start:
     seconds: float = 0
     durations: list[tuple[int, float]] = field(default_factory=list)
     """The slower statements, by their lines."""
-    reading: list[int] = field(default_factory=list)
-    connecting: list[int] = field(default_factory=list)
-    writing: list[int] = field(default_factory=list)
+    acts: list[tuple[int, Act, str]] = field(default_factory=list)
+    """What it did outside its process: on which line, and to what."""
 
 
 @dataclass
@@ -141,7 +146,7 @@ class FreshProcess:
         self._send(asdict(draft))
         report = self._receive(START_SECONDS)
         if "forbidden" in report:
-            raise GuardTripped(report["forbidden"])
+            raise GuardTripped(**report["forbidden"])
         if failure := report.get("failure"):
             what = f"raised {failure['kind']}{failure['words']}"
             raise ProcessFailed(what, failure["kind"], tuple(failure["lines"]), failure["missing"], failure["notebook"])

@@ -13,10 +13,10 @@ import importlib
 import json
 import math
 import os
+import re
 import sys
 import time
 import traceback
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,7 +29,8 @@ from mcp.types import RequestParams
 
 from ...notebook.tracking.modules import is_local
 from ...runtime.serving import server  # noqa: F401
-from .audit_hook import AuditHook, Forbidden
+from .guard import Guard
+from .reads import Reads
 from .state import State
 
 gc.freeze()
@@ -46,7 +47,8 @@ def main() -> None:
     path, module = Path(draft["path"]), _as_main(draft)
     preloaded = set(sys.modules)
     sys.modules.update(dict.fromkeys(set(draft["hidden"]) - preloaded))
-    hook = AuditHook(Path(draft["root"]), vars(module), set(draft["guarded"]))
+    hook = Reads(Path(draft["root"]))
+    guard = Guard(Path(draft["root"]), set(draft["guarded"]), draft["places"], hook)
     offered: set[str] = set()
     start: dict[str, Any] = {"durations": []}
     began = time.perf_counter()
@@ -54,13 +56,13 @@ def main() -> None:
         if path.is_dir():
             program = vars(importlib.import_module(path.name))["_package"].load(as_main=True)
         else:
-            _run(path, module, hook, start, offered)
+            _run(path, module, guard, start, offered)
             program = vars(module)["_package"].load() if draft["modules"] else module.prompt_kit
     except BaseException as error:
         start["failure"] = _described(error, draft["modules"] or ["__main__"])
-    start |= {doing: sorted(lines) for doing, lines in hook.lines.items()}
-    if hook.forbidden_line:
-        start["forbidden"] = hook.forbidden_line
+    start["acts"] = [(line, act, subject) for (line, act), subject in guard.acts.items()]
+    if guard.tripped:
+        start["forbidden"] = guard.tripped
     print(json.dumps(start | {"seconds": loading_seconds + time.perf_counter() - began}), file=output, flush=True)
     output.close()
     if "failure" in start or "forbidden" in start:
@@ -73,7 +75,7 @@ def main() -> None:
         name, *arguments = context.params["call"]
         if name != "files":
             return {"value": getattr(states[context.params["notebook"]], name)(*arguments)}
-        used = {"from_root": hook.files_read, "opened": hook.opened, "offered": offered, "imported": _imported()}
+        used = {"from_root": hook.from_root, "opened": hook.opened, "offered": offered, "imported": _imported()}
         if not path.is_dir():  # What it reads from its own folder is no file of the author's.
             used = {how: {each for each in used[how] if path.parent not in Path(each).parents} for how in used}
         used["sought"] = hook.sought
@@ -100,16 +102,16 @@ def _as_main(draft: dict[str, Any]) -> ModuleType:
     return module
 
 
-def _run(path: Path, module: ModuleType, hook: AuditHook, start: dict[str, Any], offered: set[str]) -> None:
+def _run(path: Path, module: ModuleType, guard: Guard, start: dict[str, Any], offered: set[str]) -> None:
     """One statement at a time, to know what each does. The last would serve."""
     flags = 0
     for node in ast.parse(path.read_bytes(), path).body[:-1]:
         code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & __future__.annotations.compiler_flag
         began = time.perf_counter()
-        with hook.watching(node.lineno), suppress(Forbidden):
+        with guard.watching(node, path):
             exec(code, vars(module))
-        if hook.forbidden_line:
+        if guard.tripped:
             return
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "prompt_kit":
             _note_offers(module.prompt_kit._folder, offered)
@@ -128,7 +130,7 @@ def _note_offers(folder: Any, offered: set[str]) -> None:
     folder.glob = noting
 
 
-def _note_searches(folder_class: Any, hook: AuditHook) -> None:
+def _note_searches(folder_class: Any, hook: Reads) -> None:
     """From now on. Asking whether a file exists raises no event, and `within=` refuses before it looks."""
     stat, chosen_bytes = os.stat, folder_class.chosen_bytes
 
@@ -157,6 +159,8 @@ def _described(error: BaseException, modules: list[str]) -> dict[str, Any]:
     words = f": {error}" if isinstance(error, NameError | ImportError | SyntaxError | FileNotFoundError) else ""
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "prompt_kit":
         words = ": a module that it imports needs a part of prompt_kit that an export lacks"
+    if re.search(r"(?i)\block(ed)?\b|already accessed", str(error)):
+        words = ", since a file that it opens has a lock"
     missing = error.name if isinstance(error, NameError) else None
     where = {"lines": [line for _, line in own], "notebook": modules.index(own[0][0]) if own else None}
     return {"kind": type(error).__name__, "words": words, "missing": missing} | where

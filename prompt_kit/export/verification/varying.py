@@ -5,9 +5,9 @@ from typing import Any
 
 from ...notebook.selection.selection import Selection
 from ...notebook.selection.statements import Code
+from ..harm import frozen_note
 from ..refusal import ExportRefused, listed
 from .comparing import Comparison, makes_a_set
-from .explaining import frozen_note
 
 
 def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace: dict[str, Any]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from ...notebook.selection.slicing import Kept, dropped_nodes
-from ...notebook.selection.statements import Code, first_line
-from ...notebook.selection.steps import Step, blocks_of
+from ...notebook.selection.statements import Code
+from ...notebook.selection.steps import Step, blocks_of, first_line
 from ...runtime import api
 
 PACKAGE = "prompt_kit"

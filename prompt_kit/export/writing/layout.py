@@ -79,15 +79,10 @@ class Layout:
         return statement.where_is(steps[-1].node) if steps else statement.where
 
     def guarded_lines(self) -> Iterator[int]:
-        """Those of the statements that are kept on a guess, and of the steps that are on trial."""
+        """Those of the author's statements that are not marked `#| keep`."""
         for statement, text in self.texts.items():
-            kept, first = self.selection.kept[statement], self.first_lines[statement]
-            if kept.guessed:
-                yield from range(first, first + text.count("\n") + 1)
-            elif kept.on_trial and isinstance(statement, Code):
-                yield from (
-                    line for step, lines in self._step_lines(statement) if step in kept.on_trial for line in lines
-                )
+            if isinstance(statement, Code) and not statement.whole:
+                yield from range(self.first_lines[statement], self.first_lines[statement] + text.count("\n") + 1)
 
     def _step_lines(self, code: Code) -> Iterator[tuple[Step, range]]:
         """Lines are dropped as a statement is copied, so its steps are found again by their syntax."""

@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 
 from ...notebook.selection.magics import parse_quietly
-from ...notebook.selection.reading.vocabulary import PLOTTING_PACKAGES
 from ...notebook.selection.selection import Selection
+from ...notebook.selection.vocabulary import PLOTTING_PACKAGES
 from ...notebook.syntax.literals import inline
 from ...notebook.syntax.python_names import SourceText
 from ...runtime import api

@@ -9,6 +9,7 @@ from .markup import small, warning_box, with_code
 from .plain import counted
 
 MOST_NAMED = 50
+_OUTSIDE = "These lines reach outside the server at each start:"
 _SLOW = f"These lines are slow at each start. To ship the result of one instead, {FREEZE}."
 
 
@@ -17,6 +18,7 @@ def export_text(report: ExportReport) -> str:
     if report.slow:
         lines[-1] += f" {_SLOW}"
         lines += [f"  {each}" for each in _slow_lines(report)]
+    lines += [_OUTSIDE, *(f"  {each}" for each in report.outside)] if report.outside else []
     lines += filter(None, [report.next_step])
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
 
@@ -26,6 +28,8 @@ def export_html(report: ExportReport) -> str:
     verdict = "Exported" if report.written else "Up to date"
     verdict += f", with {counted(len(warnings), 'warning')}" if warnings else ""
     rows = "".join(f"<tr><th>{title}</th><td>{escape(names)}</td></tr>" for title, names in _facts(report).items())
+    if report.outside:
+        rows += f"<tr><th>{_OUTSIDE.rstrip(':')}</th><td>{'<br>'.join(map(escape, report.outside))}</td></tr>"
     return (
         f'<div class="pk-head"><b class="{"pk-warned" if warnings else "pk-passed"}">{verdict}</b></div>'
         f'<div class="pk-head">{escape(_outcome(report))}</div>'

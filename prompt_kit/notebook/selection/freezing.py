@@ -46,7 +46,7 @@ def _is_source(code: Code) -> bool:
         return True
     if binding := [step for step in code.steps if step.names.binds - {"_"}]:
         return all(_defines(step.own) for step in binding)
-    return any(is_setting(name) for step in code.steps for name in step.changes | step.guesses)
+    return any(is_setting(name) for step in code.steps for name in step.changes | step.touches)
 
 
 def _defines(node: ast.stmt) -> bool:

@@ -14,10 +14,10 @@ from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variab
 from .analysis import ALWAYS, Record, analyse, closure
 from .freezing import with_frozen_values
 from .imports import Imports, imports_of
-from .reading.values import package_behind
 from .slicing import Doubt, Kept, dropped_nodes, walk_back
 from .statements import CellDefinition, Code, Frozen, Statement
-from .steps import without
+from .steps import Step, awaits, without
+from .values import package_behind
 
 _NAMED_LIKE_A_SECRET = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)[_\d]*$")
 _READING_THE_ENVIRONMENT = {"environ", "getenv", "expandvars"}
@@ -38,6 +38,10 @@ class Selection:
     @cached_property
     def code(self) -> list[Code]:
         return [each for each in self.kept if isinstance(each, Code)]
+
+    @cached_property
+    def steps(self) -> set[Step]:
+        return {step for kept in self.kept.values() for step in kept.steps}
 
     @cached_property
     def frozen(self) -> list[Frozen]:
@@ -72,15 +76,29 @@ class Selection:
                     pending += fresh
         return found
 
+    def harmful(self) -> Iterator[tuple[Code, Step]]:
+        """The steps that the server needs, and that may not run again unasked."""
+        for code in (each for each in self.code if not each.whole):
+            kept = self.kept[code]
+            yield from ((code, step) for step in kept.steps if step.harm and step not in kept.unopened)
+
+    def kept_on_a_chance(self, sources: Container[Statement]) -> set[Code]:
+        """Those of these statements, and of the ones that use their values, that only touch what is needed."""
+        return {each for each in self._following(sources)[1] if isinstance(each, Code) and self.kept[each].touched}
+
     def made_from(self, sources: Container[Statement]) -> set[str]:
         """The names whose values, once the server has started, go back to these statements."""
-        found: set[str] = set()
+        return self._following(sources)[0]
+
+    def _following(self, sources: Container[Statement]) -> tuple[set[str], list[Statement]]:
+        names, statements = set[str](), []
         for statement, kept in self.kept.items():
-            if statement in sources or found & kept.needs:
-                found |= kept.gives
+            if statement in sources or names & kept.needs:
+                statements.append(statement)
+                names |= kept.gives - kept.touched
             else:
-                found.difference_update(*(step.replaces for step in kept.steps))
-        return found
+                names.difference_update(*(step.replaces for step in kept.steps))
+        return names, statements
 
     def unseeded_draws(self, names: Iterable[str]) -> list[str]:
         """Where chance went into these."""
@@ -88,15 +106,16 @@ class Selection:
         code = (each for each in self.code if not behind.isdisjoint(self.kept[each].gives))
         return [each.where_is(step.node) for each in code for step in self.kept[each].steps if step.draws_unseeded]
 
-    def doubts_about(self, names: Iterable[str]) -> list[Doubt]:
-        behind = self.behind(names)
-        return [each for each in self.doubts if not behind.isdisjoint(each.names)]
-
 
 def _mentioned(statement: Statement, kept: Kept) -> set[str]:
     if isinstance(statement, CellDefinition):
         return statement.looks_up
     return kept.needs.union(*(step.names.reads_later for step in kept.steps))
+
+
+def _is_unfit(code: Code, kept: Kept) -> bool:
+    is_unsteady = not code.whole and any(step.varies_by_start or step.is_trial for step in kept.steps)
+    return is_unsteady or code.failed or bool(code.magic) or any(awaits(step.own) for step in kept.steps)
 
 
 class Selector:
@@ -106,15 +125,25 @@ class Selector:
         self._record.statements = with_frozen_values(self._record.statements)
         self._code = [each for each in self._record.statements if isinstance(each, Code)]
 
-    def select(self, barred: Container[Code] = ()) -> Selection:
-        """`barred` holds the statements that must not be kept on a guess."""
+    def select(self, barred: Iterable[Code] = (), *, widely: bool = False) -> Selection:
+        """A statement that only touches what is needed is left out if it is `barred`, or needs code that is unfit."""
+        barred = set(barred)
+        while True:
+            selection = self._select(barred, widely)
+            unfit = {code for code, _ in selection.harmful()}
+            unfit.update(code for code in selection.code if _is_unfit(code, selection.kept[code]))
+            if (more := selection.kept_on_a_chance(unfit)) <= barred:
+                return selection
+            barred |= more
+
+    def _select(self, barred: set[Code], widely: bool) -> Selection:
         registry = self._session.registry
         definitions = {definition_key(*key) for key in registry.defined()}
         looked_up = closure([*definitions, ALWAYS], self._record.looks_up)
         wanted, variables = definitions | looked_up, set(filter(str.isidentifier, looked_up))
         ambient: set[str] = set()
         while True:  # What the process must be like depends on the code that is kept, and keeps more.
-            found = walk_back(self._record, wanted, ambient, barred)
+            found = walk_back(self._record, wanted, ambient, barred, widely=widely)
             selection = Selection(found.kept, found.doubts, found.unbound, variables, Imports(), set())
             self._note_imports(selection)
             # A loop that is kept for one prompt may define others, and their removal must follow.
@@ -153,7 +182,7 @@ class Selector:
     def _variables_set(self, imports: Imports) -> Iterator[str]:
         """A secret that is typed in for some other use does not travel on the chance that a library reads it."""
         for step in (step for each in self._code for step in each.steps):
-            for key in step.changes | step.doubts:
+            for key in step.changes:
                 if (name := variable_of(key)) is None:
                     continue
                 is_typed_in = _NAMED_LIKE_A_SECRET.search(name) and name in ast.dump(step.own)

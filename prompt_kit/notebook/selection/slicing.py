@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
+from ..tracking.outside import Act
 from .analysis import ALWAYS, Record, closure
 from .flow import flow_of
 from .magics import magic_of
@@ -21,12 +22,10 @@ class Kept:
     """The needed names that it binds or changes."""
     needs: set[str]
     steps: list[Step] = field(default_factory=list)
-    guessed: set[str] = field(default_factory=set)
-    """Those among `gives` that it only probably changes."""
-    on_trial: list[Step] = field(default_factory=list)
-    """Those among `steps` that give nothing, and stay only for the course of their block."""
+    touched: set[str] = field(default_factory=set)
+    """Those among `gives` that it is not known to change."""
     unopened: list[Step] = field(default_factory=list)
-    """`with` headers that were stopped as they opened a file which no kept step uses."""
+    """`with` headers that open a file for writing, which no kept step uses."""
 
 
 @dataclass
@@ -50,15 +49,20 @@ class Slice:
     """Needed, and given by no statement."""
 
 
-def walk_back(record: Record, wanted: set[str], ambient: set[str], barred: Container[Code]) -> Slice:
-    """Any code that runs needs what is `ambient`. A `barred` statement keeps only what is sure to be needed."""
+def walk_back(
+    record: Record, wanted: set[str], ambient: set[str], barred: Container[Code], *, widely: bool = False
+) -> Slice:
+    """Any code that runs needs what is `ambient`. A `barred` statement is not kept on the chance that it matters.
+
+    `widely` keeps each safe step that may have changed something needed.
+    """
     found, live = Slice(), wanted | ambient | {ALWAYS}
     definitions = {name for name in record.looks_up if not name.isidentifier()}
     asked = definitions | record.ever_looked_up | closure(record.ever_looked_up, record.looks_up)
     ambient_is_live = True
     for statement in reversed(record.statements):
         if isinstance(statement, Code):
-            kept = _keep_code(statement, live, statement in barred, found.doubts)
+            kept = _keep_code(statement, live, statement in barred, widely, found.doubts)
             replaced = {name for step in kept.steps for name in step.replaces} if kept else _deleted(statement)
         else:
             kept = _keep_other(statement, live)
@@ -101,34 +105,26 @@ def _keep_other(statement: Statement, live: set[str]) -> Kept | None:
     return Kept({statement.key}, {statement.key} if isinstance(statement, Removed) else set())
 
 
-def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt]) -> Kept | None:
-    is_whole = code.whole and not code.failed
+def _keep_code(code: Code, live: set[str], is_barred: bool, widely: bool, doubts: list[Doubt]) -> Kept | None:
     cannot_run = code.failed or bool(code.magic)
 
     def gives(step: Step) -> set[str]:
         if cannot_run:  # Verification shows whether its changes matter. What only it can bind refuses the export.
             return step.definitions | (set() if code.failed else step.names.binds)
-        return step.names.binds | step.changes | (set() if is_barred else step.guesses)
+        if is_barred:
+            return step.gives
+        return step.gives | step.touches | (step.doubts if widely and step.is_safe else set())
 
     is_needed = any(not live.isdisjoint(gives(step)) for step in code.steps)
-    on_trial: list[Step] = []
-    unopened: list[Step] = []
-    if is_whole and (is_needed or not code.cell.superseded) and not (code.magic and code.steps[0].is_output):
-        steps, inner = code.steps, set[str]()
+    is_whole = code.whole and not code.failed and not (code.magic and code.steps[0].is_output)
+    steps, inner = [], set[str]()
+    if is_whole and (is_needed or not code.cell.superseded):
+        steps = code.steps
     elif is_needed:
-        steps, inner = _needed_steps(code, live, gives, steering=False)
-        unused_files = [step for step in steps if _opens_a_file(step) and step.names.binds.isdisjoint(live | inner)]
-        fuller, fuller_inner = _needed_steps(code, live, gives, steering=True)
-        extra = [step for step in fuller if step not in steps]
-        if is_barred:
-            unopened = unused_files
-        elif not any(step.writes_to_database for step in extra):  # No guard sees that.
-            steps, inner, on_trial = fuller, fuller_inner, extra + unused_files
-    else:
-        steps, inner = [], set()
+        steps, inner = _needed_steps(code, live, gives, steering=not is_barred)
     for step in reversed(code.steps):
-        suspected = step.doubts | step.gives - _deleted(code) if cannot_run or is_barred else step.doubts
-        if code.failed and step is code.steps[0] and len(code.steps) == 1:
+        suspected = step.doubts | step.touches | (step.gives - _deleted(code) if cannot_run else set())
+        if code.failed and len(code.steps) == 1:
             suspected = suspected - step.names.binds
         if (names := {name for name in suspected if name in live or name in inner}) and step not in steps:
             doubts.append(Doubt(code, step, names))
@@ -136,14 +132,14 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, doubts: list[Doubt])
         return None
     given = {name for step in steps for name in gives(step) if name in live}
     needs = flow_of(without(code.node, dropped_nodes(code, steps))).needs.union(*(step.needs for step in steps))
-    certain = {name for step in steps for name in step.names.binds | step.changes}
-    guessing = [step for step in steps if not is_whole and given.isdisjoint(step.names.binds | step.changes)]
-    guessed = {name for step in guessing for name in step.guesses & given} - certain
-    return Kept(given, needs, steps, guessed, on_trial, unopened)
+    unused = [
+        step for step in steps if not is_whole and _opens_to_write(step) and not step.names.binds & (live | inner)
+    ]
+    return Kept(given, needs, steps, given.difference(*(step.gives for step in steps)), unused)
 
 
-def _opens_a_file(step: Step) -> bool:
-    return isinstance(step.own, ast.With) and _mentions(step, "open")
+def _opens_to_write(step: Step) -> bool:
+    return isinstance(step.own, ast.With) and _mentions(step, "open") and Act.WRITE in step.acts
 
 
 def _mentions(step: Step, word: str) -> bool:
@@ -161,7 +157,7 @@ def _needed_steps(
     def is_needed(step: Step) -> bool:
         if any(name in live or name in inner for name in gives(step)):
             return True
-        return _holds_together(step, kept, opened if steering else opened & (live | inner), steering)
+        return _holds_together(step, kept, opened, steering)
 
     while True:
         fresh = [step for step in code.steps if step not in kept and is_needed(step)]
@@ -170,7 +166,7 @@ def _needed_steps(
         for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
             kept.add(step)
             inner |= step.names.reads | step.needs
-            if isinstance(step.own, ast.With) or "open" in step.names.reads:
+            if (isinstance(step.own, ast.With) or "open" in step.names.reads) and not step.harm:
                 opened |= step.names.binds
 
 
@@ -178,9 +174,9 @@ def _holds_together(step: Step, kept: set[Step], opened: set[str], steering: boo
     """Whether the kept steps would behave differently without this one, though it gives them nothing."""
     if isinstance(step.own, _JUMPS):
         return bool(kept)
-    if not opened.isdisjoint(step.names.reads):  # A file that is opened for writing must get its contents.
+    if not opened.isdisjoint(step.names.reads) and not (step.harm or step.is_remote):  # As a temporary file is filled.
         return True
-    if step.is_output or step.is_trial or magic_of(step.own) or step.parent not in kept:
+    if step.is_output or not step.is_safe or magic_of(step.own) or step.parent not in kept:
         return False
     return _mentions(step, "sleep") or (steering and any(_steers(step, block, kept) for block in step.enclosing))
 

@@ -1,7 +1,6 @@
 """The record as a list of statements, with those that a magic ran in their place."""
 
 import ast
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +12,7 @@ from ..syntax.cells import Cell, PromptCell
 from ..syntax.python_names import SourceText
 from ..tracking.tracker import Observation
 from .magics import OWN_MAGICS, Magic, magic_of, parse_quietly, with_plain_python
-from .steps import Step, steps_of
+from .steps import Step, first_line, steps_of
 
 
 @dataclass(eq=False)
@@ -46,6 +45,10 @@ class Code(Statement):
     @property
     def cell(self) -> PythonRun:
         return self.runs[-1]
+
+    @property
+    def directive(self) -> str | None:
+        return next(filter(None, (run.directive for run in self.runs)), None)
 
     @property
     def whole(self) -> bool:
@@ -126,10 +129,6 @@ class Group:
 
 
 RecordItem = Group | CellDefinition | Removed
-
-
-def first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
 
 
 def parts_of(session: Session) -> list[RecordItem]:
@@ -230,8 +229,3 @@ def name_results(code: list[Code]) -> None:
             each.result_names = read & {f"_{each.cell.number}", *(["_"] if is_free else [])}
             each.steps[0].names.binds |= each.result_names
             each.steps[0].replaces |= each.result_names
-
-
-def star_names(node: ast.AST) -> set[str]:
-    modules = [sys.modules.get(each.module or "") for each in ast.walk(node) if isinstance(each, ast.ImportFrom)]
-    return {name for module in modules if module for name in getattr(module, "__all__", None) or vars(module)}

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from ..syntax.python_names import Names, names_in
+from ..tracking.outside import HARMFUL, Act
 
 _COMPOUND = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match)
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.Match)
@@ -23,16 +24,20 @@ class Step:
     """Besides the names that it spells out: what the functions that it calls look up, and state that has no name."""
     changes: set[str] = field(default_factory=set)
     guesses: set[str] = field(default_factory=set)
-    """It probably changes these. The step is kept for them, unless it turns out to reach outside the process."""
+    """It changed these inside a library's object, or was meant to change them where the kit cannot see."""
+    touches: set[str] = field(default_factory=set)
+    """It used these, which hide their state. It is kept for them, unless that would bring in code that cannot run."""
     doubts: set[str] = field(default_factory=set)
-    """It may change these. The step is not kept for them, but is named if they cannot be proven."""
+    """It may have changed these. If verification finds a difference, it is kept where that is safe, or else named."""
     definitions: set[str] = field(default_factory=set)
     """The keys among `changes` of what it defines or removes."""
     replaces: set[str] = field(default_factory=set)
     runs_code: bool = False
     asks_kit: bool = False
-    writes_to_database: bool = False
-    """One in a file or on a server."""
+    acts: dict[Act, str] = field(default_factory=dict)
+    """What it did outside the process, and to what."""
+    is_remote: bool = False
+    """It uses a connection on which the kit cannot tell what it did."""
     is_trial: bool = False
     """It is fed by `kit.get` or `kit.complete`."""
     is_output: bool = False
@@ -47,6 +52,23 @@ class Step:
         return self.names.binds | self.changes | self.guesses
 
     @property
+    def harm(self) -> dict[Act, str]:
+        return {act: subject for act, subject in self.acts.items() if act in HARMFUL}
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether the server may run it on the mere chance that it matters."""
+        return not (self.acts or self.is_remote or self.is_trial)
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.own, ast.Import | ast.ImportFrom)
+
+    @property
+    def first_line(self) -> int:
+        return first_line(self.node)
+
+    @property
     def enclosing(self) -> Iterator["Step"]:
         step = self.parent
         while step:
@@ -56,6 +78,10 @@ class Step:
     @property
     def is_conditional(self) -> bool:
         return any(isinstance(each.node, _BRANCHING) for each in self.enclosing)
+
+
+def first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
 
 
 def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
@@ -89,3 +115,9 @@ def _without(node: ast.AST, dropped: Container[ast.AST]) -> ast.AST:
         if clauses := getattr(node, name, None):
             setattr(node, name, [_without(each, dropped) for each in clauses])
     return node
+
+
+def awaits(node: ast.AST) -> bool:
+    if isinstance(node, ast.Await | ast.AsyncFor | ast.AsyncWith) or getattr(node, "is_async", False):
+        return True
+    return not isinstance(node, ast.AsyncFunctionDef) and any(map(awaits, ast.iter_child_nodes(node)))

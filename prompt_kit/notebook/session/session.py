@@ -45,7 +45,7 @@ class Session:
         self.context_settings = ContextSettings()
         self.connection = LocalConnection(self.handlers, self.context_settings)
         self.request_log = RequestLog()
-        self.tracker = Tracker(namespace)
+        self.tracker = Tracker(namespace, self.registry.folder)
         self.handlers.on_author_request = self._note_request
         self.live_server: LiveServer | None = None
         self.remotes: list[RemoteConnection] = []

@@ -1,4 +1,4 @@
-"""Reads the objects of NumPy and pandas, where the notebook has imported them."""
+"""Reads the objects of NumPy, pandas and polars, where the notebook has imported them."""
 
 import itertools
 import sys
@@ -56,8 +56,16 @@ def _column(value: Any, most: int | None) -> Contents:
     return Contents([str(value.dtype), len(value), data], is_sample=is_large, is_copy=True)
 
 
+def _polars_table(value: Any, most: int | None) -> Contents:
+    is_large = is_over(len(value) * (value.shape[1:] or [1])[0], most)
+    shown = value.gather_every(max(len(value) // 10, 1)) if is_large else value
+    columns = shown.get_columns() if len(value.shape) > 1 else [shown]
+    facts = [str(value.shape), *(f"{each.name}: {each.dtype}" for each in columns)]
+    return Contents([*facts, *(repr(each.to_list()) for each in columns)], is_sample=is_large, is_copy=True)
+
+
 def library_readers(kind: type) -> Iterator[tuple[tuple[type, ...], Reader]]:
-    numpy, draws, pandas = map(sys.modules.get, ("numpy", "numpy.random", "pandas"))
+    numpy, draws, pandas, polars = map(sys.modules.get, ("numpy", "numpy.random", "pandas", "polars"))
     if numpy:
         yield (numpy.ndarray,), _array
     if pandas:
@@ -74,3 +82,5 @@ def library_readers(kind: type) -> Iterator[tuple[tuple[type, ...], Reader]]:
     if pandas:
         yield (pandas.Index,), _index
         yield (pandas.api.extensions.ExtensionArray,), _column
+    if polars:
+        yield (polars.DataFrame, polars.Series), _polars_table

@@ -20,6 +20,11 @@ class Visibility(Enum):
     """A change may be no more than the library's bookkeeping."""
     OPAQUE = auto()
     """Some of its state is out of Python's sight."""
+    PLUMBING = auto()
+    """It is not read, since a call hardly ever changes what it will do: an HTTP client, or a plot."""
+
+
+UNSEEN = (Visibility.OPAQUE, Visibility.PLUMBING)
 
 
 @dataclass(slots=True)
@@ -33,11 +38,11 @@ class Contents:
     is_copy: bool = False
     """The items were made for this look, so their identities mean nothing."""
     is_remote: bool = False
-    """It talks to something outside the process."""
+    """It talks to something outside the process, in a way that cannot be watched."""
     names: Collection[str] = ()
     """What its code can look up: the notebook's names, or the key of its module."""
     memory: object = None
-    """The array whose memory it shares."""
+    """The array whose memory it shares, or a token for a database that many objects lead to."""
 
 
 Reader = Callable[[Any, int | None], Contents]

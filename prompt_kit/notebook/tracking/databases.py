@@ -1,5 +1,6 @@
 """What a database connection holds in this process. What it has written to a file is there for any other."""
 
+import ast
 import hashlib
 import sqlite3
 from contextlib import closing, suppress
@@ -37,6 +38,12 @@ def _tables(connection: sqlite3.Connection) -> list[Any]:
     schema = _rows(connection, "select type, name, sql from sqlite_master order by 1, 2")
     names = [str(name).replace('"', '""') for kind, name, _ in schema if kind == "table"]
     return [schema, *(_rows(connection, f'select * from "{name}"') for name in names)]
+
+
+def opens_a_database(statement: ast.stmt) -> bool:
+    """That may make its file, which is no write."""
+    call = next((each.func for each in ast.walk(statement) if isinstance(each, ast.Call)), None)
+    return getattr(call, "attr", getattr(call, "id", None)) == "connect" and not getattr(statement, "body", None)
 
 
 def is_database(value: object) -> bool:

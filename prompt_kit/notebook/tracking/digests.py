@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .contents import SCALAR_IDS, Visibility
+from .contents import SCALAR_IDS, UNSEEN, Visibility
 from .readers import contents_of
 
 _ITEMS_FOR_A_STEP = 40
@@ -23,6 +23,8 @@ class Digest:
     """What the code in it can look up."""
     is_complete: bool = True
     is_remote: bool = False
+    hidden: set[int] = field(default_factory=set)
+    """The ids of the objects in it that keep state out of sight."""
     steps: int = 0
     """What it cost. A count, not a time, so that a notebook gives the same export on any machine."""
 
@@ -61,7 +63,9 @@ def digest_of(value: Any, most_steps: int, *, is_inside: bool = False) -> Digest
         digest.steps += 3 if contents.is_copy else 1
         digest.names.update(contents.names)
         digest.is_remote |= contents.is_remote
-        digest.is_complete &= not contents.is_sample and contents.visibility is not Visibility.OPAQUE
+        digest.is_complete &= not contents.is_sample and contents.visibility not in UNSEEN
+        if contents.visibility is Visibility.OPAQUE:
+            digest.hidden.add(id(contents.memory or value))
         if contents.memory is not None:
             digest.ids.add(id(contents.memory))
         if contents.keys:

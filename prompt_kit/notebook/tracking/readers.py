@@ -39,10 +39,8 @@ from .contents import BYTES_FOR_AN_ITEM, SAMPLE, SCALAR_IDS, Contents, Reader, V
 from .databases import is_database_class, is_in_memory, sqlite_state
 from .modules import inherited, is_authors, is_local, is_the_kits, module_key, package_of
 
-_NETWORKING = {
-    *("aiohttp", "botocore", "grpc", "httpcore", "httpcore2", "httpx", "httpx2", "psycopg", "psycopg2", "pymongo"),
-    *("redis", "smtplib", "ftplib", "socket", "ssl", "subprocess", "urllib3", "zmq"),
-}
+_PLUMBING = {"aiohttp", "httpcore", "httpcore2", "httpx", "httpx2", "matplotlib", "mpl_toolkits", "ssl", "urllib3"}
+_REMOTE = {"ftplib", "grpc", "psycopg", "psycopg2", "pymongo", "redis", "smtplib", "socket", "subprocess", "zmq"}
 _MACHINERY = {
     *("IPython", "_abc", "_asyncio", "_contextvars", "_thread", "asyncio", "concurrent", "ipykernel", "logging"),
     *("multiprocessing", "traitlets", "tqdm", "weakref"),
@@ -74,15 +72,18 @@ def _reader_for(kind: type) -> Reader:
         return lambda value, _: Contents([vars(value).get(name) for name in ("origin", "function")])
     if package == "typing":
         return lambda value, _: Contents([getattr(value, name, ()) for name in ("__args__", "__metadata__")])
-    if package in _NETWORKING or module == "http.client":
-        return lambda *_: Contents(visibility=Visibility.OPAQUE, is_remote=True)
+    if package in _REMOTE:
+        return lambda *_: Contents(visibility=Visibility.PLUMBING, is_remote=True)
+    if package in _PLUMBING or module == "http.client":
+        return lambda *_: Contents(visibility=Visibility.PLUMBING)
+    if package.strip("_") == "duckdb" and has(kind, "fetchall"):  # Only a query would tell whether it has a file.
+        return _duckdb
     if is_database_class(kind):
-        is_embedded = package.strip("_") == "duckdb"  # Only a query would tell, and that is too slow here.
-        return lambda value, _: Contents(
-            visibility=Visibility.OPAQUE, is_remote=not (is_embedded or is_in_memory(value))
+        return lambda value, _: (
+            Contents(visibility=Visibility.OPAQUE, memory=sys.modules[package])
+            if is_in_memory(value)
+            else Contents(visibility=Visibility.PLUMBING, is_remote=True)
         )
-    if package in ("matplotlib", "mpl_toolkits"):  # Thousands of objects, which change whenever they are drawn.
-        return lambda *_: Contents(visibility=Visibility.OPAQUE)
     if package in _MACHINERY or kind is object:
         return lambda *_: Contents()
     if has(kind, "__next__") and is_compiled(kind):
@@ -235,7 +236,13 @@ def _public(attributes: Any) -> dict[str, Any]:
 
 def _module(value: types.ModuleType, most: int | None) -> Contents:
     name = members(types.ModuleType)["__dict__"].__get__(value)["__name__"]
+    if name == "duckdb":  # Its functions work on a database of its own.
+        return _duckdb(value, most)
     return Contents(names=[module_key(name)] if is_local(name) else ())
+
+
+def _duckdb(value: Any, most: int | None) -> Contents:
+    return Contents(visibility=Visibility.OPAQUE, memory=sys.modules["duckdb"])
 
 
 def _member(value: Enum, most: int | None) -> Contents:
@@ -272,7 +279,7 @@ def _value(value: Any, most: int | None) -> Contents:
 
 def _sqlite(value: sqlite3.Connection, most: int | None) -> Contents:
     if not is_a(inherited(value, "text_factory"), type):  # A query would call it.
-        return Contents(visibility=Visibility.OPAQUE, is_remote=True)
+        return Contents(visibility=Visibility.PLUMBING, is_remote=True)
     return Contents(sqlite_state(value, exact=most is None), is_copy=True, is_remote=not is_in_memory(value))
 
 

@@ -1,17 +1,24 @@
 """Watches one top-level statement at a time."""
 
+import dis
 import re
 import sys
+import threading
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from types import CodeType
+from pathlib import PurePath
+from types import CodeType, FunctionType
 from typing import Any
 
+from ...runtime.content.files import Folder
+from .classes import is_a
 from .digests import Digest, digest_of
-from .files import noting_files
-from .modules import is_local, module_key, package_of
+from .files import FileWatch
+from .modules import is_authors, is_local, module_key, package_of
+from .outside import Act, listening
 from .process import ProcessState, variable_of
 from .readers import names_in_code
 
@@ -42,6 +49,8 @@ class Observation:
     asked_kit: bool = False
     files_read: set[str] = field(default_factory=set)
     files_written: set[str] = field(default_factory=set)
+    acts: dict[tuple[Act, tuple[int, ...]], str] = field(default_factory=dict)
+    """What it did outside the process, and to what. With the line in it and in each cell that it ran, if known."""
 
     @property
     def touched(self) -> set[str]:
@@ -49,8 +58,9 @@ class Observation:
 
 
 class Tracker:
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], folder: Folder) -> None:
         self._namespace = namespace
+        self.files = FileWatch(folder)
         self._digests: dict[str, Digest] = {}
         self._holders: dict[int, set[str]] = {}
         """For an object's id, the names that led to it when they were last looked at."""
@@ -67,6 +77,7 @@ class Tracker:
     def begin_cell(self) -> None:
         self._fresh.clear()
         self._process = None
+        self.files.forget()
         self._steps_left = STEPS_FOR_A_CELL * self.thoroughness
 
     def hold(self, key: str, values: Any) -> None:
@@ -92,7 +103,7 @@ class Tracker:
         self._process = None  # A magic may run statements of its own.
         self._open.append(observation)
         try:
-            with noting_files(observation.files_read, observation.files_written):
+            with self._hearing(code, mentioned, observation):
                 yield
         finally:
             self._open.pop()
@@ -106,6 +117,36 @@ class Tracker:
             self._process = ProcessState()
             observation.changed |= _authors_changes(self._process.changes_since(process), imported, mentioned)
             self._compare(before, bound | deleted, observation)
+
+    @contextmanager
+    def _hearing(self, code: CodeType, mentioned: set[str], observation: Observation) -> Iterator[None]:
+        thread = threading.get_ident()
+
+        def note(act: Act, subject: str) -> None:
+            if act is Act.READ:
+                observation.files_read.add(subject)
+            elif act is not Act.WRITE or self.files.is_authors(subject):
+                observation.acts.setdefault((act, _running_lines(thread, code)), subject)
+                observation.files_written |= {subject} if act is Act.WRITE else set()
+
+        if may_write := _makes_a_call(code):
+            self.files.begin(self._texts(code, mentioned))
+        try:
+            with listening(note):
+                yield
+        finally:
+            for path in self.files.written() if may_write else ():
+                if not any(path.startswith(each) or each.startswith(path) for each in observation.files_written):
+                    observation.acts.setdefault((Act.WRITE, ()), path)
+
+    def _texts(self, code: CodeType, mentioned: set[str]) -> list[str]:
+        """In the statement, its variables and its functions."""
+        values = [self._namespace.get(name) for name in mentioned]
+        codes = [code, *(each.__code__ for each in values if type(each) is FunctionType)]
+        values += [part for each in codes for part in _constants(each)]
+        return [
+            str(each) for each in values if type(each) is str or (is_a(each, PurePath) and not is_authors(type(each)))
+        ]
 
     def _ids(self, names: Iterable[str]) -> dict[str, int]:
         return {name: id(self._namespace[name]) for name in list(names) if name in self._namespace}
@@ -191,6 +232,20 @@ class Tracker:
             self._holders[identity].discard(name)
             if not self._holders[identity]:
                 del self._holders[identity]
+
+
+def _makes_a_call(code: CodeType) -> bool:
+    return any(dis.opname[each].startswith("CALL") for each in code.co_code[::2])
+
+
+def _running_lines(thread: int, code: CodeType) -> tuple[int, ...]:
+    """In the statement, and then in each cell or script that it is running."""
+    lines: list[int] = []
+    for frame, line in traceback.walk_stack(sys._current_frames()[thread]):
+        lines[:0] = [line] if frame.f_code.co_name == "<module>" else []
+        if frame.f_code is code:
+            return tuple(lines)
+    return ()
 
 
 def _constants(code: CodeType) -> list[Any]:

@@ -61,26 +61,21 @@ def test_a_request_exempts_only_the_part_that_it_changes(notebook):
     assert "the variable X holds other data" in refusal(notebook, Unseen("X['tone'] = 'warm'"))
 
 
-def test_a_refusal_names_the_statement_at_fault_and_its_fix_works(notebook):
-    change = "print(len(X))\nX.count(1)\nSET_SECOND(X)\nsize = len(X)"
-    setup = "import yaml, operator\nX = list(range(50_000))\nSET_SECOND = operator.methodcaller('__setitem__', 1, 'b')"
-    notebook.run(setup, change, UNREACHED_X)
-    error = refusal(notebook)
-    assert ("line 3: SET_SECOND(X)" in error, "line 2" in error, "line 4" in error) == (True, False, False)
-    notebook.run(setup, f"#| keep\n{change}")
-    notebook.export()
+def test_a_change_that_was_out_of_sight_is_kept_once_verification_finds_the_difference(notebook):
+    setup = "import operator\nX = list(range(50_000))\nSET_SECOND = operator.methodcaller('__setitem__', 1, 'b')"
+    notebook.run(setup, "done = SET_SECOND(X)\nscratch = [1].copy()", UNREACHED_X)
+    assert "scratch" not in notebook.export("--strict")[1]
     assert imported(notebook.folder / "server.py").kit.get("p", show=True).text.startswith("Text 0, b, 2")
 
 
-def test_a_guess_is_stopped_before_it_reaches_outside_and_is_left_out(notebook, folder):
+def test_a_call_that_looks_like_a_setting_and_writes_is_left_out(notebook, folder):
     library = "def add_note(text):\n    with open('notes.txt', 'a') as file:\n        file.write(text)\nword = 'w'"
     (folder / "site-packages").mkdir()
     (folder / "site-packages/notes_client.py").write_text(library)
     importing = "#| keep\nimport sys\nsys.path.append('site-packages')"
     notebook.run(importing, "import notes_client\nnotes_client.add_note('once')\nX = notes_client.word", USES_X)
-    report, source = notebook.export()
+    source = notebook.export("--strict")[1]
     assert ((folder / "notes.txt").read_text(), "add_note" in source) == ("once", False)
-    assert lacking(["cannot tell", "line 2: notes_client.add_note('once')"], report.partition("Warning")[2]) == []
 
 
 def test_rows_that_are_not_committed_are_named(notebook):

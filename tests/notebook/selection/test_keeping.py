@@ -1,7 +1,8 @@
 """Each route by which a statement can change what a prompt needs, and each look-alike that changes nothing.
 
 A line that ends in `# in` must be in the export, and one that ends in `# out` must not. The prompt calls `show`.
-Each case runs as the tracker sees it, and again from its source alone, as for cells that ran before `%load_ext`.
+One that ends in `# late` is out of the tracker's sight, and is kept once verification has found a difference. So is
+each `# in` line when the case is read from its source alone, as for cells that ran before `%load_ext`.
 """
 
 import re
@@ -17,8 +18,7 @@ def _authors_part():
     from prompt_kit.notebook.selection.selection import Selector
     session = get_ipython().prompt_kit_magics.session
     selection = Selector(session).select()
-    texts = AuthorPart(session, selection, thin=True).texts.values()
-    return "\\n".join(texts), [each.where for each in selection.doubts]
+    return AuthorPart(session, selection, thin=True).source
 """
 
 OBJECTS = {
@@ -196,7 +196,7 @@ OBJECTS = {
             array[7] = 1
         mark(LARGE)  # in
         tail = LARGE[-5:]
-        tail += 1  # in
+        tail += 1  # late
         doubled = LARGE * 2
         doubled[0] = 1  # out
         LARGE.sum()  # out
@@ -204,7 +204,7 @@ OBJECTS = {
     "a row of a long list": """
         ROWS = [{'n': n} for n in range(50_000)]
         row = ROWS[31_337]
-        row['n'] = 0  # in
+        row['n'] = 0  # late
         total = sum(each['n'] for each in ROWS)  # out
         show = lambda: ROWS""",
     "a generator of numbers": """
@@ -371,10 +371,10 @@ BLOCKS = {
             elif log:  # out
                 print(row)
         show = lambda: ROWS""",
-    "a file that a kept block opens": """
+    "a file that a kept block writes": """
         with open('a.txt', 'w') as file:
             X = 1
-            file.write('a')  # in
+            file.write('a')  # out
         show = lambda: X""",
     "an error that steers": """
         def check(n):
@@ -404,26 +404,26 @@ __import__('decimal').getcontext().prec = 28
 
 
 def authors_part(notebook):
-    """With the places of the statements that were left out in doubt."""
     notebook.run(AUTHORS_PART, silent=True)
     return notebook.value("_authors_part()")
 
 
-def misplaced(source, exported):
-    marked = re.findall(r"^\s*(.*?)  # (in|out)$", source, re.MULTILINE)
-    assert marked
+def misplaced(source, exported, sides="in|out"):
+    marked = re.findall(rf"^\s*(.*?)  # ({sides})$", source, re.MULTILINE)
+    assert "  # " in source
     lines = [line.strip().partition("  #")[0] for line in exported.split("\n")]
-    return [f"{line} should be {side}" for line, side in marked if (line in lines) != (side == "in")]
+    return [f"{line} should be {side}" for line, side in marked if (line in lines) != (side != "out")]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_what_changed_needed_state_is_kept_and_nothing_else(folder, monkeypatch, name):
     monkeypatch.chdir(folder)
     source = textwrap.dedent(CASES[name])
-    kept, doubts = selected(source, watched=True)
-    assert (misplaced(source, kept), doubts) == ([], [])
-    monkeypatch.chdir(folder.parent)
-    assert misplaced(source, selected(source, watched=False)[0]) == []
+    assert misplaced(source, selected(source, watched=True)) == []
+    for watched in (True, False):
+        (folder / str(watched)).mkdir()
+        monkeypatch.chdir(folder / str(watched))
+        assert misplaced(source, selected(source, watched=watched, widely=True), "in|late") == []
 
 
 @pytest.mark.parametrize("name", IN_A_KERNEL)
@@ -434,8 +434,8 @@ def test_so_is_what_changed_the_process(notebook, name):
     notebook.forget_observations()
     unwatched = authors_part(notebook)
     notebook.run(RESTORING, silent=True)
-    assert (misplaced(source, watched[0]), watched[1]) == ([], [])
-    assert misplaced(source, unwatched[0]) == []
+    assert misplaced(source, watched) == []
+    assert misplaced(source, unwatched) == []
 
 
 @pytest.mark.parametrize(
@@ -450,7 +450,7 @@ def test_so_is_what_changed_the_process(notebook, name):
     ],
 )
 def test_what_no_source_shows_is_seen(source):
-    assert misplaced(source, selected(source, watched=True)[0]) == []
+    assert misplaced(source, selected(source, watched=True)) == []
 
 
 def test_a_trial_stays_out_with_what_it_feeds_and_a_loop_with_other_work_stays(notebook):
@@ -470,7 +470,7 @@ for n in range(2):
     SEEN.append(n)  # in
     client.chat(kit.get('p').text)  # out"""
     notebook.run(setup, PROMPT, trials)
-    assert misplaced(trials, authors_part(notebook)[0]) == []
+    assert misplaced(trials, authors_part(notebook)) == []
 
 
 def test_rows_that_an_orm_saved_are_not_saved_again(notebook):
@@ -491,14 +491,14 @@ except OSError:
     session.rollback()
 show = lambda: session.query(Row).count()"""
     notebook.run(setup, PROMPT)
-    assert misplaced(setup, authors_part(notebook)[0]) == []
+    assert misplaced(setup, authors_part(notebook)) == []
 
 
 def test_a_change_between_cells_is_laid_to_no_statement(notebook):
     notebook.run("X = []\ndef show():\n    X.append(1)", PROMPT)
     notebook.get("p")
     notebook.run("size = len(X)  # out")
-    assert "size" not in authors_part(notebook)[0]
+    assert "size" not in authors_part(notebook)
 
 
 def test_watching_keeps_no_value_alive(notebook):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 
 SUBCLASSES = "the subclasses"
@@ -10,14 +11,13 @@ SUBCLASSES = "the subclasses"
 _WORD = re.compile(r"[^\W\d]\w*")
 _ANYWHERE = re.compile(r"(?<![\w.])@([^\W\d]\w*)")
 _IN_FORMULA = re.compile(r"([^\W\d]\w*)[.(]")
-_IN_SQL = re.compile(r"\b(?:from|join)\s+(\w+)", re.IGNORECASE)
+_SQL = re.compile(r"(?is)\bselect\b.*\bfrom\b|^\s*(from|describe|summarize|pivot)\s")
 _EVALUATING = {"eval", "exec", "evaluate", "ForwardRef", "TypeVar", "TypeAdapter"}
-_QUERYING = {"sql", "sqldf", "execute", "query"}
 _GENERIC = re.compile(r"list|dict|set|frozenset|tuple|type|Optional|Union|List|Dict|Set|Tuple|Type|Sequence|Mapping")
 
 
-def names_in_strings(statement: ast.AST, known: set[str]) -> set[str]:
-    """`known` holds every name that the notebook binds."""
+def names_in_strings(statement: ast.AST, known: set[str], tables: set[str]) -> set[str]:
+    """`known` holds every name that the notebook binds. SQL can name one of its `tables`."""
     found: set[str] = set()
     for node in ast.walk(statement):
         match node:
@@ -25,13 +25,14 @@ def names_in_strings(statement: ast.AST, known: set[str]) -> set[str]:
                 found.update(_ANYWHERE.findall(text), _IN_FORMULA.findall(text) if "~" in text else ())
             case ast.Attribute(attr="__subclasses__"):
                 found.add(SUBCLASSES)
-            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _EVALUATING | _QUERYING:
-                pattern = _WORD if name in _EVALUATING else _IN_SQL
-                found.update(word for text in _texts(node) for word in pattern.findall(text))
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _EVALUATING:
+                found.update(_words(node))
             case ast.Subscript(value=ast.Name(id=name) | ast.Attribute(attr=name)) if _GENERIC.fullmatch(name):
                 found.update(_words(node.slice))
             case ast.AnnAssign(annotation=ast.Constant() as quoted) | ast.FunctionDef(returns=ast.Constant() as quoted):
                 found.update(_words(quoted))
+    if tables and {"duckdb", "pandasql", "polars"} & sys.modules.keys() and _SQL.search(" ".join(_texts(statement))):
+        found |= tables.intersection(_words(statement))
     if computes_names(statement):
         # The name may be put together, as in globals()["style_" + kind].
         words = set(_words(statement))
@@ -49,6 +50,11 @@ def computes_names(statement: ast.AST) -> str | None:
             case ast.Call(func=ast.Name(id="eval" | "exec" as name), args=[text]) if type(text) is not ast.Constant:
                 return f"{name}()"
     return None
+
+
+def star_names(node: ast.AST) -> set[str]:
+    modules = [sys.modules.get(each.module or "") for each in ast.walk(node) if isinstance(each, ast.ImportFrom)]
+    return {name for module in modules if module for name in getattr(module, "__all__", None) or vars(module)}
 
 
 def _texts(node: ast.AST) -> Iterator[str]:
