@@ -88,7 +88,7 @@ def test_other_libraries_private_parts_are_used_only_where_the_manual_says():
         for _, node in nodes
         if type(getattr(node, "ctx", 0)) is ast.Store
     }
-    documented = {"_exit", "_getframe"}
+    documented = {"_current_frames", "_exit", "_getframe"}
     users = {
         module.removeprefix("prompt_kit.").replace(".", "/") + ".py"
         for module, node in nodes

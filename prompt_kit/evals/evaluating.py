@@ -33,7 +33,6 @@ NOT_ASKED = "The run was interrupted before this was asked."
 
 def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptions, progress: Progress) -> Results:
     require_extra()
-    started = time.perf_counter()
     path, saved_path = _files_of(session, options)
     record, saved = ReplyFile(path), saved_runs(saved_path)
     run = _Run([Plan(session, each, options) for each in sources], record, options)
@@ -66,7 +65,6 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
         save_runs(saved_path, stored)
         results.is_saved = True
         results.notes.append(f"Saved this run in {saved_path.name}.")
-    results.seconds = time.perf_counter() - started
     return results
 
 

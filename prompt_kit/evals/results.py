@@ -200,7 +200,6 @@ class Results:
     prompts: list[PromptResults]
     calls: int
     cost: float | None
-    seconds: float = 0
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unguarded: list[str] = field(default_factory=list)

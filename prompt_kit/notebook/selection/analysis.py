@@ -121,6 +121,7 @@ class _Analysis:
         step.varies_by_start = effects.reads_date
         step.is_trial = step.asks_kit or not self._from_trials.isdisjoint(names.reads)
         step.is_output |= effects.plots or is_showing(step.own)
+        effects.receivers = set() if step.is_output else effects.receivers
         step.replaces |= effects.replaces
         is_certain = not step.is_conditional and not code.failed
         for name in names.binds:

@@ -91,12 +91,11 @@ class Changes:
         if (reading.named or effects.called - _LOOKING) and not (step.is_output or _only_queries(effects)):
             for name in (name for name in unseen if values.hides_state(name) and not values.is_table(name)):
                 reading.note(values.sharing_hidden_state(name), Level.TOUCH)
-        receivers = set() if step.is_output else effects.receivers
-        for name in (reading.named | receivers) & unseen:
+        for name in (reading.named | effects.receivers) & unseen:
             reading.note(values.sharing_hidden_state(name), Level.GUESS if seen else Level.TOUCH)
         # `nx.add_path(graph, stops)` is for the graph. With nothing to show for it, a call may be for its library.
-        if not (seen and seen.touched) and not any(map(values.can_change, receivers & self._names)):
-            reading.note({name for name in receivers if not name.isidentifier()}, Level.TOUCH)
+        if not (seen and seen.touched) and not any(map(values.can_change, effects.receivers & self._names)):
+            reading.note({name for name in effects.receivers if not name.isidentifier()}, Level.TOUCH)
 
     def _relate(self, step: Step, unseen: set[str], reaches: set[str]) -> set[str]:
         related = {name for name in unseen if name not in self._imported}

@@ -51,7 +51,7 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
         holder, statements = sources.pop()
         found.sources += statements
         nodes = [node for each in statements for node in ast.walk(each)]
-        found.environment.add(variable_use(statements, nodes))
+        found.environment.add(variable_use(nodes))
         found.words.update(node.id if type(node) is ast.Name else getattr(node, "attr", "") for node in nodes)
         for call in (node for node in nodes if type(node) is ast.Call):
             called = getattr(call.func, "id", None) or getattr(call.func, "attr", "")

@@ -15,7 +15,14 @@ from pydantic import BaseModel
 
 from ..errors import DefinitionError
 from .annotations import Annotations
-from .callables import call_by_name, check_callable, docstrings_of, layers, name_of, parameters_of
+from .callables import (
+    call_by_name,
+    check_callable,
+    docstrings_of,
+    layers,
+    name_of,
+    parameters_of,
+)
 from .docstrings import read_docstring
 from .signature import declare
 from .value_types import read_type

@@ -6,8 +6,18 @@ from typing import Any
 
 from fastmcp import FastMCP
 from fastmcp.exceptions import DisabledError, NotFoundError, ResourceError
-from fastmcp.prompts.base import InputRequiredPromptResult, Message, Prompt, PromptResult
-from fastmcp.resources import Resource, ResourceContent, ResourceResult, ResourceTemplate
+from fastmcp.prompts.base import (
+    InputRequiredPromptResult,
+    Message,
+    Prompt,
+    PromptResult,
+)
+from fastmcp.resources import (
+    Resource,
+    ResourceContent,
+    ResourceResult,
+    ResourceTemplate,
+)
 from fastmcp.server.providers import Provider
 from mcp import types
 from pydantic import Field

@@ -18,7 +18,12 @@ from .notifications import Notifier
 from .opencode import without_commands
 from .pacing import Pace
 from .replies import METHODS, REQUEST, Context, as_json, as_reply, respond
-from .sdk_internals import advertise_list_changes, inner_server, intercept_requests, subscription_bus
+from .sdk_internals import (
+    advertise_list_changes,
+    inner_server,
+    intercept_requests,
+    subscription_bus,
+)
 
 
 class Mounted:

@@ -13,7 +13,16 @@ from jinja2.filters import make_attrgetter
 from ..text import as_item, fence, in_order, to_json
 from .rendering import check_size
 from .sizes import CAPS, modulo
-from .values import ORDINARY, awaited_items, for_str, loop_items, no_function, printable, reached, shown
+from .values import (
+    ORDINARY,
+    awaited_items,
+    for_str,
+    loop_items,
+    no_function,
+    printable,
+    reached,
+    shown,
+)
 
 Function = Callable[..., Any]
 

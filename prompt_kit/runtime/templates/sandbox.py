@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
 from functools import lru_cache
-from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, TracebackType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    MethodType,
+    TracebackType,
+)
 from typing import Any
 
 import jinja2

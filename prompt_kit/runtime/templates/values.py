@@ -3,7 +3,16 @@
 import inspect
 import sys
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sized, ValuesView
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sized,
+    ValuesView,
+)
 from collections.abc import Set as AbstractSet
 from concurrent.futures import Future
 from functools import partial
