@@ -1,8 +1,12 @@
 """A whole check, from a session to its report."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+
+from jinja2 import nodes
 
 from ..clients.delivery import JSON_ENCODES, NO_PROMPTS, Loss
 from ..clients.profiles import CLIENTS, Client
@@ -27,6 +31,7 @@ from .result_rules import ResultRules
 from .secrets import SecretFinder
 from .snapshot_file import SUFFIX
 from .snapshots import SnapshotChecker
+from .tools import lint_tool, misspelt_tools, try_examples
 
 _CLIENT_RULES = (rule for client in CLIENTS.values() for rule in (*client.rules, *client.tool_rules))
 RULE_NAMES = sorted({*RULES, *(rule.step for rule in _CLIENT_RULES if rule.effect)})
@@ -68,10 +73,12 @@ class Checker:
             )
         registry = self._registry
         if not (targets := registry.offered()):
-            raise KitError("There is nothing to check: no prompt or resource is defined. Run a %%prompt cell first.")
+            raise KitError(
+                "There is nothing to check: no prompt, tool or resource is defined. Run a %%prompt cell first."
+            )
         self._report.tried.update(kind for kind, _ in targets)
         for key in with_progress(targets, "Checking"):
-            self._keep(self._target(key), self._locations.of(key))
+            self._keep(self._tool(key) if key[0] == "tool" else self._target(key), self._locations.of(key))
         for name, partial in sorted(registry.partials.items()):
             self._keep(lint.lint_template(name, partial, registry), self._locations.of(("partial", name)))
         self._cells()
@@ -122,6 +129,33 @@ class Checker:
         yield from (each for each in audit.run() if not (is_broken and each.rule in ("render-fails", "needs-example")))
         yield from (each for each in rules.found.values() if each.rule not in _TRUE_OF_EVERY_PROMPT)
         self._report.tried.update(audit.tried)
+        if prompt:
+            parts = (
+                prompt.template.parsed.tree.find_all(nodes.TemplateData) if isinstance(prompt, TemplatePrompt) else ()
+            )
+            yield from self._unknown_tools(name, [*sorted(rules.texts), *(each.data for each in parts)], location)
+
+    def _tool(self, key: Key) -> Iterator[Finding]:
+        tool, location = self._registry.tools[key[1]], self._locations.of(key)
+        yield from lint_tool(tool, self._session, location, self._options.serving)
+        yield from try_examples(tool, self._session, location, self._secret_finder)
+        yield from self._unknown_tools(tool.name, [tool.description or ""], location)
+        self._snapshots.add_tool(tool, location)
+        self._report.tried["example"] += len(tool.examples)
+
+    @cached_property
+    def _names(self) -> tuple[set[str], set[str]]:
+        """Those of the tools, and the others that a prompt may well mention."""
+        prompts = self._registry.prompts
+        tools = [*(each.listing() for each in self._registry.tools.values()), *self._session.handlers.host_tools()]
+        arguments = {each.name for prompt in prompts.values() for each in prompt.listed_arguments()}
+        parameters = {name for each in tools for name in each["inputSchema"].get("properties", ())}
+        return {each["name"] for each in tools}, {*prompts, *arguments, *parameters}
+
+    def _unknown_tools(self, subject: str, texts: list[str], location: Location) -> Iterator[Finding]:
+        for word, tool in misspelt_tools("\n".join(texts), *self._names).items():
+            problem, place = f"It names {word!r}, which is no tool.", location.first(re.escape(word))
+            yield Finding("unknown-tool", subject, problem, f"Did you mean {tool!r}?", place)
 
     def _cells(self) -> None:
         for name, cell in self._locations.cells():
@@ -167,6 +201,6 @@ class Checker:
         if snapshots.saved is None and not self._options.update:
             return
         for finding in snapshots.update() if self._options.update else snapshots.compare():
-            self._keep([finding], self._locations.of(("prompt", finding.subject)))
+            self._keep([finding], snapshots.location_of(finding.subject))
         self._report.tried["snapshot"] = snapshots.pinned
         self._report.snapshot_files, self._report.updated = [snapshots.path], self._options.update

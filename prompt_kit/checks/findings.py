@@ -36,6 +36,7 @@ RULES: dict[str, Level] = {
     "large-result": "warning",
     "secret": "warning",
     "lost-to-flatten": "warning",
+    "unknown-tool": "warning",
     "unknown-rule": "warning",
     "result-varies": "note",
     "not-pinned": "note",
@@ -48,7 +49,7 @@ RULES: dict[str, Level] = {
 class Finding:
     rule: str
     subject: str
-    """A prompt's or a partial's name, a resource's URI, or nothing for the whole notebook."""
+    """A prompt's, a tool's or a partial's name, a resource's URI, or nothing for the whole notebook."""
     problem: str
     fix: str
     place: Place | None = None

@@ -28,11 +28,14 @@ class ResultRules:
     serving: Serving
     found: dict[str | ClientRule, Finding] = field(default_factory=dict)
     """The first of each rule, for each client."""
+    texts: set[str] = field(default_factory=set)
+    """What the prompt said in its own words, as opposed to what it attached."""
 
     def read(self, values: Values, result: Json) -> None:
         contents = [each["content"] for each in result.get("messages", ())] or result.get("contents", [])
         subject = f"The result with {values_text(values)}"
         texts = [text_of(content) or "" for content in contents]
+        self.texts.update(each["text"] for each in contents if each.get("type") == "text")
         characters, size = sum(map(len, texts)), sum(map(content_size, contents))
         if self.entry.is_prompt and (characters > LARGE_CHARACTERS or size > LARGE_BYTES):
             problem = f"{subject} is very large: {size_text(size)}, with {characters:,} characters of text."

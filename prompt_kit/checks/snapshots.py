@@ -3,9 +3,10 @@
 import difflib
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from mcp.types import INVALID_PARAMS
@@ -13,9 +14,11 @@ from mcp.types import INVALID_PARAMS
 from ..clients.connection import Values, without_blanks
 from ..notebook.session.session import Session
 from ..progress import with_progress
+from ..runtime.catalog.tools import Tool
+from ..runtime.content.results import Failed, text_message
 from ..runtime.errors import RequestError
 from ..runtime.hints import shorten
-from ..runtime.text import encodable
+from ..runtime.text import Json, as_arguments, encodable, to_json
 from .findings import Finding, values_text
 from .locations import Location
 from .secrets import SecretFinder
@@ -39,6 +42,8 @@ class _Case:
     values: Values
     location: Location
     index: int
+    ask: Callable[[], list[Json]]
+    """Gives the messages to pin."""
     now: Snapshot | None = None
     """None where it does not render."""
     error: RequestError | None = None
@@ -70,8 +75,28 @@ class SnapshotChecker:
         self._cases: list[_Case] = []
 
     def add(self, prompt: str, examples: list[Values], location: Location) -> None:
-        for index, example in enumerate(examples):
-            self._cases.append(_Case(prompt, without_blanks(example), location, index))
+        for index, values in enumerate(map(without_blanks, examples)):
+            self._cases.append(_Case(prompt, values, location, index, partial(self._get, prompt, values)))
+
+    def add_tool(self, tool: Tool, location: Location) -> None:
+        """The names have a space, which no prompt's has."""
+        definition = [text_message("definition", to_json(tool.listing(), indent=2))]
+        self._cases.append(_Case(f"definition of {tool.name}", {}, location, 0, lambda: definition))
+        for index, example in enumerate(tool.examples if tool.read_only else ()):
+            asking = partial(self._call, tool.name, example)
+            self._cases.append(_Case(f"tool {tool.name}", as_arguments(example), location, index, asking))
+
+    def location_of(self, subject: str) -> Location:
+        return next((each.location for each in self._cases if each.prompt == subject), Location())
+
+    def _get(self, name: str, values: Values) -> list[Json]:
+        return list(self._session.connection.request("prompts/get", {"name": name, "arguments": values})["messages"])
+
+    def _call(self, name: str, arguments: Json) -> list[Json]:
+        result = self._session.connection.request("tools/call", {"name": name, "arguments": arguments})
+        if isinstance(result, Failed):
+            raise result.error
+        return [{"role": "tool", "content": each} for each in result.get("content", ())]
 
     def update(self) -> Iterator[Finding]:
         for case in self._cases:
@@ -122,11 +147,10 @@ class SnapshotChecker:
 
     def _take(self, case: _Case) -> Snapshot | None:
         try:
-            result = self._session.connection.request("prompts/get", {"name": case.prompt, "arguments": case.values})
+            messages = [pinned_message(message, self._scrubbed) for message in case.ask()]
         except RequestError as error:
             case.error = error
             return None
-        messages = [pinned_message(message, self._scrubbed) for message in result["messages"]]
         return Snapshot(arguments=self._arguments(case), messages=messages)
 
     def _scrubbed(self, text: str) -> str:

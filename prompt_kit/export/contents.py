@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from ..clients.settings import not_inherited
 from ..runtime.text import Json
@@ -46,6 +47,7 @@ class NotebookContents:
     variables: list[Variable]
     prompts: list[Json]
     """As listed, less those of a refresh function, which change."""
+    tools: list[Json]
     refreshes: bool
     definitions: Definitions
     transcript: Transcript
@@ -102,9 +104,8 @@ class ExportContents:
         names = not_inherited({each.name for each in found})
         return [Variable(name, name in required, name in secret) for name in sorted(names)]
 
-    @property
-    def prompts(self) -> list[Json]:
-        by_name = {each["name"]: each for notebook in reversed(self.notebooks) for each in notebook.prompts}
+    def listed(self, key: Literal["prompts", "tools"]) -> list[Json]:
+        by_name = {each["name"]: each for notebook in reversed(self.notebooks) for each in getattr(notebook, key)}
         return [by_name[name] for name in sorted(by_name)]
 
 

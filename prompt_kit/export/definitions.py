@@ -1,4 +1,4 @@
-"""Tells whether two notebooks that define one prompt or URI define it alike."""
+"""Tells whether two notebooks that define one prompt, tool or URI define it alike."""
 
 from collections.abc import Iterator, Mapping
 from types import CodeType
@@ -8,6 +8,7 @@ from ..notebook.session.journal import definition_key
 from ..runtime.catalog.prompts import Prompt, TemplatePrompt
 from ..runtime.catalog.registry import LISTED_KINDS, Registry
 from ..runtime.catalog.resources import Resource
+from ..runtime.catalog.tools import Tool
 from ..runtime.content.files import FILES_URI, file_uri
 from ..runtime.content.literal_paths import nested_code
 from ..runtime.errors import Fault
@@ -49,7 +50,7 @@ def refuse_clashes(notebooks: Mapping[str, Definitions]) -> None:
         raise KitError(f"These notebooks cannot be one collection. {CLASH_FIX}{listed(found)}")
 
 
-def _described(definition: Prompt | Resource) -> list[Any]:
+def _described(definition: Prompt | Tool | Resource) -> list[Any]:
     """By its source. The data behind it is for verification to compare."""
     source = definition.source()
     parts = [definition.listing(), _code_of(source) if callable(source) else source]

@@ -44,8 +44,8 @@ def gather(session: Session, options: ExportOptions) -> NotebookContents:
 def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportReport:
     secret_finder = SecretFinder()
     contents, form = ExportContents(notebooks, options.path, options.thin), FORMS[options.form]
-    if not any(each.report.prompts or each.report.resources for each in notebooks):
-        raise ExportRefused("These notebooks define no prompts or resources. Start a cell with %%prompt NAME.")
+    if not any(each.report.prompts or each.report.tools or each.report.resources for each in notebooks):
+        raise ExportRefused("These notebooks define no prompts, tools or resources. Start a cell with %%prompt NAME.")
     labelled = {contents.label(each): each for each in notebooks}
     refuse_clashes({label: each.definitions for label, each in labelled.items()})
     uses = {label: each.process_use for label, each in labelled.items()}

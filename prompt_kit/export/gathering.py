@@ -68,6 +68,7 @@ class Gatherer:
             process_use=process_use(layout.selection, named),
             variables=self._variables(layout, carried),
             prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
+            tools=[each.listing() for each in registry.tools.values() if each.home is registry and carried],
             refreshes=bool(registry.refreshers),
             definitions=definitions_of(registry) if options.root else {},
             transcript=comparison.transcript,

@@ -26,10 +26,10 @@ _OR_FREEZE = f"or {FREEZE} and run it again, to ship the values"
 
 def refuse_empty(session: Session) -> None:
     registry = session.registry
-    if not (registry.prompts or registry.resources):
+    if not (registry.prompts or registry.tools or registry.resources):
         own = isinstance(session.namespace.get("kit"), Collection) and session.namespace["kit"] is not session.kit
         fix = "Use `from prompt_kit import kit`: that one is exported." if own else "Run a %%prompt cell first."
-        raise ExportRefused(f"The collection has no prompts or resources. {fix}")
+        raise ExportRefused(f"The collection has no prompts, tools or resources. {fix}")
 
 
 def refuse_incomplete(session: Session) -> None:
@@ -113,10 +113,12 @@ def _refuse_model_calls(session: Session, selection: Selection) -> None:
     """Those that the command line did not make."""
     for name in sorted(selection.variables | selection.unbound):
         if name not in session.namespace and (cell := session.names_of_skipped_calls.get(name)):
-            raise ExportRefused(f"The collection needs {name}, which {cell} gets from a model. To ship it, {FREEZE}.")
-    if skipped := session.skipped_line(r"\bkit\.(prompt|resource|refresh|add_\w+)\b"):
+            raise ExportRefused(
+                f"The collection needs {name}, which {cell} gets from a call that was not made. To ship it, {FREEZE}."
+            )
+    if skipped := session.skipped_line(r"\bkit\.(prompt|tool|resource|refresh|add_\w+)\b"):
         fix = f"Move that to a cell of its own, or {FREEZE}"
-        raise ExportRefused(f"A cell stopped at a call to a model, above a definition. {fix}.\n  {skipped}")
+        raise ExportRefused(f"A cell stopped at a call to a model or a tool, above a definition. {fix}.\n  {skipped}")
 
 
 def magic_words(magic: Magic, *, can_freeze: bool = True) -> str:

@@ -22,9 +22,11 @@ class ExportReport:
     path: Path
     written: bool = False
     prompts: list[str]
+    tools: list[str]
     resources: list[str]
     statements: int
     compared: Counter[str]
+    changed_by_tools: list[str]
     start_seconds: float
     slow: dict[str, float]
     """The statements that take long at each start, by where they are."""
@@ -59,6 +61,8 @@ def report_on(
     return ExportReport(
         path=path,
         prompts=sorted(registry.prompts),
+        tools=sorted(registry.tools),
+        changed_by_tools=found.changed_by_tools,
         resources=sorted(registry.resources),
         statements=len(selection.code),
         compared=found.compared,
@@ -93,6 +97,8 @@ def joined(reports: Mapping[str, ExportReport]) -> ExportReport:
     return ExportReport(
         path=every[0].path,
         prompts=union(lambda each: each.prompts),
+        tools=union(lambda each: each.tools),
+        changed_by_tools=union(lambda each: each.changed_by_tools),
         resources=union(lambda each: each.resources),
         statements=sum(each.statements for each in every),
         compared=sum((each.compared for each in every), Counter()),

@@ -24,6 +24,11 @@ def warnings_for(layout: Layout, found: Comparison, *, as_script: bool) -> Itera
             "These name a resource that does not exist, so they cannot answer, unless add_to gives them a host's.",
             list(_unknown_uris(session.registry)),
         ),
+        (
+            "The export leaves out the server that add_to was given, with its resources and tools. To serve both, "
+            "import the export there, and call its kit.add_to. Or define these with @kit.tool.",
+            [f"the tool {each['name']!r}" for each in session.handlers.host_tools()],
+        ),
         *explaining.warnings_of(found, selection),
         (
             "This reads the client's folder as the server starts, so the server dies wherever the file is missing. "

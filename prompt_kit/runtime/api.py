@@ -6,12 +6,13 @@ from .arguments.value_types import Text
 from .collection import Collection
 from .content.files import here, project
 from .content.parts import assistant, audio, embed, image, link, user
-from .errors import InvalidArgument
+from .errors import InvalidArgument, ToolError
 
 __all__ = [
     "Collection",
     "InvalidArgument",
     "Text",
+    "ToolError",
     "assistant",
     "audio",
     "embed",

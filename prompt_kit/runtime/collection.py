@@ -1,4 +1,4 @@
-"""The author's side of a set of prompts, resources and partials."""
+"""The author's side of a set of prompts, tools, resources and partials."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
@@ -7,10 +7,11 @@ from .arguments.functions import AuthorFunction
 from .catalog.handlers import Handlers, completion_params
 from .catalog.prompts import FunctionPrompt, TemplatePrompt, check_name, read_examples
 from .catalog.refresh import Refresher
-from .catalog.registry import Registry
+from .catalog.registry import LISTED_KINDS, Registry
 from .catalog.resources import Resource
+from .catalog.tools import Tool, json_examples
 from .content.files import NOTEBOOK_FOLDER
-from .content.results import CompletionResult, PromptResult
+from .content.results import CompletionResult, PromptResult, ToolResult
 from .errors import DefinitionError, Fault
 from .limits import Limits
 from .options import PLAIN, Serving
@@ -24,7 +25,7 @@ Examples = Iterable[Mapping[str, Any]]
 
 
 class Collection:
-    """Prompts, resources and partials that are served together."""
+    """Prompts, tools, resources and partials that are served together."""
 
     _folder = NOTEBOOK_FOLDER
 
@@ -36,7 +37,8 @@ class Collection:
         self._handlers = Handlers(self._registry)
 
     def __repr__(self) -> str:
-        return f"<Collection of {len(self._registry.prompts)} prompts and {len(self._registry.resources)} resources>"
+        prompts, tools, resources = (len(self._registry.table(kind)) for kind in LISTED_KINDS)
+        return f"<Collection of {prompts} prompts, {tools} tools and {resources} resources>"
 
     @property
     def limits(self) -> Limits:
@@ -77,8 +79,42 @@ class Collection:
 
         return register if function is None else register(function)
 
+    def tool(
+        self,
+        function: Any = None,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        read_only: bool | None = None,
+        destructive: bool | None = None,
+        idempotent: bool | None = None,
+        open_world: bool | None = None,
+        examples: Examples | None = None,
+    ) -> Any:
+        """Makes a tool of a function. The kit itself calls it only if it is `read_only`, and only with its examples."""
+        hints = {"read_only": read_only, "destructive": destructive, "idempotent": idempotent, "open_world": open_world}
+
+        def register(function: F) -> F:
+            if not callable(function):
+                raise DefinitionError(f"Give the name by keyword: @kit.tool(name={function!r}).")
+            author = AuthorFunction(function, takes_context=True)
+            self._registry.add_tool(
+                Tool(self._registry, author, name or author.name, title, hints, json_examples(examples))
+            )
+            return function
+
+        return register if function is None else register(function)
+
     def resource(
-        self, uri: str, *, mime: str | None = None, public: bool = True, exempt: Iterable[str] = ()
+        self,
+        uri: str,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        mime: str | None = None,
+        public: bool = True,
+        exempt: Iterable[str] = (),
     ) -> Callable[[F], F]:
         """Makes a resource, or a resource template, of a function that returns text or bytes.
 
@@ -88,7 +124,9 @@ class Collection:
             raise DefinitionError('Give the resource a URI, as in @kit.resource("docs://rules").')
 
         def register(function: F) -> F:
-            self._registry.add_resource(Resource(uri, function, mime=mime, public=public, exempt=exempt))
+            self._registry.add_resource(
+                Resource(uri, function, mime=mime, name=name, description=description, public=public, exempt=exempt)
+            )
             return function
 
         return register
@@ -134,7 +172,7 @@ class Collection:
         self._registry.add_partial(check_name(name), Template(f"partial {name!r}", template, is_partial=True))
 
     def remove(self, name: str) -> None:
-        """Forgets a prompt; failing that, a resource, a partial or a refresh function."""
+        """Forgets a prompt; failing that, a tool, a resource, a partial or a refresh function."""
         self._registry.remove(name)
 
     @overload
@@ -169,6 +207,15 @@ class Collection:
         """The result that a client gets for these arguments."""
         typed = as_arguments(arguments)
         return PromptResult(name, typed, self._ask("prompts/get", {"name": name, "arguments": typed}))
+
+    def call(self, name: str, /, **arguments: Any) -> ToolResult:
+        """Calls a tool as a client would. It really runs, and an error is a result with `is_error`."""
+        (given,) = json_examples([arguments])
+        return ToolResult(name, given, self._ask("tools/call", {"name": name, "arguments": given}))
+
+    def announce(self, uri: str) -> None:
+        """Tells the clients that have subscribed to a resource that it has changed."""
+        self._registry.announce(str(uri))
 
     def complete(self, name: str, argument: str, typed: str = "", /, **others: Any) -> CompletionResult:
         """The suggestions that a client gets, for a prompt's argument or a resource template's variable."""

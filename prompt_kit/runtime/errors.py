@@ -13,7 +13,7 @@ from .kit_error import KitError, Place, author_lines
 
 
 class DefinitionError(KitError, ValueError):
-    """A mistake in a prompt, resource or partial."""
+    """A mistake in a prompt, tool, resource or partial."""
 
     def __init__(self, problem: str, place: Place | None = None, *, argument: str | None = None) -> None:
         super().__init__(problem)
@@ -71,6 +71,10 @@ class InvalidArgument(RequestError):
         super().__init__(INVALID_PARAMS, str(message), data)
 
 
+class ToolError(InvalidArgument):
+    """Raise this in a tool, and its text reaches the model."""
+
+
 class Fault(RequestError):
     """The server's side failed, for a reason that a client may be told."""
 
@@ -95,6 +99,8 @@ def reply_for(error: BaseException, subject: str) -> RequestError:
     reply: RequestError
     if isinstance(error, MCPError) and error.code == INVALID_PARAMS:
         reply = InvalidArgument(error.message, error.data)
+    elif type(error).__name__ == "ToolError" and type(error).__module__.startswith(("mcp.", "fastmcp.")):
+        reply = InvalidArgument(str(error))
     elif isinstance(error, Fault):
         reply = Fault(f"{subject} failed: {error.message}")
         reply.error.data = error.data

@@ -18,12 +18,17 @@ def part_of(contents: Json) -> Part:
 
 
 class HostResources(Protocol):
-    """Each method gives None for a URI that the host does not have."""
+    """What the host offers. A method gives None for a URI that the host does not have."""
 
     async def read(self, uri: str) -> list[Part] | None: ...
 
     async def listing(self, uri: str) -> Json | None:
         """The entry of the resource, or of the template that matches."""
+
+    async def tools(self) -> list[Json]:
+        """The entries of its own tools, and of those that collections have brought."""
+
+    async def call(self, name: str, arguments: Json) -> Json: ...
 
 
 @dataclass(frozen=True, eq=False)

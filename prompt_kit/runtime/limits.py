@@ -15,6 +15,7 @@ class Limits:
     file_bytes: int = 32 * MIB
     result_bytes: int = 32 * MIB
     render_seconds: float = 30
+    tool_seconds: float = 300
     completion_seconds: float = 5
     partial_depth: int = 50
 

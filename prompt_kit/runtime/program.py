@@ -16,6 +16,7 @@ from .options import Serving, read_options
 from .serving.server import KitServer
 from .serving.shutdown import exit_soon, on_stop_signals
 from .serving.stdio import claim_wire, serve_stdio
+from .turns import wait_for_writers
 
 
 class Program(ExportedNotebook):
@@ -95,6 +96,7 @@ class Program(ExportedNotebook):
             print(error.explain(), file=sys.stderr)
             raise SystemExit(2) from None
         exit_soon()
+        wait_for_writers()
 
     def _serve_http(self, server: KitServer) -> None:
         from .serving.http.access import Access

@@ -34,7 +34,7 @@ HOST_GRACE_SECONDS = 1.0
 """A host's loop that has not ended a call this long after its deadline is taken to be blocked."""
 
 _idle: list["SimpleQueue[Call[Any]]"] = []
-_lock = threading.Lock()
+LOCK = threading.Lock()
 _current: contextvars.ContextVar["Call[Any] | None"] = contextvars.ContextVar("call", default=None)
 _inside_coroutine = contextvars.ContextVar("inside_coroutine", default=False)
 
@@ -46,14 +46,25 @@ class Calls:
         self._stuck: Counter[str] = Counter()
         self.hosts: list[Host] = []
         """Those that are serving the collection. The last stands in for work that no host asked for."""
+        self.idle_host: Host | None = None
+        """The last that it was added to, for previews while none is serving."""
+        self.last_turn: threading.Event | None = None
 
-    def new(self, subject: str, work: Callable[[], T], seconds: float, *, owner: str | None = None) -> "Call[T]":
+    def new(
+        self,
+        subject: str,
+        work: Callable[[], T],
+        seconds: float,
+        *,
+        owner: str | None = None,
+        kind: "type[Call[T]] | None" = None,
+    ) -> "Call[T]":
         """`owner` is what a call that never ends is counted against, if not its subject."""
         counted_as = owner or subject
         if self._stuck.get(counted_as, 0) >= MOST_STUCK_CALLS:
             raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
-        host = HOST.get() or next(iter(self.hosts[-1:]), None)
-        return Call(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}), host)
+        host = HOST.get() or next(iter(self.hosts[-1:]), self.idle_host)
+        return (kind or Call)(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}), host)
 
 
 class Call(Generic[T]):
@@ -98,13 +109,13 @@ class Call(Generic[T]):
         try:
             wait([self._outcome], self._seconds)
         finally:
-            self._abandon()  # Also on an interrupt.
+            self.abandon()  # Also on an interrupt.
         return self._value()
 
     async def outcome(self) -> T:
         self._start()
         # If the client gives up first, the timer stays, so that the work still meets its deadline.
-        timer = asyncio.get_running_loop().call_later(self._seconds, self._abandon)
+        timer = asyncio.get_running_loop().call_later(self._seconds, self.abandon)
         await asyncio.wrap_future(self._outcome)
         timer.cancel()
         return self._value()
@@ -133,7 +144,7 @@ class Call(Generic[T]):
             except BaseException as error:  # noqa: BLE001
                 failure = reply_for(error, self._subject)
         finally:
-            with _lock:
+            with LOCK:
                 self._ended = True
                 if self._abandoned:
                     self._count_stuck(-1)
@@ -150,7 +161,7 @@ class Call(Generic[T]):
                 return outcome.result(
                     min(self._deadline + HOST_GRACE_SECONDS - time.monotonic(), threading.TIMEOUT_MAX)
                 )
-            self._abandon()
+            self.abandon()
             raise SystemExit
         finally:
             outcome.cancel()
@@ -158,19 +169,26 @@ class Call(Generic[T]):
                 _interrupt(thread, asyncio.CancelledError)  # An exit could end the host.
                 time.sleep(HOST_GRACE_SECONDS)
 
-    def _abandon(self) -> None:
-        with _lock:
+    def abandon(self) -> None:
+        with LOCK:
             if self._ended or self._abandoned:
                 return
             self._abandoned = True
             self._count_stuck(1)
-            if self._thread != threading.get_ident():
-                _interrupt(self._thread)
+            self._kill()
         if task := self.task:
-            _author_loop.interrupt_if_held_by(task)
             with suppress(RuntimeError):  # It had a loop of its own, which has just closed.
                 task.get_loop().call_soon_threadsafe(task.cancel)
-        self._outcome.set_result((None, timeout_error(self._subject, self._seconds)))
+        self._outcome.set_result((None, self._timeout()))
+
+    def _kill(self) -> None:
+        if self._thread != threading.get_ident():
+            _interrupt(self._thread)
+        if task := self.task:
+            _author_loop.interrupt_if_held_by(task)
+
+    def _timeout(self) -> Fault:
+        return timeout_error(self._subject, self._seconds)
 
 
 def current_request() -> "Call[Any] | None":
@@ -225,7 +243,7 @@ class _AuthorLoop:
             _interrupt(self._thread)
 
     def _started(self) -> asyncio.AbstractEventLoop:
-        with _lock:
+        with LOCK:
             if self.loop is None:
                 self.loop = asyncio.new_event_loop()
                 threading.Thread(target=self._turn, args=(self.loop,), name="prompt-kit async", daemon=True).start()

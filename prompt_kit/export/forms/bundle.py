@@ -45,6 +45,7 @@ def write_bundle(contents: ExportContents) -> Written:
         },
         # Claude Desktop rejects a prompt that differs from the text that a manifest declares, so none is declared.
         "prompts_generated": True,
+        **({"tools_generated": True} if contents.listed("tools") else {}),
         "compatibility": {"runtimes": {"python": contents.python}},
         **({"user_config": settings} if settings else {}),
     }

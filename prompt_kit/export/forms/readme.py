@@ -30,7 +30,9 @@ def readme(contents: ExportContents, name: str, installing: str) -> str:
         _settings(contents),
         "## Prompts",
         "It also offers prompts that change while it runs." if refreshes else "",
-        *map(_prompt, contents.prompts),
+        *map(_prompt, contents.listed("prompts")),
+        "## Tools" if contents.listed("tools") else "",
+        *map(_tool, contents.listed("tools")),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
@@ -77,6 +79,11 @@ def _prompt(prompt: Json) -> str:
     ]
     about = _text(prompt.get("description") or prompt.get("title") or "")
     return "\n\n".join(filter(None, [f"### `{prompt['name']}`", about, "\n".join(arguments)]))
+
+
+def _tool(tool: Json) -> str:
+    effect = "It only reads." if tool.get("annotations", {}).get("readOnlyHint") else "It may make changes."
+    return f"### `{tool['name']}`\n\n" + f"{_text(tool.get('description', ''))} {effect}".lstrip()
 
 
 def _text(text: str) -> str:

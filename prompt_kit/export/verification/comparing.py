@@ -13,6 +13,7 @@ from mcp.types import INTERNAL_ERROR
 
 from ...notebook.selection.selection import Selection
 from ...notebook.selection.statements import Code
+from ...notebook.session.journal import definition_key
 from ...notebook.session.session import Session
 from ...progress import with_progress
 from ..writing.layout import Layout
@@ -31,6 +32,7 @@ MOST_PURSUED = 20
 MORE_STARTS = 3
 CLOCK_TICK_SECONDS = 1
 _DRAWING = {"datetime", "random", "secrets", "time", "uuid"}
+_DATA = (VARIABLE, "held")
 _HASHING = {"frozenset", "hash", "set"}
 
 Answers = dict[Question, Answer]
@@ -54,6 +56,8 @@ class Comparison:
     """On both sides. Each with the kernel's answer."""
     overran: list[Question] = field(default_factory=list)
     """In the kernel, so the export was not asked."""
+    changed_by_tools: list[str] = field(default_factory=list)
+    """The variables that were not compared, since the author's calls of tools may have changed them."""
     files: FilesUsed = field(default_factory=FilesUsed)
     transcript: Transcript = field(default_factory=Transcript)
 
@@ -69,7 +73,11 @@ class Comparer:
     def __init__(self, session: Session, path: Path, *, for_replay: bool) -> None:
         self._session, self._path, self._for_replay = session, path, for_replay
         self._state, self._kernel = State(session.kit, session.namespace), RecordingConnection(session)
+        self._called_tools = set(session.handlers.called_tools)
         self._open = ExitStack()
+        calls = session.registry.calls
+        self._open.callback(setattr, calls, "idle_host", calls.idle_host)
+        calls.idle_host = None  # An export has no host.
         # A client starts a server from any folder.
         self._elsewhere, self._stage = self._new_folder(), self._new_folder()
         self._waiting = [self._launch()]
@@ -106,7 +114,7 @@ class Comparer:
         found = Comparison(export.start(self._draft(layout)))
         state = self._state_questions(export, layout.selection)
         expected, actual = self._digests(state), self._digests(state, export)
-        data = [each for each in state if each.sort in (VARIABLE, "held") and expected[each] != actual[each]]
+        data = [each for each in state if each.sort in _DATA and expected[each] != actual[each]]
         data = [each for each in data if ABSENT not in (expected[each].digest, actual[each].digest)]
         before = self._parts(data, export)
         if self._for_replay or layout.requirements.libraries:
@@ -131,6 +139,7 @@ class Comparer:
         state = [each for each in state if each not in alike and each not in {*found.unproven, *found.differing_inside}]
         state = [each for each in state if verdicts.get(each) is not Verdict.SAME]
         requests = [each for each in requests if each not in alike and not (each.sort == "list" and state)]
+        state, requests = self._without_tools_traces(state, requests, layout.selection, found)
         found.files = export.files_used()
         if differing := state + self._steady(_first_few(requests), expected, actual, export, found):
             starts = self._more_starts(layout, state, {each: actual[each] for each in differing})
@@ -142,6 +151,18 @@ class Comparer:
         if found.unsettled:
             found.differing_names = self._differing_names(found.unsettled, layout.selection, export)
         return found
+
+    def _without_tools_traces(
+        self, state: list[Question], requests: list[Question], selection: Selection, found: Comparison
+    ) -> tuple[list[Question], list[Question]]:
+        """What the author's calls of tools left in memory is not shipped, so neither it nor what shows it can match."""
+        reached = selection.behind(definition_key("tool", name) for name in self._called_tools)
+        traces = {each.about for each in (*state, *found.unproven, *found.differing_inside) if each.sort in _DATA}
+        traces &= reached
+        found.differing_inside = [each for each in found.differing_inside if each.about not in traces]
+        found.changed_by_tools = sorted({each.about for each in state if each.sort in _DATA} & traces)
+        state = [each for each in state if not (each.sort in _DATA and each.about in traces)]
+        return state, [each for each in requests if not traces & selection.behind([each.about])]
 
     def _differing_names(self, unsettled: list[Question], selection: Selection, export: FreshProcess) -> set[str]:
         behind = selection.behind(each.about for each in unsettled)

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from mcp.types import INTERNAL_ERROR
+
 from ...checks.audit import Audit
 from ...checks.locations import Location
 from ...clients.connection import CatalogEntry, Connection, without_blanks
@@ -19,6 +21,7 @@ from ...notebook.session.session import Session
 from ...progress import with_progress
 from ...runtime import api
 from ...runtime.catalog.handlers import LISTS, completion_params
+from ...runtime.catalog.tools import Tool
 from ...runtime.errors import Fault, RequestError, is_timeout
 from ...runtime.text import Json, encodable
 from .fingerprints import Moved, digest, moved_back
@@ -60,6 +63,8 @@ def answer_in(reply: Json, moved: Moved = ()) -> Answer:
             if is_timeout(error)
             else Answer("error", error["code"], moved_back(error["message"], moved))
         )
+    if reply["result"].get("isError"):
+        return Answer("error", INTERNAL_ERROR, moved_back(reply["result"]["content"][0].get("text", ""), moved))
     return Answer(digest(moved_back(json.dumps(reply["result"], sort_keys=True, ensure_ascii=False), moved)))
 
 
@@ -106,16 +111,26 @@ class RecordingConnection(Connection):
         return self._session.connection.entry(target)
 
     def ask_everything(self) -> None:
-        for method in LISTS:
+        registry = self._session.registry
+        for method in (each for each in LISTS if registry.tools or each != "tools/list"):
             self._put(Question("list", "kit", f"the reply to {method}", [method, {}]))
-        for kind, target in with_progress(self._session.registry.offered(), "Asking the kernel"):
+        for kind, target in with_progress(registry.offered(), "Asking the kernel"):
+            self._subject, self._replies, self._has_overrun = definition_key(kind, target), {}, False
+            if kind == "tool":
+                self._try_tool(registry.tools[target])
+                continue
             with suppress(RequestError):  # Its declarations fail, which the listings will show or not on both sides.
                 entry, signature = self.entry(target), self._session.handlers.signature_of(target)
-                self._subject = definition_key(kind, target)
-                self._replies, self._has_overrun = {}, False
                 for question in self._authors_questions(entry):
                     self._put(question)
                 Audit(self._session, entry, signature, Location(), lambda *_: None, self).try_values()
+
+    def _try_tool(self, tool: Tool) -> None:
+        for number, example in enumerate(tool.examples if tool.read_only else (), start=1):
+            asked = self._question(
+                EXAMPLE, f"example {number}", "tools/call", {"name": tool.name, "arguments": example}
+            )
+            self._put(replace(asked, should_work=True))
 
     def again(self, question: Question) -> Answer:
         return self._answer(self._reply(question))

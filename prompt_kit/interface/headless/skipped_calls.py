@@ -1,4 +1,4 @@
-"""On the command line, a cell stops at a call to a model, and so does a cell that needs its result."""
+"""On the command line, a cell stops at a call to a model or a tool that may write. So does one that needs it."""
 
 import sys
 from typing import Any
@@ -10,7 +10,9 @@ from ...notebook.session.session import Session
 from ...notebook.syntax.python_names import names_in
 from .kernel import STOPPED
 
-_AT_A_CALL = "It stopped at a call to a model. The command makes those only in a `#| freeze` cell."
+_AT_A_CALL = (
+    "It stopped at a call to a model or to a tool that may write. The command makes those only in a `#| freeze` cell."
+)
 
 
 class SkippedCalls:
@@ -27,7 +29,7 @@ class SkippedCalls:
         if isinstance(error, CallSkipped):
             why = _AT_A_CALL
         elif isinstance(error, NameError) and error.name in session.names_of_skipped_calls:
-            why = f"It stopped for want of {error.name}, which comes from a call to a model."
+            why = f"It stopped for want of {error.name}, which comes from a call that was not made."
         else:
             return
         session.stopped_runs.append(run)

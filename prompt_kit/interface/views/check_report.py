@@ -33,7 +33,8 @@ def _tried(report: CheckReport) -> str:
     def some(*nouns: str) -> str:
         return ", ".join(counted(report.tried[noun], noun) for noun in nouns)
 
-    sentences = [f"Checked {some('prompt', 'resource')}: {some('example', 'source', 'completion', 'render')}."]
+    kinds = some("prompt", *(["tool"] if report.tried["tool"] else []), "resource")
+    sentences = [f"Checked {kinds}: {some('example', 'source', 'completion', 'render')}."]
     if sampled := report.tried["sampled"]:
         sentences.append(f"For {sampled:,} of them the values were many, and a sample was tried.")
     if report.clients:

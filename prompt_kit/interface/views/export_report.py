@@ -39,7 +39,8 @@ def export_html(report: ExportReport) -> str:
 
 
 def _outcome(report: ExportReport) -> str:
-    contents = [counted(len(report.prompts), "prompt"), counted(len(report.resources), "resource")]
+    tools = [counted(len(report.tools), "tool")] if report.tools else []
+    contents = [counted(len(report.prompts), "prompt"), *tools, counted(len(report.resources), "resource")]
     outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
     return f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."
 
@@ -47,6 +48,8 @@ def _outcome(report: ExportReport) -> str:
 def _facts(report: ExportReport) -> dict[str, str]:
     facts = {
         "Prompts": report.prompts,
+        "Tools": report.tools,
+        "Changed by your calls of tools, so not compared, and fresh at each start": report.changed_by_tools,
         "Packed files": report.packed,
         "Files that it carries": report.carried,
         "Named in the code but not carried, since no request read them (--include adds one)": report.only_named,

@@ -24,6 +24,7 @@ class LiveServer:
             return await call_next(ctx)
 
         server = server_for(kit)
+        server.offer_tools()
         server.middleware.append(with_settings)
         access = Access.read()
         self.needs_token = bool(access.token)

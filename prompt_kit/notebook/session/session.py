@@ -19,9 +19,11 @@ from ...runtime.catalog.registry import Change, Key, Kind
 from ...runtime.collection import Collection, handlers_of
 from ...runtime.errors import DefinitionError, Fault, RequestError
 from ...runtime.text import Json
+from ...runtime.workers import current_request
 from ..syntax.cells import Cell, read_cell
 from ..tracking.definitions import held_by
 from ..tracking.modules import is_importing
+from ..tracking.outside import Act
 from ..tracking.tracker import Tracker
 from .defining import CellDefiner
 from .journal import CellRun, JournalEntry, PythonRun, Removal, definition_key
@@ -167,6 +169,9 @@ class Session:
                 "a prompt or a score cannot call a model, since that call would be neither asked for nor counted. "
                 "For a score, use judge(). For a prompt, get the reply in a `#| freeze` cell."
             )
+        self._stop_if_unasked()
+
+    def _stop_if_unasked(self) -> None:
         if self.skips_model_calls and not any(each.run.directive == "freeze" for each in self._running):
             raise CallSkipped
 
@@ -219,8 +224,12 @@ class Session:
         self.ownership.owners[key] = cell_id
 
     def _note_request(self, method: str, params: Json) -> None:
-        self.request_log.note(method, params)
         self.tracker.note_request()
+        if method != "tools/call":
+            self.request_log.note(method, params)
+        elif (tool := self.registry.tools.get(params["name"])) and not tool.read_only and not current_request():
+            self._stop_if_unasked()
+            self.tracker.note_act(Act.WRITE, f"through the {tool.label}")
 
     def _note_change(self, change: Change) -> None:
         """Ties a change that Python made to the statement that was running."""

@@ -93,6 +93,11 @@ class Tracker:
         for observation in self._open:
             observation.asked_kit = True
 
+    def note_act(self, act: Act, subject: str) -> None:
+        """For what runs on the kit's own threads, where it is not heard."""
+        for observation in self._open[-1:]:
+            observation.acts.setdefault((act, ()), subject)
+
     @contextmanager
     def watching(self, code: CodeType, observation: Observation) -> Iterator[None]:
         """Adds what happens in the block to the observation."""

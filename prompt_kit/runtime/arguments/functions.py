@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from numbers import Number
 from pathlib import PurePath
 from types import NoneType
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -25,14 +25,14 @@ from .callables import (
 )
 from .docstrings import read_docstring
 from .signature import declare
-from .value_types import read_type
+from .value_types import is_context, read_type
 
 _SINGLE_VALUES = (str, Number, NoneType, Enum, date, time, timedelta, PurePath, UUID)
 _CAN_BE_TYPED = (*_SINGLE_VALUES, list, tuple, set, frozenset, dict, BaseModel)
 
 
 class AuthorFunction:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], *, takes_context: bool = False) -> None:
         self.function = function
         self.name = name_of(function)
         self._parameters = self._open_parameters()
@@ -41,8 +41,12 @@ class AuthorFunction:
         self.description = next((each.description for each in docstrings if each.description), None)
         described = {name: text for each in reversed(docstrings) for name, text in each.arguments.items()}
         annotations = Annotations(function)
+        contexts = (each.name for each in self._parameters if _is_for_context(annotations.type_of(each)))
+        self.context_name = next(contexts, None) if takes_context else None
         self.declarations = {
-            each.name: self._declaration(each, annotations, described.get(each.name)) for each in self._parameters
+            each.name: self._declaration(each, annotations, described.get(each.name))
+            for each in self._parameters
+            if each.name != self.context_name
         }
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
@@ -82,3 +86,9 @@ class AuthorFunction:
         if description and not read_type(annotation).description:
             annotation = Annotated[annotation, description]
         return annotation if parameter.default is parameter.empty else (annotation, parameter.default)
+
+
+def _is_for_context(annotation: Any) -> bool:
+    if any(type(each).__name__ == "Resolve" for each in getattr(annotation, "__metadata__", ())):
+        raise DefinitionError("The kit runs no Resolve(...). Take a Context, and ask with `await ctx.elicit(...)`.")
+    return any(is_context(get_origin(each) or each) for each in (annotation, *get_args(annotation)))

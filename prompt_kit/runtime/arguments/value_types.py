@@ -31,7 +31,7 @@ Text = Annotated[str, _Multiline()]
 _SEQUENCES = {list: list, Sequence: list, set: set, frozenset: frozenset, tuple: tuple}
 _BOOLEANS = Source(["true", "false"], closed=False)
 _NO_CONTEXT = (
-    "The kit passes no Context, and no client can send one. Remove it. "
+    "Only a tool gets a Context, and no client can send one. Remove it. "
     "For the caller, use get_access_token() from mcp.server.auth.middleware.auth_context. "
     'For one of the host\'s resources, use embed("URI"). '
     "For what the host's lifespan opened, keep it in a variable that both can reach."
@@ -107,9 +107,9 @@ class ValueType:
                 items = _rejoined(items, choices())
             return self._validated([self.item.convert(item, choices) for item in items])
         if self.source and self.source.closed:
-            text = _choose(text, choices())
+            text = choose(text, choices())
         if self.members is not None:
-            text = text if text in self.members else _choose(text, list(self.members))
+            text = text if text in self.members else choose(text, list(self.members))
             return self._validated(self.members[text]) if self.rules else self.members[text]
         if self.base is str:
             return self._validated(text) if self.rules else text
@@ -143,7 +143,7 @@ def _plain_adapter(base: Any) -> TypeAdapter[Any]:
     return TypeAdapter(base)
 
 
-def _choose(text: str, choices: list[str]) -> str:
+def choose(text: str, choices: list[str]) -> str:
     for spelling in (text, text.strip()):
         if spelling in choices:
             return spelling

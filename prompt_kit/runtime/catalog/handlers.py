@@ -3,18 +3,26 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
+
+from pydantic_core import to_json
 
 from ..arguments.signature import Signature
 from ..content.composing import Composer
-from ..errors import ErrorKind, InvalidArgument, reply_for
+from ..content.results import Failed
+from ..errors import ErrorKind, Fault, InvalidArgument, RequestError, reply_for
 from ..hints import hint, quoted, shorten
+from ..host import HostResources
 from ..limits import size_text
 from ..text import Json, byte_size, encodable, without_none
-from ..workers import Call
+from ..turns import IS_WRITING, Turn
+from ..workers import LOCK, Call, awaited, current_request
+from .context import without_client
 from .fast_path import MOST_ARGUMENT_BYTES
 from .prompts import Prompt
 from .registry import KINDS, Key, Registry, file_listing
 from .resources import Resource
+from .tools import Tool
 
 LISTS = {method: key for each in KINDS.values() for method, key in each.lists.items()}
 
@@ -23,10 +31,13 @@ class Handlers:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.on_author_request: Callable[[str, Json], None] | None = None
-        """Told of each `kit.get` and `kit.complete`."""
+        """Told of each `kit.get`, `kit.call` and `kit.complete`."""
+        self.called_tools: set[str] = set()
+        """What these may have changed in memory is not the notebook's doing."""
         self._methods: dict[str, Callable[[Json], Json]] = {
             "prompts/list": self._list_prompts,
             "prompts/get": self._get_prompt,
+            "tools/list": self._list_tools,
             "completion/complete": self._complete,
             "resources/list": self._list_resources,
             "resources/templates/list": self._list_templates,
@@ -34,23 +45,65 @@ class Handlers:
         }
 
     def request(self, method: str, params: Json | None = None, *, timeout: float = math.inf) -> Json:
-        """The result, as it goes on the wire. An error reply is a `RequestError`.
+        """The result, as it goes on the wire. An error reply is a `RequestError`, but a tool's is a `Failed`.
 
         `timeout` lowers the limit on a render, for this request alone.
         """
+        if method == "tools/call":
+            assert params is not None
+            tool = self.registry.tool(params["name"])
+            try:
+                return self._tool_call(tool, params, timeout).result()
+            except RequestError as error:
+                return Failed(error)
         answer = self._answer_or_call(method, params or {}, timeout)
         return answer.result() if isinstance(answer, Call) else answer
 
     async def answer(self, method: str, params: Json) -> Json:
         """The same, without holding up the event loop."""
+        if method == "tools/call":
+            return await self._answer_tool(self.registry.tool(params["name"]), params)
         answer = self._answer_or_call(method, params)
         return await answer.outcome() if isinstance(answer, Call) else answer
+
+    async def _answer_tool(self, tool: Tool, params: Json) -> Json:
+        try:
+            call = self._tool_call(tool, params)
+            try:
+                return await call.outcome()
+            finally:
+                call.abandon()  # The client may have cancelled it.
+        except RequestError as error:
+            return Failed(error)
+
+    def _tool_call(self, tool: Tool, params: Json, timeout: float = math.inf) -> Call[Json]:
+        registry, calls, given = self.registry, self.registry.calls, params.get("arguments") or {}
+        self._check_size(len(to_json(encodable(given))) if given else 0)
+        if not tool.read_only and current_request() and not IS_WRITING.get():
+            raise Fault(f"The {tool.label} may write, so only a person or another such tool may call it.")
+
+        def work() -> Json:
+            return self._finish(tool.call(given, partial(without_client, registry.announce)))
+
+        if not (tool.read_only and tool.examples):  # Verification sees for itself what those change.
+            self.called_tools.add(tool.name)
+        is_alone = not (tool.read_only or IS_WRITING.get())  # One that another calls is part of that one's turn.
+        seconds = min(registry.limits.tool_seconds, timeout)
+        call = calls.new(f"Tool {quoted(tool.name)}", work, seconds, kind=None if tool.read_only else Turn)
+        if isinstance(call, Turn):
+            with LOCK:
+                done = call.after(calls.last_turn if is_alone else None)
+                calls.last_turn = done if is_alone else calls.last_turn
+        return call
+
+    def _check_size(self, size: int) -> None:
+        if size > (limit := self.registry.limits.argument_bytes):
+            raise InvalidArgument(f"The arguments are over the limit of {size_text(limit)}.")
 
     def _answer_or_call(self, method: str, params: Json, timeout: float = math.inf) -> Json | Call[Json]:
         limits = self.registry.limits
         size = byte_size([params.get(key) for key in ("arguments", "argument", "context", "uri")])
-        if size > limits.argument_bytes:
-            raise InvalidArgument(f"The arguments are over the limit of {size_text(limits.argument_bytes)}.")
+        self._check_size(size)
         prompt = self.registry.prompts.get(params["name"]) if method == "prompts/get" else None
         if prompt and size <= MOST_ARGUMENT_BYTES and prompt.is_fast:
             try:
@@ -83,6 +136,9 @@ class Handlers:
         # One page, since several clients read only the first.
         return {"prompts": [prompt.listing() for _, prompt in sorted(self.registry.prompts.items())]}
 
+    def _list_tools(self, params: Json) -> Json:
+        return {"tools": [tool.listing() for _, tool in sorted(self.registry.tools.items())]}
+
     def _get_prompt(self, params: Json) -> Json:
         return self._render(self.registry.prompt(params["name"]), params)
 
@@ -95,6 +151,23 @@ class Handlers:
         others = (params.get("context") or {}).get("arguments") or {}
         argument = params["argument"]
         return {"completion": self._target(params["ref"]).complete(argument["name"], argument["value"], others)}
+
+    def host_tools(self) -> list[Json]:
+        """The entries of the tools of the server that `add_to` was given."""
+        listed = self._ask_host("The host's tools", lambda host: host.tools()) or []
+        return [each for each in listed if each["name"] not in self.registry.tools]
+
+    def call_host_tool(self, name: str, arguments: Json) -> Json:
+        try:
+            return dict(self._ask_host(f"Tool {quoted(name)}", lambda host: host.call(name, arguments)))
+        except RequestError as error:
+            return Failed(error)
+
+    def _ask_host(self, subject: str, ask: Callable[[HostResources], Any]) -> Any:
+        calls, seconds = self.registry.calls, self.registry.limits.tool_seconds
+        if (host := calls.idle_host) is None:
+            return None
+        return calls.new(subject, lambda: awaited(ask(host.resources)), seconds).result()
 
     def signature_of(self, name_or_uri: str) -> Signature:
         return self.signature_call(name_or_uri).result()

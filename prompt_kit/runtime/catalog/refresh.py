@@ -14,6 +14,7 @@ from ..workers import Call
 from .prompts import Prompt, TemplatePrompt
 from .registry import SERVED_KINDS, Key, Kind, Registry
 from .resources import Resource
+from .tools import Tool
 
 Definitions = dict[Key, tuple[Any, Any]]
 """Each definition, and what of it a client could notice."""
@@ -110,7 +111,7 @@ class Refresher:
         made: Definitions = {}
         for kind in reversed(SERVED_KINDS):  # Prompts last, so that what they use is there before them.
             for name, definition in list(returned.table(kind).items()):
-                adopted = replace(definition, home=scope) if isinstance(definition, Prompt) else definition
+                adopted = replace(definition, home=scope) if isinstance(definition, Prompt | Tool) else definition
                 made[kind, name] = adopted, _as_clients_see_it(definition)
         return made
 
@@ -149,7 +150,7 @@ class Refresher:
             self._registry.remove(name, kind, "let go")
 
 
-def _as_clients_see_it(definition: Prompt | Resource | Template) -> Any:
+def _as_clients_see_it(definition: Prompt | Tool | Resource | Template) -> Any:
     if isinstance(definition, Template):
         return definition.text
     return definition.listing(), definition.template.text if isinstance(definition, TemplatePrompt) else None

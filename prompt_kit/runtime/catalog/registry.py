@@ -18,8 +18,9 @@ from ..text import Json
 from ..workers import Calls
 from .prompts import Prompt, TemplatePrompt
 from .resources import Resource
+from .tools import Tool
 
-Kind = Literal["prompt", "resource", "partial", "refresher"]
+Kind = Literal["prompt", "tool", "resource", "partial", "refresher"]
 Key = tuple[Kind, str]
 Cause = Literal["author", "refreshed", "let go"]
 """The last two are a refresh function's: it returned the definition, or no longer does."""
@@ -39,6 +40,7 @@ class Traits:
 
 KINDS: dict[Kind, Traits] = {
     "prompt": Traits(True, "prompts", {"prompts/list": "prompts"}, prefix="/"),
+    "tool": Traits(False, "tools", {"tools/list": "tools"}),
     "resource": Traits(
         True, "resources", {"resources/list": "resources", "resources/templates/list": "resourceTemplates"}
     ),
@@ -71,6 +73,7 @@ class Registry:
         self.limits = Limits()
         self.calls = Calls()
         self.prompts: dict[str, Prompt] = {}
+        self.tools: dict[str, Tool] = {}
         self.resources: dict[str, Resource] = {}
         self.partials: dict[str, Template] = {}
         self.refreshers: dict[str, RefreshJob] = {}
@@ -82,6 +85,8 @@ class Registry:
         self.checks_at_once = True
         """An export was checked when it was written, and starts faster without."""
         self.watchers: list[Callable[[Change], None]] = []
+        self.announcers: list[Callable[[str], None]] = []
+        """Each is given the URI of a resource whose contents have changed."""
 
     def table(self, kind: Kind) -> dict[str, Any]:
         table: dict[str, Any] = getattr(self, f"{kind}s")
@@ -103,6 +108,11 @@ class Registry:
             prompt.check()
         self.put("prompt", prompt.name, prompt)
 
+    def add_tool(self, tool: Tool) -> None:
+        if self.checks_at_once:
+            tool.check()
+        self.put("tool", tool.name, tool)
+
     def add_resource(self, resource: Resource) -> None:
         if self.checks_at_once:
             resource.signature.check()
@@ -121,13 +131,25 @@ class Registry:
                 self._tell(Change(each, name, removed=True, cause=cause))
                 return each
         known = [known for _, known in self.defined()]
-        raise DefinitionError(f"There is no prompt, resource or partial {name!r}. {hint(name, known, 'definitions')}")
+        raise DefinitionError(
+            f"There is no prompt, tool, resource or partial {name!r}. {hint(name, known, 'definitions')}"
+        )
 
     def _tell(self, change: Change) -> None:
         if change.kind == "partial":
             self.partials_version = next(_versions)
         for watcher in list(self.watchers):
             watcher(change)
+
+    def announce(self, uri: str) -> None:
+        for announcer in list(self.announcers):
+            announcer(uri)
+
+    def tool(self, name: str) -> Tool:
+        if tool := self.tools.get(name):
+            return tool
+        fix = hint(name, sorted(self.tools), "tools")
+        raise InvalidArgument(f"Unknown tool {quoted(name)}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
 
     def prompt(self, name: str) -> Prompt:
         if prompt := self.prompts.get(name):

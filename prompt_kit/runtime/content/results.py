@@ -1,12 +1,16 @@
-"""What `kit.get` and `kit.complete` return, and a conversation as plain text."""
+"""What `kit.get`, `kit.call` and `kit.complete` return, and a conversation as plain text."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from mcp import types
 
+from ..errors import RequestError
 from ..limits import size_text
-from ..text import Json, byte_size, fence
+from ..text import Json, byte_size, encodable, fence
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +32,46 @@ class PromptResult:
 
     def __repr__(self) -> str:
         return transcript(self.wire["messages"])
+
+
+class Failed(dict[str, Any]):
+    """A tool's error as a result, so that the model reads it and can try again. The author gets `error` too."""
+
+    def __init__(self, error: RequestError) -> None:
+        super().__init__(content=[{"type": "text", "text": encodable(error.message)}], isError=True)
+        self.error = error
+
+
+@dataclass(frozen=True, repr=False)
+class ToolResult:
+    name: str
+    arguments: Json
+    wire: Json
+    """The result as a client receives it."""
+
+    @property
+    def text(self) -> str:
+        """All the text, that of embedded resources included."""
+        return "\n\n".join(text for text in map(text_of, self.wire["content"]) if text is not None)
+
+    @property
+    def data(self) -> Any:
+        """The structured result, or None. A list is a list here, though on the wire an object holds it."""
+        structured = self.wire.get("structuredContent")
+        with suppress(ValueError):
+            if structured == {"result": (bare := json.loads(self.text))}:
+                return bare
+        return structured
+
+    @property
+    def is_error(self) -> bool:
+        return bool(self.wire.get("isError"))
+
+    def __repr__(self) -> str:
+        if isinstance(self.wire, Failed):
+            return f"Error: {self.wire.error.explain()}"
+        shown = "\n\n".join(each["text"] if "text" in each else caption(each) for each in self.wire["content"])
+        return "Error: " * self.is_error + (shown or "(no content)")
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,17 @@ class _JoinedRegistry(Registry):
 
     def join(self, member: Registry) -> None:
         self._members.append(member)
-        for table in ("prompts", "resources", "attached_files"):  # Views, since a refresher writes to its member's.
+        for table in (
+            "prompts",
+            "tools",
+            "resources",
+            "attached_files",
+        ):  # Views, since a refresher writes to its member's.
             setattr(self, table, ChainMap(*(getattr(each, table) for each in self._members)))
         for name, limit in vars(member.limits).items():  # The highest, so that every prompt still answers.
             setattr(self.limits, name, max(limit, getattr(self.limits, name)))
         member.calls.hosts = self.calls.hosts  # Its refresh functions run for the same hosts.
+        member.announcers = self.announcers
         member.watchers.append(partial(self._pass_on, member))
         for name in member.refreshers:
             self._pass_on(member, Change("refresher", name))

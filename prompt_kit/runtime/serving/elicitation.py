@@ -10,7 +10,7 @@ from ..catalog.handlers import Handlers, completion_params
 from ..errors import ErrorKind, InvalidArgument, RequestError
 from ..text import Json, as_arguments, encodable, without_none
 
-_SINCE = "2026-07-28"
+STATELESS_SINCE = "2026-07-28"
 _KEY = "arguments"
 MOST_EMPTY_ANSWERS = 2
 """A program that accepts every form unfilled ends with the error that names what is missing."""
@@ -24,7 +24,7 @@ class _Progress(BaseModel):
 
 
 def can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
-    capabilities = context.session.client_capabilities if context.protocol_version >= _SINCE else None
+    capabilities = context.session.client_capabilities if context.protocol_version >= STATELESS_SINCE else None
     elicitation = capabilities.elicitation if capabilities else None
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 

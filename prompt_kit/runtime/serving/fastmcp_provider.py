@@ -19,12 +19,13 @@ from fastmcp.resources import (
     ResourceTemplate,
 )
 from fastmcp.server.providers import Provider
+from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
 from mcp import types
 from pydantic import Field
 
 from ..catalog.registry import Registry
 from ..host import Part, part_of
-from ..text import Json
+from ..text import Json, without_none
 from .replies import REQUEST, as_json
 
 Answer = Callable[[str, Json], Awaitable[Json]]
@@ -52,21 +53,40 @@ class FastResources:
         matching = (each for each in await self._host.list_resource_templates() if each.matches(uri) is not None)
         return next((as_json(each.to_mcp_template()) for each in matching), None)
 
+    async def tools(self) -> list[Json]:
+        return [as_json(each.to_mcp_tool()) for each in await self._host.list_tools()]
+
+    async def call(self, name: str, arguments: Json) -> Json:
+        result = await self._host.call_tool(name, arguments)
+        structured = without_none(structuredContent=result.structured_content)
+        return {"content": list(map(as_json, result.content)), "isError": result.is_error} | structured
+
 
 class _KitPrompt(Prompt):
     answer: Any = Field(exclude=True)
 
     async def render(self, arguments: dict[str, Any] | None = None) -> PromptResult:
-        context = REQUEST.get()
-        sent = (context.params if context else None) or {}
-        params = {"name": self.name, "arguments": arguments} | {
-            key: sent.get(key) for key in ("inputResponses", "requestState")
-        }
-        result = await self.answer("prompts/get", params)
+        result = await self.answer("prompts/get", _params(self.name, arguments))
         if "messages" not in result:
             return InputRequiredPromptResult(types.InputRequiredResult.model_validate(result))
         messages = map(types.PromptMessage.model_validate, result["messages"])
         return PromptResult([Message(each.content, each.role) for each in messages], result.get("description"))
+
+
+class _KitTool(Tool):
+    answer: Any = Field(exclude=True)
+
+    async def run(self, arguments: dict[str, Any]) -> ToolResult:
+        result = await self.answer("tools/call", _params(self.name, arguments))
+        if "content" not in result:
+            return InputRequiredToolResult(types.InputRequiredResult.model_validate(result))
+        return ToolResult.from_mcp_result(types.CallToolResult.model_validate(result))
+
+
+def _params(name: str, arguments: Json | None) -> Json:
+    context = REQUEST.get()
+    sent = (context.params if context else None) or {}
+    return {"name": name, "arguments": arguments} | {key: sent.get(key) for key in ("inputResponses", "requestState")}
 
 
 class _KitResource(Resource):
@@ -105,6 +125,16 @@ class KitProvider(Provider):
 
     async def _get_prompt(self, name: str, version: Any = None) -> Prompt | None:
         return _KitPrompt(name=name, answer=self._answer) if name in self._registry.prompts else None
+
+    async def _list_tools(self) -> list[Tool]:
+        return list(map(self._tool, await self._listed("tools/list", "tools")))
+
+    async def _get_tool(self, name: str, version: Any = None) -> Tool | None:
+        return self._tool(self._registry.tools[name].listing()) if name in self._registry.tools else None
+
+    def _tool(self, listing: Json) -> Tool:
+        about = {name: value for name, value in listing.items() if name != "inputSchema"}
+        return _KitTool(**about, parameters=listing["inputSchema"], answer=self._answer)
 
     async def _list_resources(self) -> list[Resource]:
         return [self._resource(each) for each in await self._listed("resources/list", "resources")]

@@ -49,6 +49,7 @@ class Mounted:
             collections = vars(inner).setdefault("prompt_kit_collections", [])  # Each export has its own kit.
             collections.insert(0, handlers)
             self._resources = _SdkResources(host, collections)
+        self._registry.calls.idle_host = Host(self._resources, loop=None)
         if inner.get_request_handler("completion/complete") is None:
             inner.add_request_handler("completion/complete", types.CompleteRequestParams, _no_completions)
         intercept_requests(inner, set(METHODS), self._route)
@@ -77,6 +78,8 @@ class Mounted:
             return not params.get("cursor")
         if method == "resources/read":
             return self._registry.serves(params["uri"])
+        if method == "tools/call":
+            return params["name"] in self._registry.tools
         target = params.get("ref", params)
         resource = self._registry.resources.get(target.get("uri", ""))
         return target.get("name") in self._registry.prompts or bool(resource and resource.public)
@@ -154,3 +157,9 @@ class _SdkResources:
         templates = await self._host.list_resource_templates()
         found += [each for each in templates if UriTemplate.parse(each.uri_template).match(uri) is not None]
         return as_json(found[0]) if found else None
+
+    async def tools(self) -> list[Json]:
+        return list(map(as_json, await self._host.list_tools()))
+
+    async def call(self, name: str, arguments: Json) -> Json:
+        return as_json(await self._host.call_tool(name, arguments))

@@ -58,7 +58,7 @@ def without_commands(context: Context | None, params: Json, result: Json) -> Jso
 
 async def answer_opencode(handlers: Handlers, params: Json, get: Get, serving: Serving) -> Json:
     name, given = params["name"], params.get("arguments") or {}
-    is_tool = name in handlers.registry.prompts and serving.is_tool(name)
+    is_tool = name in handlers.registry.prompts and name not in handlers.registry.tools and serving.is_tool(name)
     has_real_values = given != placeholders(list(given))  # A version that sends them needs less help.
     if has_real_values or not is_tool:
         try:

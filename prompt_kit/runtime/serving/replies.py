@@ -12,6 +12,7 @@ from ..catalog.handlers import Handlers
 from ..content.results import in_words
 from ..errors import RequestError
 from ..text import Json, encodable, to_json
+from .calling import call_tool
 from .elicitation import can_elicit, get_or_ask
 
 Context = ServerRequestContext[Any, Any]
@@ -21,6 +22,8 @@ REQUEST: ContextVar[Context | None] = ContextVar("request", default=None)
 METHODS: dict[str, type[BaseModel]] = {
     "prompts/list": types.PaginatedRequestParams,
     "prompts/get": types.GetPromptRequestParams,
+    "tools/list": types.PaginatedRequestParams,
+    "tools/call": types.CallToolRequestParams,
     "completion/complete": types.CompleteRequestParams,
     "resources/list": types.PaginatedRequestParams,
     "resources/templates/list": types.PaginatedRequestParams,
@@ -28,7 +31,12 @@ METHODS: dict[str, type[BaseModel]] = {
 }
 _UNCACHED = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 _CONTENT_SINCE = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
-_FIELDS_SINCE = {"title": "2025-06-18", "icons": "2025-11-25"}
+_FIELDS_SINCE = {
+    "annotations": "2025-03-26",
+    "structuredContent": "2025-06-18",
+    "title": "2025-06-18",
+    "icons": "2025-11-25",
+}
 _NEWEST = max(*_CONTENT_SINCE.values(), *_FIELDS_SINCE.values())
 
 
@@ -36,7 +44,10 @@ async def respond(handlers: Handlers, context: Context | None, method: str, para
     """The handlers' answer, fitted to the client that asks."""
     may_ask = method == "prompts/get" and context and can_elicit(context)
     try:
-        result = await (get_or_ask(handlers, params) if may_ask else handlers.answer(method, params))
+        if method == "tools/call":
+            result = await call_tool(handlers, context, params)
+        else:
+            result = await (get_or_ask(handlers, params) if may_ask else handlers.answer(method, params))
     except RequestError as error:
         error.log()
         raise MCPError(error.code, encodable(error.message), _sendable(error.data)) from None
@@ -64,7 +75,7 @@ def for_version(result: Json, version: str) -> Json:
     """An older client rejects a result that holds an unknown kind of content."""
     if version >= _NEWEST:  # Versions are dates.
         return result
-    fitted = dict(result)
+    fitted = {name: value for name, value in result.items() if version >= _FIELDS_SINCE.get(name, "")}
     if "messages" in result:
         fitted["messages"] = [each | {"content": _content(each["content"], version)} for each in result["messages"]]
     if "content" in result:

@@ -25,6 +25,11 @@ def on_session_end(session: ServerSession, callback: Callable[[], object]) -> bo
     return True
 
 
+def connection_of(session: ServerSession) -> object:
+    """Each request has a session of its own."""
+    return id(getattr(session, "_connection", session))
+
+
 def rebind_standard_handle(descriptor: int) -> None:
     """On Windows, a child inherits a handle that `dup2` leaves as it was. Elsewhere this does nothing."""
     with suppress(ImportError, OSError):
@@ -64,7 +69,9 @@ def advertise_list_changes(server: Server[Any]) -> None:
 
     def options(*args: Any, **kwargs: Any) -> Any:
         made = hosts_options(*args, **kwargs)
-        for capability in filter(None, [made.capabilities.prompts, made.capabilities.resources]):
+        for capability in filter(
+            None, [made.capabilities.prompts, made.capabilities.resources, made.capabilities.tools]
+        ):
             capability.list_changed = True
         return made
 

@@ -3,24 +3,27 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 import anyio
 from mcp import MCPError, types
 from mcp.server import InitializationOptions, NotificationOptions, Server
+from mcp.server.mcpserver import RequestStateBoundary, RequestStateSecurity
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 
 from ..catalog.handlers import LISTS, Handlers
 from ..content.flattening import flattened
+from ..hints import hint, quoted
 from ..options import Serving
 from ..text import Json, as_text, encodable
 from .notifications import Notifier
 from .opencode import answer_opencode, is_opencode
 from .pacing import Pace
-from .replies import METHODS, Context, as_reply, for_version, respond
+from .prompt_tools import PromptTools
+from .replies import METHODS, Context, as_json, as_reply, for_version, respond
 from .sdk_internals import trace_only_when_configured
-from .tools import Tools
 
 LAST_REPLIES_SECONDS = 1.0
 """How long open requests get once the server is stopping. Clients wait about two seconds before they kill."""
@@ -46,14 +49,31 @@ class KitServer(Server[Any]):
         self.pace = Pace(has_sessions=not stateless)
         self._open_requests: set[asyncio.Timeout] = set()
         self._seconds_left: float | None = None
-        self._serving, self._tools = serving, Tools(handlers, serving)
+        self._announces = False
+        self._serving, self._tools = serving, PromptTools(handlers, serving)
         self._notifier = Notifier(self.handlers.registry, bus, tools=serving.has_tools)
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._notifier.add_session)
-        for method, params_type in METHODS.items():
-            self.add_request_handler(method, params_type, self._answer_list if method in LISTS else self.answer)
-        if serving.has_tools:
-            self.add_request_handler("tools/list", types.PaginatedRequestParams, self._answer_list)
-            self.add_request_handler("tools/call", types.CallToolRequestParams, self.answer)
+        for method in (each for each in METHODS if serving.has_tools or not each.startswith("tools/")):
+            self._handle(method)
+        if handlers.registry.tools:
+            self.offer_tools()
+
+    def _handle(self, method: str) -> None:
+        self.add_request_handler(method, METHODS[method], self._answer_list if method in LISTS else self.answer)
+
+    def offer_tools(self) -> None:
+        """Call it before serving if the author's tools are yet to come: a client asks only once what there is."""
+        self._handle("tools/list")
+        self._handle("tools/call")
+        if not self.stateless:
+            self.add_request_handler("resources/subscribe", types.SubscribeRequestParams, self._notifier.subscribe)
+            self.add_request_handler("resources/unsubscribe", types.UnsubscribeRequestParams, self._notifier.subscribe)
+        self._announces = True
+
+    @cached_property
+    def _sealing(self) -> RequestStateBoundary:
+        """A client must not make up the state that a tool gave it with a question."""
+        return RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience=self.name)
 
     @asynccontextmanager
     async def _lifespan(self, _server: Server[Any]) -> AsyncIterator[None]:
@@ -66,14 +86,15 @@ class KitServer(Server[Any]):
         return super().create_initialization_options(NotificationOptions(tells, tells, tells))
 
     def get_capabilities(self, *given: Any, **options: Any) -> types.ServerCapabilities:
-        """A resource can be a function or a file, so the server cannot know when one changes."""
+        """Only a tool can announce that a resource has changed."""
         capabilities = super().get_capabilities(*given, **options)
-        if capabilities.resources:
+        if capabilities.resources and not self._announces:
             capabilities.resources.subscribe = False
         return capabilities
 
     async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Any:
-        params.notifications.resource_subscriptions = None  # Or the SDK would confirm them.
+        if not self._announces:
+            params.notifications.resource_subscriptions = None  # Or the SDK would confirm them.
         return await self.listeners(context, params)
 
     async def finish_requests(self) -> None:
@@ -98,16 +119,41 @@ class KitServer(Server[Any]):
                 try:
                     if context.method == "completion/complete":
                         await self.pace.wait_for_turn(context)
-                    return as_reply(context.method, await self._result(context))
+                    if context.method == "tools/call" and self._may_ask(context):
+                        return as_json(await self._sealing(context, self._reply))
+                    return await self._reply(context)
                 finally:
                     self._open_requests.discard(request)
         except TimeoutError:
             raise MCPError(types.INTERNAL_ERROR, "The server is stopping.") from None
 
+    def _may_ask(self, context: Context) -> bool:
+        tool = self.handlers.registry.tools.get((context.params or {})["name"])
+        return bool(tool and tool.function.context_name)
+
+    async def _reply(self, context: Context) -> Json:
+        return as_reply(context.method, await self._result(context))
+
+    async def _tools_result(self, context: Context, params: Json) -> Json:
+        """The author's tools, and beside them the prompts that are offered as tools."""
+        registry, name = self.handlers.registry, params.get("name", "")
+        if context.method == "tools/list":
+            own = await respond(self.handlers, None, context.method, params)
+            more = await registry.calls.new(
+                context.method, self._tools.listing, registry.limits.render_seconds
+            ).outcome()
+            return {"tools": sorted(own["tools"] + more, key=itemgetter("name"))}
+        if self._tools.has(name):
+            return await self._tools.call(name, params.get("arguments") or {})
+        known = [*registry.tools, *filter(self._tools.has, registry.prompts)]
+        raise MCPError(
+            types.INVALID_PARAMS, encodable(f"Unknown tool {quoted(name)}. {hint(name, sorted(known), 'tools')}")
+        )
+
     async def _result(self, context: Context) -> Json:
         method, params = context.method, dict(context.params or {})
-        if method.startswith("tools/"):
-            return for_version(await self._tools.answer(method, params), context.protocol_version)
+        if method.startswith("tools/") and params.get("name") not in self.handlers.registry.tools:
+            return for_version(await self._tools_result(context, params), context.protocol_version)
         if method == "prompts/get" and is_opencode(context):
             get = partial(respond, self.handlers, context, method)
             result = await answer_opencode(self.handlers, params, get, self._serving)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from ..turns import wait_for_writers
+
 LAST_SECONDS = 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -53,6 +55,11 @@ def also_on_stop_signals(notice: Callable[[], object]) -> Iterator[None]:
 
 def exit_soon() -> None:
     """Python's own exit comes first, with its clean-up, unless it waits on a thread that the author left stuck."""
-    timer = threading.Timer(LAST_SECONDS, os._exit, [0])
+    timer = threading.Timer(LAST_SECONDS, _exit)
     timer.daemon = True
     timer.start()
+
+
+def _exit() -> None:
+    wait_for_writers()
+    os._exit(0)

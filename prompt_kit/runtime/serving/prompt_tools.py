@@ -5,7 +5,6 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any
 
-from mcp import MCPError
 from pydantic import PydanticUserError
 
 from ..arguments.ranking import MOST_VALUES
@@ -14,47 +13,35 @@ from ..arguments.value_types import ValueType
 from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt
 from ..content.flattening import tool_content
-from ..errors import InvalidArgument, RequestError
-from ..hints import hint, quoted
+from ..content.results import Failed
+from ..errors import RequestError
 from ..options import Serving
 from ..text import Json, as_arguments, as_typed, encodable, without_none
 
 _JSON_TYPES = {str: ["string"], int: ["integer", "number"], float: ["number"], bool: ["boolean"]}
 
 
-class Tools:
+class PromptTools:
+    """A tool of the author's keeps its name, and a prompt of that name is then no tool."""
+
     def __init__(self, handlers: Handlers, serving: Serving) -> None:
         self._handlers, self._registry, self._serving = handlers, handlers.registry, serving
-        if not self._registry.refreshers:  # Else the prompt may yet come.
-            for name in sorted(serving.tools or ()):
+        for name in sorted(serving.tools or ()):
+            if not self._registry.refreshers and name not in self._registry.tools:  # Else the prompt may yet come.
                 self._registry.prompt(name)
 
-    async def answer(self, method: str, params: Json) -> Json:
-        try:
-            if method == "tools/list":
-                return await self._registry.calls.new(
-                    method, self._list, self._registry.limits.render_seconds
-                ).outcome()
-            return await self._call(params["name"], params.get("arguments") or {})
-        except RequestError as error:
-            error.log()
-            raise MCPError(error.code, encodable(error.message)) from None
+    def has(self, name: str) -> bool:
+        return self._serving.is_tool(name) and name in self._registry.prompts and name not in self._registry.tools
 
-    def _offered(self) -> dict[str, Prompt]:
-        prompts = sorted(self._registry.prompts.items())
-        return {name: prompt for name, prompt in prompts if self._serving.is_tool(name)}
+    def listing(self) -> list[Json]:
+        return encodable([_listing(each) for name, each in sorted(self._registry.prompts.items()) if self.has(name)])
 
-    def _list(self) -> Json:
-        return encodable({"tools": [_listing(prompt) for prompt in self._offered().values()]})
-
-    async def _call(self, name: str, arguments: Json) -> Json:
-        if not (name in self._registry.prompts and self._serving.is_tool(name)):
-            raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._offered(), 'tools')}")
+    async def call(self, name: str, arguments: Json) -> Json:
         try:
             result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
-        except RequestError as error:  # As a result, so that the model reads it and can try again.
+        except RequestError as error:
             error.log()
-            return {"content": [{"type": "text", "text": encodable(error.message)}], "isError": True}
+            return Failed(error)
         return {"content": tool_content(result["messages"], self._serving), "isError": False}
 
 
@@ -66,7 +53,8 @@ def _listing(prompt: Prompt) -> Json:
         "required": [argument.name for argument in arguments if argument.required],
         "additionalProperties": False,
     }
-    return {key: value for key, value in prompt.listing().items() if key != "arguments"} | {"inputSchema": schema}
+    about = {key: value for key, value in prompt.listing().items() if key != "arguments"}
+    return about | {"inputSchema": schema, "annotations": {"readOnlyHint": True}}  # So that no client asks first.
 
 
 def _property(argument: Argument) -> Json:

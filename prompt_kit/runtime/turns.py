@@ -1,0 +1,55 @@
+"""Calls that may change the world. They run one at a time, in order, and none is killed midway."""
+
+import contextvars
+import threading
+import time
+from typing import Any, TypeVar
+
+from .errors import Fault
+from .workers import LOCK, Call
+
+T = TypeVar("T")
+IS_WRITING = contextvars.ContextVar("is_writing", default=False)
+_running: set["Turn[Any]"] = set()
+
+
+class Turn(Call[T]):
+    _has_begun = False
+
+    def after(self, previous: threading.Event | None) -> threading.Event:
+        """Gives what the next one waits for."""
+        self._previous, self._done = previous, threading.Event()
+        return self._done
+
+    @property
+    def is_over(self) -> bool:
+        return self._ended
+
+    def run(self) -> bool:
+        try:
+            if self._previous:
+                self._previous.wait()
+            with LOCK:
+                self._has_begun = not self._abandoned
+            if not self._has_begun:
+                self._work = lambda: None  # type: ignore[assignment, return-value]
+            _running.add(self)
+            self._context.run(IS_WRITING.set, True)
+            return super().run()
+        finally:
+            _running.discard(self)
+            self._done.set()
+
+    def _kill(self) -> None:
+        """An async function is still cancelled at its next `await`."""
+
+    def _timeout(self) -> Fault:
+        error = super()._timeout()
+        error.error.message += " The call may still finish." if self._has_begun else " The call never started."
+        return error
+
+
+def wait_for_writers() -> None:
+    """Before the process ends. Each gets the rest of its time."""
+    for turn in list(_running):
+        turn._done.wait(max(turn._deadline - time.monotonic(), 0))

@@ -1,0 +1,154 @@
+"""Tools as a real client meets them, in both eras of the protocol, on the kit's server and on a host."""
+
+import queue
+import time
+
+import pytest
+from fastmcp import FastMCP
+from mcp import types
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from pydantic import BaseModel
+from servers import ERAS, MODERN, client_of, export, on_pipes, on_stdio, refusal, wire
+
+from prompt_kit.runtime.collection import server_for
+from prompt_kit.runtime.options import Serving
+
+
+class Sure(BaseModel):
+    yes: bool
+
+
+@pytest.fixture
+def log():
+    return []
+
+
+@pytest.fixture
+def shop(kit, log):
+    kit.add_resource("shop://stock", "Full.")
+    kit.add_template("greet", "Hello.")
+    kit.tool(name="look", read_only=True)(lambda n=1: [n])
+
+    @kit.tool
+    async def drop(ctx: Context):
+        log.append("began")
+        await ctx.report_progress(1, 2, "Half")
+        answers = [await ctx.elicit(question, Sure) for question in ("Sure?", "Really?")]
+        return " ".join(each.action for each in answers)
+
+    @kit.tool
+    async def restock(ctx: Context):
+        await ctx.notify_resource_updated("shop://other")
+        kit.announce("shop://stock")
+
+    return kit
+
+
+@pytest.fixture(params=["kit", "sdk", "fastmcp"])
+def server(request, shop):
+    if request.param == "kit":
+        return server_for(shop)
+    host = MCPServer("host", log_level=None) if request.param == "sdk" else FastMCP("host")
+    host.tool(name="own")(lambda: "the host's")
+    shop.add_to(host)
+    return getattr(host, "_mcp_server", host)
+
+
+@pytest.mark.parametrize("mode", ERAS)
+def test_a_client_gets_what_the_author_does(shop, server, mode):
+    with client_of(server, mode) as client:
+        tools = {each.name: each for each in client.list_tools().tools}
+        assert (tools["look"].annotations.read_only_hint, tools["drop"].input_schema["properties"]) == (True, {})
+        for given in ({"n": 2}, {"n": "two"}, {"m": 2}):
+            assert wire(client.call_tool("look", given)) == shop.call("look", **given).wire
+        assert "own" not in tools or client.call_tool("own").content[0].text == "the host's"
+        assert "cannot ask" in client.call_tool("drop").content[0].text
+
+
+@pytest.mark.parametrize("mode", ERAS)
+def test_progress_and_questions_reach_the_client_and_nothing_runs_twice(server, log, mode):
+    async def answer(_context, params):
+        log.append(params.message)
+        is_first = params.message == "Sure?"
+        return (
+            types.ElicitResult(action="accept", content={"yes": True})
+            if is_first
+            else types.ElicitResult(action="decline")
+        )
+
+    async def note(*progress):
+        heard.put(progress)
+
+    heard = queue.SimpleQueue()
+    with client_of(server, mode, elicitation_callback=answer) as client:
+        assert client.call_tool("drop", progress_callback=note).content[0].text == "accept decline"
+        assert (log, heard.get(timeout=60)) == (["began", "Sure?", "Really?"], (1, 2, "Half"))
+
+
+@pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
+def test_an_older_client_hears_of_the_resource_that_it_subscribed_to(shop):
+    heard = queue.SimpleQueue()
+
+    async def note(message):
+        heard.put(str(message.params.uri))
+
+    with client_of(server_for(shop), "legacy", message_handler=note) as client:
+        client.portal.call(client.client.subscribe_resource, "shop://stock")
+        client.call_tool("restock")
+        assert heard.get(timeout=60) == "shop://stock"
+
+
+def test_so_does_a_newer_one(shop):
+    with client_of(server_for(shop), MODERN) as client:
+        listening = client.client.listen(resource_subscriptions=["shop://stock"])
+        with client.portal.wrap_async_context_manager(listening) as changes:
+            client.call_tool("restock")
+            assert client.portal.call(changes.__anext__).uri == "shop://stock"
+
+
+def test_prompts_are_read_only_tools_beside_the_authors_which_keep_their_names(shop):
+    shop.add_template("look", "A prompt.")
+    with client_of(server_for(shop, Serving.of(False, True))) as client:
+        tools = {each.name: each.annotations and each.annotations.read_only_hint for each in client.list_tools().tools}
+        assert tools == {"drop": None, "greet": True, "look": True, "restock": None}
+        assert [client.call_tool(name).content[0].text for name in ("greet", "look")] == ["Hello.", "[1]"]
+        assert refusal(client.call_tool, "gret") == (-32602, "Unknown tool 'gret'. Did you mean 'greet'?")
+
+
+WRITING = """from prompt_kit import here, kit
+import time
+@kit.tool(read_only=True)
+def look() -> list[int]:
+    return [1]
+@kit.tool
+def write():
+    here('begun').touch()
+    time.sleep(4.5)
+    here('done').touch()"""
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    return export(tmp_path_factory.mktemp("tools"), WRITING)
+
+
+def test_an_export_of_tools_alone_serves_them_with_no_flag(exported):
+    with on_stdio(exported) as client:
+        assert client.call_tool("look").structured_content == {"result": [1]}
+    assert not exported.with_name("begun").exists()
+
+
+def test_an_old_client_gets_only_fields_that_it_knows(exported):
+    with on_pipes(exported, version="2024-11-05") as pipes:
+        assert [sorted(each) for each in pipes.result("tools/list")["tools"]] == [["inputSchema", "name"]] * 2
+        assert sorted(pipes.result("tools/call", name="look")) == ["content", "isError"]
+
+
+def test_a_server_that_loses_its_client_finishes_the_write_in_hand(exported):
+    with on_pipes(exported) as pipes:
+        pipes.send("tools/call", name="write")
+        while not exported.with_name("begun").exists():
+            time.sleep(0.01)
+        pipes.process.stdin.close()
+        assert (pipes.process.wait(), exported.with_name("done").exists()) == (0, True)
