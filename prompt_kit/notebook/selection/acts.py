@@ -45,7 +45,7 @@ def _at(lines: tuple[int, ...], readings: list[Reading]) -> list[Reading]:
 
 def _able(readings: list[Reading], is_unheard: bool) -> list[Reading]:
     """Where only the files tell that the statement wrote, or its line is not known."""
-    calling = [each for each in readings if each.effects.called or each.code.magic]
+    calling = [each for each in readings if each.effects.called or each.step.asks_kit or each.code.magic]
     calling = [each for each in calling if not each.step.is_output] or calling
     meant = [each for each in calling if each.effects.receivers - each.effects.targets or not each.effects.targets]
     return [each for each in meant or calling if not (is_unheard and opens_a_database(each.step.own))]

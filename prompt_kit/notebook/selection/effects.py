@@ -127,7 +127,12 @@ class EffectReader:
 
     def _only_defines(self, node: ast.AST) -> bool:
         """As `kit.prompt` and `one_of` do, which call nothing that they are given."""
-        if not isinstance(node, ast.Call) or {*map(_last_name, chain_of(node))} & {"refresh", "get", "complete"}:
+        if not isinstance(node, ast.Call) or {*map(_last_name, chain_of(node))} & {
+            "refresh",
+            "get",
+            "call",
+            "complete",
+        }:
             return False
         value = self._values.namespace.get(root := root_name(node) or "")
         return self._values.is_kit(root) or any(value is getattr(api, name) for name in api.__all__)
@@ -163,8 +168,8 @@ class EffectReader:
     def _note_call(self, call: ast.Call, is_bare: bool, effects: Effects) -> None:
         name, full, root = _last_name(call.func), self._full_name(call.func), root_name(call) or ""
         if self._values.is_collection(root) or self._values.is_kit(root):
-            effects.asks_kit |= name in ("get", "complete")
-            effects.targets |= set() if name in ("get", "complete") or self._values.is_kit(root) else {root}
+            effects.asks_kit |= name in ("get", "call", "complete")
+            effects.targets |= set() if name in ("get", "call", "complete") or self._values.is_kit(root) else {root}
             return
         effects.called |= {full or name, self.imported.get(root, name)}
         self._note_chance(call, name, full, effects)
