@@ -10,10 +10,10 @@ from .workers import LOCK, Call
 
 T = TypeVar("T")
 IS_WRITING = contextvars.ContextVar("is_writing", default=False)
-_running: set["Turn[Any]"] = set()
+_running: set["WritingCall[Any]"] = set()
 
 
-class Turn(Call[T]):
+class WritingCall(Call[T]):
     _has_begun = False
 
     def after(self, previous: threading.Event | None) -> threading.Event:

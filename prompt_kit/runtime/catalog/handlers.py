@@ -15,7 +15,7 @@ from ..hints import hint, quoted, shorten
 from ..host import HostResources
 from ..limits import size_text
 from ..text import Json, byte_size, encodable, without_none
-from ..turns import IS_WRITING, Turn
+from ..turns import IS_WRITING, WritingCall
 from ..workers import LOCK, Call, awaited, current_request
 from .context import without_client
 from .fast_path import MOST_ARGUMENT_BYTES
@@ -89,8 +89,8 @@ class Handlers:
             self.called_tools.add(tool.name)
         is_alone = not (tool.read_only or IS_WRITING.get())  # One that another calls is part of that one's turn.
         seconds = min(registry.limits.tool_seconds, timeout)
-        call = calls.new(f"Tool {quoted(tool.name)}", work, seconds, kind=None if tool.read_only else Turn)
-        if isinstance(call, Turn):
+        call = calls.new(f"Tool {quoted(tool.name)}", work, seconds, kind=None if tool.read_only else WritingCall)
+        if isinstance(call, WritingCall):
             with LOCK:
                 done = call.after(calls.last_turn if is_alone else None)
                 calls.last_turn = done if is_alone else calls.last_turn

@@ -15,7 +15,7 @@ from mcp.server import MCPServer
 from programs import eventually
 from servers import ERAS, client_of, refusal, wire
 
-from prompt_kit import Collection, InvalidArgument, embed, image, later, link, one_of
+from prompt_kit import Collection, embed, image, later, link, one_of
 
 
 class Line:
@@ -203,8 +203,7 @@ def test_the_hosts_tools_can_ask_the_kit(kit, host, line):
     with inside(host) as client:
         assert [client.call_tool(name).content[0].text for name in ("plain", "on_a_thread")] == ["tea\n\ncake"] * 2
         assert client.call_tool("holding_the_loop").content[0].text == client.text("nested") == "tea\n\n# Own"
-    with pytest.raises(InvalidArgument, match="Unknown resource 'own://page'"):  # The host has stopped.
-        kit.get("free")
+    assert kit.get("free").text == "tea\n\n# Own"  # The host has stopped, as in a notebook.
 
 
 @pytest.mark.parametrize("mode", ERAS)
