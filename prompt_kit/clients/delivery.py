@@ -1,5 +1,6 @@
 """What a client makes of a prompt on its way to the model. The steps are those that profiles.toml names."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -83,7 +84,22 @@ def deliver(
         return flattened(reply["messages"]) if client.serving.flatten else list(reply["messages"])
 
     delivery = Delivery(entry, values, lambda other: served(ask(other)), served(result))
-    for rule in client.rules:
+    return _followed(delivery, client.rules)
+
+
+def seen_by(client: Client, result: Json) -> list[Json]:
+    """The content that a client gives its model, of a tool's result."""
+    content, structured = result["content"], result.get("structuredContent")
+    if structured is not None and client.structured in ("alone", "too"):
+        kept = [each for each in content if client.structured == "too" or each["type"] != "text"]
+        content = [*kept, {"type": "text", "text": json.dumps(structured, ensure_ascii=False, separators=(",", ":"))}]
+    messages = [{"role": "user", "content": each} for each in content]
+    delivery = Delivery(CatalogEntry("tool", "", {}, []), {}, lambda _: messages, messages)
+    return [each["content"] for each in _followed(delivery, client.tool_rules).messages]
+
+
+def _followed(delivery: Delivery, rules: Iterable[ClientRule]) -> Delivery:
+    for rule in rules:
         step = globals().get(rule.step.replace("-", "_"))  # A rule such as no-completion has none.
         if step and (found := step(delivery, rule)):
             delivery.losses.append(Loss(rule, *found))

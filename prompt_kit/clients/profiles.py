@@ -58,6 +58,8 @@ class Client:
     """How a person gives it a prompt's values, so that they reach the server."""
     tool_rules: Sequence[ClientRule] = ()
     """What it does with a tool's result, if prompts go that way where the server offers them as tools."""
+    structured: Literal["alone", "too", "never", "unknown"] = "unknown"
+    """Whether its model gets the structured part of a tool's result: in place of the text, beside it, or not."""
     serving: Serving = PLAIN
 
     @property
@@ -86,8 +88,8 @@ def _client(name: str, facts: dict[str, Any]) -> Client:
     def rules(key: str) -> list[ClientRule]:
         return [ClientRule(evidence=evidence(rule), **rule) for rule in facts.get(key, ())]
 
-    remark, usage = facts.get("remark", ""), facts.get("usage", "")
-    return Client(name, evidence({}), rules("rules"), remark, usage, rules("tool_rules"))
+    remark, usage, structured = facts.get("remark", ""), facts.get("usage", ""), facts.get("structured", "unknown")
+    return Client(name, evidence({}), rules("rules"), remark, usage, rules("tool_rules"), structured)
 
 
 _FACTS = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text("utf-8"))

@@ -1,8 +1,10 @@
 """What each client passes on to the model."""
 
+from dataclasses import replace
+
 import pytest
 
-from prompt_kit.clients.delivery import deliver
+from prompt_kit.clients.delivery import deliver, seen_by
 from prompt_kit.clients.local import LocalConnection
 from prompt_kit.clients.profiles import CLIENTS
 from prompt_kit.runtime.collection import handlers_of
@@ -133,3 +135,13 @@ def test_what_the_model_receives(seen_by, client, texts):
 def test_flatten_loses_no_text(seen_by, client):
     received = transcript(seen_by(client, flatten=True)).replace("\\n", "\n")
     assert [text for text in ("Ask it", "The file", "[assistant]\n\nAnswer", "Again") if text not in received] == []
+
+
+@pytest.mark.parametrize(
+    ("structured", "texts"),
+    [("alone", ['{"n":1}']), ("too", ["One.", '{"n":1}']), ("never", ["One."]), ("unknown", ["One."])],
+)
+def test_a_model_gets_the_text_of_a_tools_result_or_its_structured_part_or_both(structured, texts):
+    client, plain = replace(CLIENTS["codex"], structured=structured), {"content": [{"type": "text", "text": "One."}]}
+    assert [each["text"] for each in seen_by(client, plain | {"structuredContent": {"n": 1}})] == texts
+    assert seen_by(client, plain) == plain["content"]
