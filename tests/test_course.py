@@ -154,3 +154,38 @@ def test_the_wheel_opens_the_course_and_keeps_files_that_exist(tmp_path, folder)
     assert all(cell["metadata"]["trusted"] for cell in cells if cell["cell_type"] == "code")
     assert sorted(path.name for path in folder.glob("*.ipynb")) == NOTEBOOKS
     assert ((folder / "STYLE.md").read_text(), (folder / "services/search.toml").exists()) == ("Mine", True)
+
+
+@pytest.fixture
+def warehouse(course, capsys):
+    assert command(capsys, "export", course / "warehouse.ipynb", "-o", course / "server.py", "--strict")[0] == 0
+    return imported(course / "server.py").kit
+
+
+def test_the_warehouses_query_tool_cannot_write(course, warehouse):
+    def files():
+        return {path.name: path.read_bytes() for path in (course / "build").iterdir()}
+
+    before = files()
+    for sql in (
+        "DROP TABLE orders",
+        "WITH gone AS (SELECT 1) DELETE FROM orders",
+        "SELECT 1; DELETE FROM orders",
+        "PRAGMA user_version = 2",
+        "CREATE TEMP TABLE more (a)",
+        f"ATTACH '{course}/build/other.db' AS other",
+        f"VACUUM INTO '{course}/build/copy.db'",
+        "SELECT zeroblob(1000000000)",
+    ):
+        result = warehouse.call("run_query", sql=sql)
+        assert (result.is_error, "The tables are customers," in result.text) == (True, True), sql
+    assert files() == before
+    found = warehouse.call("run_query", sql="SELECT id FROM orders").data
+    assert (len(found["rows"]), found["has_more"]) == (100, True)
+
+
+def test_the_warehouse_saves_a_finding_only_when_it_is_called(warehouse):
+    assert "no findings yet" in warehouse.get("profile-table", table="orders").text
+    assert warehouse.call("save_finding", summary="Wrong.", sql="SELECT nothing").is_error
+    assert warehouse.call("save_finding", summary="Mugs sell.", sql="SELECT 1").text == "Saved as finding 1."
+    assert warehouse.get("profile-table", table="orders").text.endswith("- Mugs sell.")
