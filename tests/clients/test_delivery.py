@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from prompt_kit.clients.delivery import deliver, seen_by
+from prompt_kit.clients import delivery
+from prompt_kit.clients.delivery import deliver
 from prompt_kit.clients.local import LocalConnection
 from prompt_kit.clients.profiles import CLIENTS
 from prompt_kit.runtime.collection import handlers_of
@@ -143,5 +144,5 @@ def test_flatten_loses_no_text(seen_by, client):
 )
 def test_a_model_gets_the_text_of_a_tools_result_or_its_structured_part_or_both(structured, texts):
     client, plain = replace(CLIENTS["codex"], structured=structured), {"content": [{"type": "text", "text": "One."}]}
-    assert [each["text"] for each in seen_by(client, plain | {"structuredContent": {"n": 1}})] == texts
-    assert seen_by(client, plain) == plain["content"]
+    assert [each["text"] for each in delivery.seen_by(client, plain | {"structuredContent": {"n": 1}})] == texts
+    assert delivery.seen_by(client, plain) == plain["content"]
