@@ -35,6 +35,10 @@ _NAMED_LIKE_A_SECRET = re.compile(
 )
 
 
+class _HarmDone(ExportRefused):
+    """Verification has changed one of the author's files, so it starts no server again."""
+
+
 @dataclass
 class Gatherer:
     session: Session
@@ -106,9 +110,9 @@ class Gatherer:
             layout = self._layout(selection)
             try:
                 layout, comparison = self._compared(layout, selector, comparer, widely=False)
-            except ExportRefused:
+            except ExportRefused as refusal:
                 # The change that explains it may have been out of the kit's sight.
-                if (wider := selector.select(widely=True)).steps <= selection.steps:
+                if isinstance(refusal, _HarmDone) or (wider := selector.select(widely=True)).steps <= selection.steps:
                     raise
                 layout, comparison = self._compared(self._layout(wider), selector, comparer, widely=True)
             return layout, comparison, with_lazy_libraries(layout, comparison, comparer)
@@ -126,7 +130,7 @@ class Gatherer:
             except GuardTripped as tripped:
                 refusal, lines = explaining.refusal_for_guard(tripped, layout), [tripped.line]
                 if tripped.is_done:
-                    raise refusal from None
+                    raise _HarmDone(*refusal.args) from None
             except ProcessFailed as failure:
                 refusal, lines = explaining.refusal_for_failure(failure, layout), [*failure.lines[:1]]
             at_fault = [each for each in map(layout.statement_at, lines) if isinstance(each, Code)]
