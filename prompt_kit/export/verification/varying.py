@@ -15,7 +15,10 @@ def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace:
     seen = {each.about for each in found.unsettled}
     # Verification cannot see the date change, nor a draw that happened to fall the same way.
     drawing = {code: places for code in selection.code if (places := _drawing_lines(code, selection))}
-    differing = [giver for name in found.differing_names for giver in selection.givers(name)[-1:]]
+    makers = (
+        [each for each in selection.givers(name) if name not in kept[each].touched] for name in found.differing_names
+    )
+    differing = [each[-1] for each in makers if each]
     varying = selection.made_from({*drawing, *differing})
     defined = {key for each in kept.values() for step in each.steps for key in step.definitions}
     sets = {name for name in selection.variables if isinstance(namespace.get(name), set | frozenset)}

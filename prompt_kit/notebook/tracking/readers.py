@@ -45,6 +45,7 @@ _MACHINERY = {
     *("IPython", "_abc", "_asyncio", "_contextvars", "_thread", "asyncio", "concurrent", "ipykernel", "logging"),
     *("multiprocessing", "traitlets", "tqdm", "weakref"),
 }
+_ID = re.compile(r"[\w-]{0,20}[\da-f]{8}-[\da-f]{4}-[47][\da-f]{3}-[\da-f]{4}-[\da-f]{12}$")
 _ticks = itertools.count()
 
 
@@ -84,6 +85,8 @@ def _reader_for(kind: type) -> Reader:
             if is_in_memory(value)
             else Contents(visibility=Visibility.PLUMBING, is_remote=True)
         )
+    if has(kind, "extract_cookies"):  # It notes the time of each request.
+        return lambda value, _: Contents([vars(value)["_cookies"]], visibility=Visibility.LIBRARY)
     if package in _MACHINERY or kind is object:
         return lambda *_: Contents()
     if has(kind, "__next__") and is_compiled(kind):
@@ -256,6 +259,9 @@ def _instance(value: Any, most: int | None) -> Contents:
 
 def _library_object(value: Any, most: int | None) -> Contents:
     attributes = {name: each for name, each in attributes_of(value).items() if "cache" not in name}
+    if most is None:  # A random id, as LangChain gives each message, is as good as private unless an answer shows it.
+        for name in [name for name, each in attributes.items() if type(each) is str and _ID.match(each)]:
+            attributes[f"_{name}"] = attributes.pop(name)
     if not is_compiled(type(value)):
         return Contents((), (), attributes, Visibility.LIBRARY)
     if most is None:
