@@ -135,6 +135,78 @@ def test_a_locked_database_is_named_with_a_fix_that_works(notebook, opening):
     notebook.export("--strict")
 
 
+SHELF = """import duckdb, os
+MODEL = duckdb.connect()
+class Shelf:
+    def __init__(self, place, model):
+        self.place, self.model = place, model
+    def fill(self):
+        os.mkdir(self.place)
+        self.model.values([1]).to_csv(os.path.join(self.place, os.urandom(4).hex()))
+    def clear(self):
+        for name in os.listdir(self.place) if os.path.exists(self.place) else ():
+            self.model.values([0]).to_csv(os.path.join(self.place, name))"""
+
+
+@pytest.mark.parametrize(
+    "resetting",
+    ["if os.path.exists('db'):\n    Shelf('db', MODEL).clear()", "old = Shelf('db', MODEL)\nold.clear()"],
+    ids=["a branch that did not run", "a call that found nothing"],
+)
+def test_what_would_empty_a_store_that_was_built_since_is_not_taken_for_harmless(notebook, folder, resetting):
+    notebook.run(SHELF, resetting, "Shelf('db', MODEL).fill()", "X = Shelf('db', MODEL)")
+    notebook.run(USES_X.replace("X }}", "X.place }}"))
+    assert ".clear()" not in notebook.export("--strict")[1]
+    assert [each.read_text() for each in (folder / "db").iterdir()] == ["col0\n1\n"]
+
+
+def test_verification_does_not_change_a_file_a_second_time(notebook, folder):
+    (folder / "a.csv").write_text("A")
+    writing = "X = os.path.exists('a.csv') or os.system('echo run >> runs.txt')"
+    notebook.run("import os\nBIG = list(range(99_999))\nn = sum(BIG)", writing + " or len(BIG)", USES_X)
+    (folder / "a.csv").unlink()
+    assert "check the file" in notebook.fails("%prompt export server.py")
+    assert (folder / "runs.txt").read_text() == "run\n"
+
+
+def test_a_loop_that_computes_and_saves_only_computes_in_the_server(notebook, folder):
+    (folder / "a.txt").write_text("1\n2\n")
+    loop = """for line in list(open('a.txt')):
+    X.execute('insert into t values (?)', [line])
+    with open('last.json', 'w') as file:
+        json.dump(line, file)
+    X.table('t').to_parquet('t.parquet')"""
+    making = "import duckdb, json\nX = duckdb.connect()\nX.sql('create table t (a int)')"
+    notebook.run(making, loop, USES_X.replace("X }}", "X.table('t').fetchall() }}"))
+    assert lacking(["insert into", "last.json", "parquet"], notebook.export("--strict")[1]) == ["last.json", "parquet"]
+
+
+def test_an_upload_through_a_session_that_keeps_cookies_is_left_out(notebook, provider):
+    store = """import requests, time
+class Store:
+    def __init__(self):
+        self.session = requests.Session()
+    def add(self, url):
+        time.sleep(1)
+        self.session.post(url + '/v1/chat/completions', json={'model': 'm', 'messages': []})"""
+    notebook.run(store, "X = Store()", f"X.add({provider.url!r})", USES_X.replace("X }}", "X.session.verify }}"))
+    assert "X.add(" not in notebook.export("--strict")[1]
+
+
+def test_what_an_older_thread_sends_meanwhile_is_not_laid_to_a_statement(notebook, asking):
+    tracing = "import threading, time\nthreading.Timer(0.5, ask, ['a']).start()"
+    notebook.run("ask('a')", tracing, "X = time.sleep(1.5) or 1", USES_X)
+    assert len(asking.requests) == 2
+    notebook.export("--strict")
+
+
+def test_a_function_that_reads_a_database_can_be_handed_to_a_library(notebook):
+    opening = "import sched, sqlite3\ndb = sqlite3.connect('a.db')\ndef read():\n    return db.execute('select 1')"
+    using = USES_X.replace("X }}", "X.queue | length }}")
+    notebook.run(opening, "X = sched.scheduler()", "X.enterabs(1, 1, read)", using)
+    assert "X.enterabs" in notebook.export()[1]
+
+
 def test_a_library_that_ran_before_the_extension_asks_for_a_restart(fresh_kernel):
     error = refusal(fresh_kernel, STORE, "X = Store()", "%load_ext prompt_kit", USES_X)
     assert lacking(["line 1: X = Store()", "Move `%load_ext prompt_kit` to the top"], error) == []
@@ -157,3 +229,11 @@ X = duckdb.sql(query).fetchall() + duckdb.sql(f"from '{NAME}'").fetchall()"""
     status, printed, error = command(capsys, "export", notebook, "--as", "package", "-o", folder.parent / "out")
     assert status == 0, error
     assert "carries: a.csv, c.csv, part1.csv, part2.csv\n" in printed
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_a_random_id_inside_a_librarys_object_matters_only_if_an_answer_shows_it(notebook, is_shown):
+    making = "import argparse, uuid\nX = argparse.Action(['a'], str(uuid.uuid4()))"
+    notebook.run(making, USES_X.replace("X }}", "X.dest }}" if is_shown else "X.option_strings }}"))
+    error = notebook.attempt("%prompt export server.py --strict").error
+    assert "These vary" in error if is_shown else error is None

@@ -1,7 +1,10 @@
 """Lays what a statement did outside the process to its steps, and adds what could not be watched."""
 
 import ast
+import os
+from pathlib import Path
 
+from ..syntax.python_names import root_name
 from ..tracking.databases import opens_a_database
 from ..tracking.modules import is_local, package_of
 from ..tracking.outside import Act
@@ -11,25 +14,50 @@ from .changes import Reading
 from .values import KernelValues
 
 
-def note_acts(readings: list[Reading], seen: Observation | None, values: KernelValues) -> None:
+def note_acts(readings: list[Reading], seen: Observation | None, values: KernelValues, stores: set[str]) -> None:
+    """`stores` are the files that a library went on to write, in this statement or a later one."""
+    able, writers = _able(readings), set()
     for (act, lines), subject in seen.acts.items() if seen else ():
-        for reading in _at(lines, readings) or _able(readings, is_unheard=not lines):
+        for reading in _at(lines, readings) or able:
             reading.step.acts.setdefault(act, subject)
+    able = [each for each in able if not opens_a_database(each.step.own)]
+    for path in sorted(seen.unheard if seen else (), key=lambda path: (len(path), path)):
+        saving = [each for each in able if any(os.path.basename(path) in text for text in each.effects.texts)]  # noqa: PTH119
+        for reading in [each for each in saving if isinstance(each.step.own, ast.Expr)] or able:
+            reading.step.acts.setdefault(Act.WRITE, path)
+            writers.add(reading)
     for reading in (each for each in readings if each.effects.called):
         step, effects = reading.step, reading.effects
         step.is_remote = any(map(values.is_remote, effects.uses))
-        for name in step.names.binds:
-            values.on_disk.pop(name, None)
-            if values.is_database(name) and (step.is_remote or effects.called & {"duckdb.connect", "sqlite3.connect"}):
-                is_in_memory = any(":memory:" in each for each in effects.texts) or "connect()" in ast.unparse(step.own)
-                values.on_disk[name] = step.is_remote or not is_in_memory
         # A driver may not show a write, and one that found no row this time may find one at the next start.
         if step.is_remote and any(map(words.WRITING_SQL.search, effects.texts)):
             step.acts.setdefault(Act.WRITE, "to a database")
+        # So may `drop_table`, or a branch that did not run, once the store is there.
+        opens_a_store = reading in writers or _names_one_of(stores, effects.texts)
+        _note_opened(reading, values, opens_a_store)
+        step.is_remote |= opens_a_store
         if not seen and any(map(words.STARTING.match, effects.called)):
             step.acts[Act.START] = "a program"
         if not seen and (unknown := _unguarded(reading, values)):
             step.acts[Act.UNKNOWN] = unknown[0]
+
+
+def _names_one_of(files: set[str], texts: set[str]) -> bool:
+    places = (os.path.abspath(os.path.expanduser(text)) for text in (texts if files else ()))  # noqa: PTH100, PTH111
+    return any(file.startswith(place) for place in places if not str(Path.cwd()).startswith(place) for file in files)
+
+
+def _note_opened(reading: Reading, values: KernelValues, opens_a_store: bool) -> None:
+    step, effects = reading.step, reading.effects
+    is_from_a_store = opens_a_store or values.on_disk.get(root_name(getattr(step.own, "value", step.own)) or "")
+    for name in step.names.binds:
+        values.on_disk.pop(name, None)
+        if values.is_database(name):
+            if step.is_remote or effects.called & {"duckdb.connect", "sqlite3.connect"}:
+                is_in_memory = any(":memory:" in each for each in effects.texts) or "connect()" in ast.unparse(step.own)
+                values.on_disk[name] = step.is_remote or not is_in_memory
+        elif is_from_a_store and values.hides_state(name) and not values.is_table(name):
+            values.on_disk[name] = True
 
 
 def _at(lines: tuple[int, ...], readings: list[Reading]) -> list[Reading]:
@@ -43,12 +71,12 @@ def _at(lines: tuple[int, ...], readings: list[Reading]) -> list[Reading]:
     return []
 
 
-def _able(readings: list[Reading], is_unheard: bool) -> list[Reading]:
+def _able(readings: list[Reading]) -> list[Reading]:
     """Where only the files tell that the statement wrote, or its line is not known."""
     calling = [each for each in readings if each.effects.called or each.step.asks_kit or each.code.magic]
     calling = [each for each in calling if not each.step.is_output] or calling
     meant = [each for each in calling if each.effects.receivers - each.effects.targets or not each.effects.targets]
-    return [each for each in meant or calling if not (is_unheard and opens_a_database(each.step.own))]
+    return meant or calling
 
 
 def _unguarded(reading: Reading, values: KernelValues) -> list[str]:

@@ -1,6 +1,7 @@
 """Goes through the record once, and works out what each step needs, what it changes and what it did outside."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -38,7 +39,8 @@ def analyse(session: Session) -> Record:
     parts = parts_of(session)
     code = [each for part in parts if isinstance(part, Group) for each in part.code]
     name_results(code)
-    analysis = _Analysis(session, code)
+    seen = [part.observation for part in parts if isinstance(part, Group) and part.observation]
+    analysis = _Analysis(session, code, Counter(path for each in seen for path in each.stores))
     statements: list[Statement] = []
     for part in parts:
         if isinstance(part, Group):
@@ -63,7 +65,9 @@ def closure(names: Iterable[str], looks_up: dict[str, set[str]]) -> set[str]:
 
 
 class _Analysis:
-    def __init__(self, session: Session, code: list[Code]) -> None:
+    def __init__(self, session: Session, code: list[Code], stores: Counter[str]) -> None:
+        self._stores = stores
+        """For each file, how many of the statements still to be taken wrote it."""
         for step in (step for each in code for step in each.steps if "*" in step.names.binds):
             step.names.binds = star_names(step.own)
         self._all_names = {*session.namespace}.union(*(each.binds for each in code))
@@ -89,7 +93,8 @@ class _Analysis:
         steps = [(code, step) for code in group.code for step in code.steps]
         asked = bool(seen and seen.asked_kit and len(steps) == 1)
         readings = [self._read(code, step, asked) for code, step in steps]
-        note_acts(readings, seen, self._values)
+        note_acts(readings, seen, self._values, set(self._stores))
+        self._stores -= Counter(seen.stores if seen else ())
         self._note_definitions(group, readings)
         self._changes.settle(readings, seen)
         for reading in readings:

@@ -115,14 +115,24 @@ class Changes:
             return name in effects.likely & step.names.reads
         if level is Level.CHANGE:
             return not (step.harm and name.isidentifier()) or effects.is_for_effect
-        if step.is_remote or effects.plots or step.acts.keys() & {Act.WRITE, Act.START, Act.UNKNOWN}:
+        if effects.plots or step.acts.keys() & {Act.WRITE, Act.START, Act.UNKNOWN}:
             return False  # What it did is still there when the server starts.
+        if step.is_remote and not self._only_hands_to(name, reading, seen):
+            return False
         if step.is_output:  # Printing an object only fills its caches.
             return self._values.is_used_up(name)
         if step.harm:  # As `store.add(texts)`, which pays to fill a store in memory. An upload changes nothing here.
             is_filled = self._values.hides_state(name) or bool(seen and name in seen.changed_inside)
             return level is Level.GUESS and effects.is_for_effect and is_filled
         return level is Level.GUESS or not (step.acts or reading.code.cell.superseded)
+
+    def _only_hands_to(self, name: str, reading: Reading, seen: Observation | None) -> bool:
+        """Whether a library's object merely gets a path or a function that leads outside, as in `graph.add_node(f)`."""
+        if self._values.has_authors_methods(name) or any(map(self._values.is_remote, reading.step.names.reads)):
+            return False
+        if any(map(self._values.is_remote, reading.effects.uses)):
+            return bool(seen and name in seen.changed_inside)
+        return name in reading.effects.receivers
 
 
 def _note_named(readings: list[Reading]) -> None:

@@ -14,7 +14,7 @@ from types import FunctionType
 
 from ...runtime import api
 from ..syntax.python_names import chain_of, names_in, root_name
-from ..tracking.modules import is_local, module_key, package_of
+from ..tracking.modules import is_local, is_text, module_key, package_of
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, NUMPY_RANDOM, RANDOM, WORKING_FOLDER, variable_key
 from . import vocabulary as words
 from .magics import magic_of, parse_quietly
@@ -107,8 +107,8 @@ class EffectReader:
                     effects.targets.add(module_key(package_of(getattr(node, "module", name))))
                 case ast.Constant(str(text)):
                     effects.texts.add(text)
-                case ast.Name(name) if type(self._values.namespace.get(name)) is str:
-                    effects.texts.add(self._values.namespace[name])
+                case ast.Name(name) if is_text(value := self._values.namespace.get(name)):
+                    effects.texts.add(str(value))
         return effects
 
     def _running_now(self, node: ast.AST) -> Iterator[ast.AST]:

@@ -142,6 +142,10 @@ def _opens_to_write(step: Step) -> bool:
     return isinstance(step.own, ast.With) and _mentions(step, "open") and Act.WRITE in step.acts
 
 
+def _is_opening(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "open"
+
+
 def _mentions(step: Step, word: str) -> bool:
     return any(getattr(node, "attr", getattr(node, "id", "")) == word for node in ast.walk(step.own))
 
@@ -166,7 +170,7 @@ def _needed_steps(
         for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
             kept.add(step)
             inner |= step.names.reads | step.needs
-            if (isinstance(step.own, ast.With) or "open" in step.names.reads) and not step.harm:
+            if (isinstance(step.own, ast.With) or _is_opening(getattr(step.own, "value", None))) and not step.harm:
                 opened |= step.names.binds
 
 

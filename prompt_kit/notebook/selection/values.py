@@ -24,7 +24,7 @@ class KernelValues:
         self._digest = cache(lambda name: digest_of(namespace.get(name), 4 * STEPS_FOR_A_VALUE))
         self._leads_out = cache(self._find_leads_out)
         self.on_disk: dict[str, bool] = {}
-        """For each connection, what the line that opened it says. One that is closed can no longer be asked."""
+        """For each connection or store, what the line that opened it says. One that is closed cannot be asked."""
 
     def is_kit(self, name: str | None) -> bool:
         """Whether this name leads to the collection: `kit`, another name for it, or the package."""

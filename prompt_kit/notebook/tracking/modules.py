@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import FunctionType
 from typing import Any
 from urllib.parse import unquote
@@ -83,6 +83,10 @@ def is_authors(value: Any) -> bool:
     """For a class or a function."""
     module = module_of(value) if is_a(value, type) else getattr(value, "__module__", None)
     return module == "__main__" or is_local(module)
+
+
+def is_text(value: object) -> bool:
+    return type(value) is str or (is_a(value, PurePath) and not is_authors(type(value)))
 
 
 def inherited(value: object, name: str) -> Any:

@@ -14,10 +14,9 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ...runtime.content.files import Folder
-from .classes import is_a
 from .digests import Digest, digest_of
 from .files import FileWatch
-from .modules import is_authors, is_local, module_key, package_of
+from .modules import is_local, is_text, module_key, package_of
 from .outside import Act, listening
 from .process import ProcessState, variable_of
 from .readers import names_in_code
@@ -51,6 +50,10 @@ class Observation:
     files_written: set[str] = field(default_factory=set)
     acts: dict[tuple[Act, tuple[int, ...]], str] = field(default_factory=dict)
     """What it did outside the process, and to what. With the line in it and in each cell that it ran, if known."""
+    unheard: set[str] = field(default_factory=set)
+    """The files that changed with no word from Python."""
+    stores: set[str] = field(default_factory=set)
+    """Those of them that it did not spell out: a library keeps them for itself."""
 
     @property
     def touched(self) -> set[str]:
@@ -125,9 +128,11 @@ class Tracker:
 
     @contextmanager
     def _hearing(self, code: CodeType, mentioned: set[str], observation: Observation) -> Iterator[None]:
-        thread = threading.get_ident()
+        thread, earlier = threading.get_ident(), {*threading.enumerate()} - {threading.current_thread()}
 
         def note(act: Act, subject: str) -> None:
+            if threading.current_thread() in earlier and not _is_waiting(thread):
+                return  # As tracing does, it works for an earlier statement. If not, verification stops it.
             if act is Act.READ:
                 observation.files_read.add(subject)
             elif act is not Act.WRITE or self.files.is_authors(subject):
@@ -135,23 +140,22 @@ class Tracker:
                 observation.files_written |= {subject} if act is Act.WRITE else set()
 
         if may_write := _makes_a_call(code):
-            self.files.begin(self._texts(code, mentioned))
+            self.files.begin(texts := self._texts(code, mentioned))
         try:
             with listening(note):
                 yield
         finally:
             for path in self.files.written() if may_write else ():
                 if not any(path.startswith(each) or each.startswith(path) for each in observation.files_written):
-                    observation.acts.setdefault((Act.WRITE, ()), path)
+                    observation.unheard.add(path)
+                    observation.stores |= set() if any(PurePath(path).name in each for each in texts) else {path}
 
     def _texts(self, code: CodeType, mentioned: set[str]) -> list[str]:
         """In the statement, its variables and its functions."""
         values = [self._namespace.get(name) for name in mentioned]
         codes = [code, *(each.__code__ for each in values if type(each) is FunctionType)]
         values += [part for each in codes for part in _constants(each)]
-        return [
-            str(each) for each in values if type(each) is str or (is_a(each, PurePath) and not is_authors(type(each)))
-        ]
+        return list(map(str, filter(is_text, values)))
 
     def _ids(self, names: Iterable[str]) -> dict[str, int]:
         return {name: id(self._namespace[name]) for name in list(names) if name in self._namespace}
@@ -241,6 +245,10 @@ class Tracker:
 
 def _makes_a_call(code: CodeType) -> bool:
     return any(dis.opname[each].startswith("CALL") for each in code.co_code[::2])
+
+
+def _is_waiting(thread: int) -> bool:
+    return sys._current_frames()[thread].f_globals.get("__name__") in ("selectors", "threading")
 
 
 def _running_lines(thread: int, code: CodeType) -> tuple[int, ...]:

@@ -18,7 +18,8 @@ from prompt_kit.notebook.tracking.outside import Act
 def acts(source, **names):
     """Of the last statement."""
     observations = watched_session(textwrap.dedent(source), **names).journal[0].observations
-    return {act for act, _ in observations[max(observations)].acts}
+    seen = observations[max(observations)]
+    return {act for act, _ in seen.acts} | {Act.WRITE for _ in seen.unheard}
 
 
 @pytest.fixture(autouse=True)
