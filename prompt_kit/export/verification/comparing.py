@@ -157,8 +157,10 @@ class Comparer:
     ) -> tuple[list[Question], list[Question]]:
         """What the author's calls of tools left in memory is not shipped, so neither it nor what shows it can match."""
         reached = selection.behind(definition_key("tool", name) for name in self._called_tools)
-        traces = {each.about for each in (*state, *found.unproven, *found.differing_inside) if each.sort in _DATA}
-        traces &= reached
+        differing = {each.about for each in (*state, *found.unproven, *found.differing_inside) if each.sort in _DATA}
+        traces = differing & reached
+        # Another definition may hold the same object, as in `one_of(STOCK)`.
+        traces |= {each.about for each in state if each.sort == "held" and traces & selection.behind([each.about])}
         found.differing_inside = [each for each in found.differing_inside if each.about not in traces]
         found.changed_by_tools = sorted({each.about for each in state if each.sort in _DATA} & traces)
         state = [each for each in state if not (each.sort in _DATA and each.about in traces)]
