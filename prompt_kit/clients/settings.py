@@ -27,6 +27,8 @@ class Launch:
 @dataclass(frozen=True, kw_only=True)
 class ClientSettings:
     file: str
+    project_file: str | None = ""
+    """The file for one project's settings, if that is not `file`. None if it has none."""
     section: str
     local: Callable[[list[str], Json], Json]
     """A server's entry, from its command line and its variables."""
@@ -117,6 +119,7 @@ SETTINGS = {
     ),
     "claude-desktop": ClientSettings(
         file="claude_desktop_config.json, in ~/Library/Application Support/Claude/ or %APPDATA%\\Claude\\",
+        project_file=None,
         section="mcpServers",
         local=_usual,
         variables=_referring(""),  # It neither passes its variables on nor expands a reference.
@@ -145,6 +148,7 @@ SETTINGS = {
     ),
     "zed": ClientSettings(
         file="~/.config/zed/settings.json, or %APPDATA%\\Zed\\settings.json on Windows",
+        project_file=".zed/settings.json",
         section="context_servers",
         local=lambda command, variables: _usual(command, {"env": {}}),
         variables=lambda names: {},  # It passes on all of its variables, and expands no reference.
@@ -154,6 +158,7 @@ SETTINGS = {
     ),
     "codex": ClientSettings(
         file="~/.codex/config.toml",
+        project_file=".codex/config.toml, which Codex reads in a project that you trust",
         section="mcp_servers",
         local=_usual,
         variables=lambda names: {"env_vars": names},
@@ -161,15 +166,16 @@ SETTINGS = {
         sign_in="run codex mcp login {name}",
         bearer={"bearer_token_env_var": TOKEN_VARIABLE},
         flags={"--flatten": "sends an embedded resource as raw JSON", "--tools": "has no prompts, only tools"},
-        more={"required": True, "default_tools_approval_mode": "approve"},
+        more={"required": True},
         about_more=(
-            "`required` makes Codex wait for the server, and stop if it cannot start. The approval mode lets the model "
-            "call this server's prompts without asking you; `codex exec` would cancel each call otherwise."
+            "`required` makes Codex wait for the server, and stop if it cannot start. Codex runs prompts and read-only "
+            "tools without asking you, and also a tool that has both destructive=False and open_world=False."
         ),
         write=_toml,
     ),
     "goose": ClientSettings(
         file="~/.config/goose/config.yaml, or %APPDATA%\\Block\\goose\\config\\config.yaml on Windows",
+        project_file=None,
         section="extensions",
         local=lambda command, variables: {"type": "stdio", "cmd": command[0], "args": command[1:]} | variables,
         variables=lambda names: {"env_keys": names},  # It looks in its environment, then in its keyring.

@@ -30,8 +30,9 @@ def launch_advice(client: Client, launch: Launch) -> Advice:
             f"The server can do without {_listed(launch.optional)}, so the settings leave that to the code. "
             f"To set one, add {example} to the server's entry."
         ]
-    if launch.command[0] == "uvx":
-        advice.notes += [f"uvx comes with uv. If {client.title} does not find it, give its full path as the command."]
+    if launch.command[0] in ("uv", "uvx"):
+        needs = "uvx comes with uv" if launch.command[0] == "uvx" else "Each person needs uv"
+        advice.notes += [f"{needs}. If {client.title} does not find it, give its full path as the command."]
     for flag, reason in settings.flags.items():
         if flag in launch.command:
             advice.notes += [f"The settings have {flag}, since {client.title} {reason}. --no-{flag[2:]} leaves it out."]

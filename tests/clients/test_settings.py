@@ -142,7 +142,39 @@ def test_codex_gets_valid_toml_for_any_path(server, capsys, tmp_path, character)
     (root := tmp_path / f"a{character}b").mkdir()
     entry = entry_of("codex", command(capsys, "config", "codex", server, "--root", root)[1])[1]
     assert str(root) in entry["args"]
-    assert (entry["required"], entry["default_tools_approval_mode"]) == (True, "approve")
+    assert entry["required"] is True
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_no_settings_approve_a_tool_in_advance(server, capsys, client):
+    for target in (server, "https://example.com/mcp"):
+        printed = command(capsys, "config", client, target)[1].replace(str(server.parents[1]), "")
+        assert not re.search("approv|allow|trust|permission", printed, re.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    ("client", "words", "flags"),
+    [
+        ("codex", "--tools q --tools p", ["--flatten", "--tools", "p", "q"]),
+        ("claude-code", "--tools p --name n", ["--tools", "p"]),
+        ("claude-code", "--tools", ["--tools"]),
+    ],
+)
+def test_tools_takes_names_as_the_server_does(server, capsys, client, words, flags):
+    printed = command(capsys, "config", client, server, *words.split())[1]
+    assert command_of(client, entry_of(client, printed)[1])[2:] == flags
+    assert command(capsys, "config", client, "https://example.com/mcp", *words.split())[0] == 2
+
+
+def test_relative_settings_hold_no_path_of_this_machine(server, capsys, monkeypatch):
+    monkeypatch.chdir(server.parent)
+    _, printed, note = command(capsys, "config", "codex", server, "--relative", "--root", "a project")
+    started_so = ["uv", "run", "--script", f"./{server.name}", "--root", "./a project", *BOTH]
+    assert command_of("codex", entry_of("codex", printed)[1]) == started_so
+    assert "into .codex/config.toml" in note
+    assert "no settings for one project" in command(capsys, "config", "goose", server, "--relative")[2]
+    monkeypatch.chdir("a project")
+    assert "which is outside" in command(capsys, "config", "cursor", server, "--relative")[2]
 
 
 def test_a_shell_reads_each_registration_command_as_meant():

@@ -160,7 +160,7 @@ def unused_port():
         ("gemini-cli", {"type": "http"}, "Bearer ${MCP_TOKEN}"),
         ("cursor", {}, "Bearer ${env:MCP_TOKEN}"),
         ("zed", {}, "Bearer YOUR_TOKEN"),
-        ("codex", {"required": True, "default_tools_approval_mode": "approve"}, 'bearer_token_env_var = "MCP_TOKEN"'),
+        ("codex", {"required": True}, 'bearer_token_env_var = "MCP_TOKEN"'),
         ("goose", {"type": "streamable_http", "name": "prompts", "enabled": True}, 'env_keys: ["MCP_TOKEN"]'),
         ("opencode", {"type": "remote"}, "Bearer {env:MCP_TOKEN}"),
     ],
