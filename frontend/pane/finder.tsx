@@ -1,4 +1,4 @@
-// The top of the browser: a search box over a server's prompts and resources.
+// The top of the browser: a search box over a server's prompts, tools and resources.
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ActionButton, Tabs } from "./controls";
@@ -78,7 +78,7 @@ export function Finder({ view, isBusy }: { view: FinderView; isBusy: boolean }) 
         role="listbox"
         tabIndex={0}
         hidden={!view.rows.length}
-        aria-label="Prompts and resources"
+        aria-label="Prompts, tools and resources"
         aria-activedescendant={activeId}
       >
         <Options id={id} options={view.rows} active={active} pick={pick} />

@@ -1,9 +1,26 @@
-// Sends the conversation above it to a model, and shows the reply as the next turn.
+// Sends the conversation above it to a model, and shows the reply as the next turn. Or calls a tool.
 
 import { Select } from "./controls";
-import { useKernel } from "./kernel";
+import { useKernel, useShared } from "./kernel";
 import { html } from "./result";
 import type { WorkbenchView } from "./view";
+
+export function Call({ target, calling }: { target: string; calling: boolean }) {
+  const [isCalling, call] = useShared(calling, { action: "call", target });
+  // The tool may write, so a double click, a held key and a press while it waits count for nothing more.
+  const press = ({ detail }: MouseEvent) => detail < 2 && !isCalling && call(true);
+  const ignoreHeld = (event: KeyboardEvent) => event.repeat && event.key === "Enter" && event.preventDefault();
+  return (
+    <div class="pk-bar pk-run">
+      <button aria-disabled={isCalling} onClick={press} onKeyDown={ignoreHeld}>
+        Call
+      </button>
+      <span class="pk-about" role="status">
+        {isCalling ? "Calling…" : "Each press really runs the tool."}
+      </span>
+    </div>
+  );
+}
 
 export function Run({ view }: { view: WorkbenchView }) {
   const { send } = useKernel();

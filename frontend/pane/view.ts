@@ -48,6 +48,8 @@ export interface WorkbenchView extends FormView {
   running: boolean;
   /** HTML. */
   replies: string;
+  /** Only a tool's form has it. The definition is HTML. */
+  tool?: { calling: boolean; definition: string };
 }
 
 export interface TesterView extends FormView {

@@ -1,11 +1,11 @@
-// A prompt's form beside its conversation.
+// A prompt's form beside its conversation, or a tool's beside its result.
 
 import { CAN_KEEP, KEEP_EVENT, type KeepRequest } from "../keeping";
 import { ActionButton, CodeButtons, Select, Tabs } from "./controls";
 import { Field } from "./field";
 import { useKernel } from "./kernel";
-import { Result } from "./result";
-import { Run } from "./run";
+import { html, Result } from "./result";
+import { Call, Run } from "./run";
 import type { WorkbenchView } from "./view";
 
 const VIEWS: [string, string][] = [
@@ -49,7 +49,7 @@ export function Workbench({ view, result }: { view: WorkbenchView; result: strin
             <Select label="View as" action="client" value={view.client} options={[["", "Server"], ...view.clients]} />
           )}
           {view.client &&
-            view.clients.length > 0 &&
+            view.can_run &&
             (["flatten", "tools"] as const).map((flag) => (
               <button key={flag} aria-pressed={view[flag]} onClick={() => send({ action: flag, value: !view[flag] })}>
                 --{flag}
@@ -58,7 +58,9 @@ export function Workbench({ view, result }: { view: WorkbenchView; result: strin
           <span class="pk-gap" />
           <ActionButton action="refresh">Refresh</ActionButton>
         </div>
+        {view.tool && <Call target={view.target} calling={view.tool.calling} />}
         <Result html={result} />
+        {view.tool && <div {...html(view.tool.definition)} />}
         {view.can_run && <Run view={view} />}
       </div>
     </div>

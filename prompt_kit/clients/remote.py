@@ -22,13 +22,18 @@ from ..runtime.content.uris import parse_uri
 from ..runtime.errors import DefinitionError, InvalidArgument, RequestError
 from ..runtime.hints import quoted, shorten
 from ..runtime.text import Json, encodable
-from .connection import CatalogEntry, Connection, Field
+from .connection import CatalogEntry, Connection, Field, tool_fields
 from .processes import end_group, search_path
 
 MOST_PAGES = 1000
 _WATCH_SECONDS = 0.25
 _CONNECT_AGAIN = "See that the server is running, and run the cell again."
 _ENVELOPE = {"_meta", "resultType", "ttlMs", "cacheScope"}
+_LIST_CHANGES = (
+    types.PromptListChangedNotification,
+    types.ToolListChangedNotification,
+    types.ResourceListChangedNotification,
+)
 
 # The SDK logs a traceback for each stray line that a server prints, and a kernel would show it.
 for _name in ("mcp.client", "mcp.shared.jsonrpc_dispatcher"):
@@ -113,27 +118,28 @@ class RemoteConnection(Connection):
         raise Disconnected(f"{method} is over the limit of {MOST_PAGES:,} pages.")
 
     def catalog(self) -> Json:
-        client = self._client()
-        if not client.server_capabilities.prompts:
-            self.close(f"{self.title} has no prompts: it does not declare that capability.")
+        declared = self._client().server_capabilities
+        if not (declared.prompts or declared.tools):
+            self.close(f"{self.title} has no prompts or tools: it declares neither capability.")
+            raise self._disconnected()
         found: Json = {}
         for method, key in LISTS.items():
             try:
-                found[key] = (
-                    self.request(method)[key] if key == "prompts" or client.server_capabilities.resources else []
-                )
+                found[key] = self.request(method)[key] if getattr(declared, method.partition("/")[0]) else []
             except RequestError as error:
-                if key == "prompts" or isinstance(error, Disconnected):
+                if key in ("prompts", "tools") or isinstance(error, Disconnected):
                     raise
                 found[key] = []  # Many servers have resources and no templates, or the reverse.
         self._listings = listed(found)
         return found
 
-    def entry(self, target: str) -> CatalogEntry:
+    def entry(self, target: str, *, is_tool: bool = False) -> CatalogEntry:
         listings = self._listings
-        if not (kind := next((kind for kind, name in listings if name == target), None)):
+        if not (kind := next((kind for kind, name in listings if (name, kind == "tool") == (target, is_tool)), None)):
             raise InvalidArgument(f"The server no longer lists {quoted(target)}.")
         listing = listings[kind, target]
+        if is_tool:
+            return CatalogEntry(kind, target, listing, tool_fields(listing["inputSchema"]))
         arguments = listing.get("arguments") or []
         if "uriTemplate" in listing:
             with suppress(DefinitionError):
@@ -224,13 +230,15 @@ class RemoteConnection(Connection):
 
     async def _follow_notices(self, client: Client) -> None:
         with suppress(Exception):  # An older server sends its notices unasked.
-            async with client.listen(prompts_list_changed=True, resources_list_changed=True) as notices:
-                async for _ in notices:
+            async with client.listen(
+                prompts_list_changed=True, tools_list_changed=True, resources_list_changed=True
+            ) as news:
+                async for _ in news:
                     self._tell_watchers()
 
     def _new_client(self) -> Client:
         async def on_message(message: Any) -> None:
-            if isinstance(message, types.PromptListChangedNotification | types.ResourceListChangedNotification):
+            if isinstance(message, _LIST_CHANGES):
                 self._tell_watchers()
 
         if isinstance(self._server, str):
@@ -280,6 +288,8 @@ async def _send(client: Client, method: str, params: Json) -> Json:
 
     calls: dict[str, Callable[[], Awaitable[Any]]] = {
         "prompts/list": lambda: client.list_prompts(**params),
+        "tools/list": lambda: client.list_tools(**params),
+        "tools/call": lambda: client.call_tool(**params),
         "resources/list": lambda: client.list_resources(**params),
         "resources/templates/list": lambda: client.list_resource_templates(**params),
         "prompts/get": lambda: client.get_prompt(**params),

@@ -78,7 +78,7 @@ def test_keys_in_a_pane_are_no_commands_but_saving_and_running_work(start):
     expect(form.get_by_label("View as")).to_have_value("codex")
     form.get_by_role("button", name="JSON").click()
     keys.type("ddxamb")
-    browser.get_by_label("Prompts and resources").focus()
+    browser.get_by_label("Prompts, tools and resources").focus()
     keys.type("code")
     expect(browser.get_by_label("Search")).to_have_value("code")
     expect(browser.locator(".pk-rows li")).to_have_count(1)

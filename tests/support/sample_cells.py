@@ -43,3 +43,29 @@ def suggestions(pane):
 def pick(pane, field, value):
     pane.get_by_label(field).click()
     suggestions(pane).get_by_text(value, exact=True).click()
+
+
+SHOP_TOOLS = '''from prompt_kit import ToolError, kit, one_of
+
+STOCK, CALLS = {"kettle": 3, "teapot": 0}, []
+
+@kit.tool(read_only=True, examples=[{"product": "kettle"}])
+def stock(product: one_of(STOCK)) -> dict:
+    """Say how many are in stock."""
+    CALLS.append(f"stock {product}")
+    return {"product": product, "count": STOCK[product]}
+
+@kit.tool(examples=[{"product": "kettle"}])
+def reserve(product: one_of(STOCK), count: int = 1) -> str:
+    """Set products aside for a customer.
+
+    Args:
+        product: Which product.
+        count: How many.
+    """
+    CALLS.append(f"reserve {product}")
+    if count > STOCK[product]:
+        raise ToolError(f"Only {STOCK[product]} are left.")
+    STOCK[product] -= count
+    return "Reserved."
+'''

@@ -107,8 +107,8 @@ class RecordingConnection(Connection):
         self._subject = ""
         self._has_overrun = False
 
-    def entry(self, target: str) -> CatalogEntry:
-        return self._session.connection.entry(target)
+    def entry(self, target: str, *, is_tool: bool = False) -> CatalogEntry:
+        return self._session.connection.entry(target, is_tool=is_tool)
 
     def ask_everything(self) -> None:
         registry = self._session.registry

@@ -54,7 +54,7 @@ def answer(words: list[str], working_folder: str, reply_file: str) -> None:
         options.file = Path(working_folder, options.file.expanduser())
     options.notebooks = [Path(working_folder, each) for each in options.notebooks]
     session = install(get_ipython()).session
-    session.skips_model_calls = verb.name not in ("run", "eval")
+    session.skips_model_calls = verb.name not in ("call", "run", "eval")
     options.show_partial = stream = _Stream(is_on=not options.json)
     reply: dict[str, Any]
     try:

@@ -10,28 +10,32 @@ from typing import Any
 from IPython.core.magic import no_var_expand
 from IPython.display import display
 
-from ...clients.connection import Preview
+from ...notebook.session.journal import PythonRun
 from ...notebook.session.session import Session, make_current
 from ...notebook.syntax.cells import PARSERS, PromptCell
 from ...notebook.syntax.magic_line import HelpAsked, split_words
 from ...runtime import api
 from ...runtime.catalog.registry import CELL_KINDS, Kind
 from ...runtime.collection import Collection
-from ...runtime.content.results import PromptResult
+from ...runtime.content.results import PromptResult, ToolResult
 from ...runtime.kit_error import KitError
 from ...runtime.sqlite import share_new_connections
 from ...runtime.text import encodable
 from ..verbs.dispatch import read_verb
 from ..verbs.verb import FileVerb, LiveOutput, Output
-from ..views.conversation import conversation
+from ..views.conversation import result_html
 from ..views.markup import page, small
 from ..views.notices import confirmation
+from .events import listen
 from .front_end import FrontEnd
 from .internals import has_keyboard, is_captured
 from .panes import Panes
 from .recorder import Recorder
 from .tab_completion import install_matcher
 from .transformer import CELL_MAGIC, REFUSE, reach_the_magic
+
+MOST_FORMS = 4
+"""A cell that defines more tools gets the browser instead."""
 
 
 class PromptError(KitError):
@@ -65,7 +69,9 @@ class Magics:
         )
         shell.input_transformers_cleanup.insert(0, reach_the_magic)
         undo.callback(shell.input_transformers_cleanup.remove, reach_the_magic)
-        shell.display_formatter.formatters["text/html"].for_type(PromptResult, _result_html)
+        listen(shell, undo, post_run_cell=self._show_tools)  # Last, or the cell's end would put its own forms in doubt.
+        for result in (PromptResult, ToolResult):
+            shell.display_formatter.formatters["text/html"].for_type(result, lambda each: page(result_html(each)))
         for mime, draw in (("text/html", _results_html), ("text/plain", _results_text)):
             shell.display_formatter.formatters[mime].for_type_by_name("prompt_kit.evals.results", "Results", draw)
         make_current(self.session)
@@ -92,6 +98,18 @@ class Magics:
 
         return magic
 
+    def _show_tools(self, result: Any) -> None:
+        session = self.session
+        run = session.journal[-1] if session.journal and not session.current_run else None
+        if self.headless or not (
+            isinstance(run, PythonRun) and result and result.success and result.info.raw_cell.strip()
+        ):
+            return
+        defined = dict.fromkeys(each.name for _, each in run.changes if (each.kind, each.cause) == ("tool", "author"))
+        forms = [["show", "--tool", "--", name] for name in defined if name in session.registry.tools]
+        for words in forms if len(forms) <= MOST_FORMS else [["list"]]:
+            self._run_verb(words, run)
+
     def _as_typed(self, kind: Kind, line: str, body: str) -> tuple[str, str]:
         """IPython has already stripped `>>> ` and more from what it hands to a magic."""
         typed = self.session.current_run.typed if self.session.current_run else ""
@@ -104,17 +122,17 @@ class Magics:
                 words = split_words(line)
                 self._run_verb(["list", *words] if words in ([], ["--json"]) else words)
 
-    def _run_verb(self, words: list[str]) -> None:
+    def _run_verb(self, words: list[str], run: PythonRun | None = None) -> None:
         verb, options = read_verb(words, command=False)
         options.live = self._has_front_end and not options.json
-        run = self.session.current_run
+        run = run or self.session.current_run
         options.attended = bool(run and run.cell_id) and has_keyboard(self._shell) and not is_captured()
         display_once = _Display()
         if options.live:
             options.show_partial = display_once
         answer = verb.run(options) if isinstance(verb, FileVerb) else verb.run(self.session, options)
         if isinstance(answer, LiveOutput):
-            self.panes.show(answer.subject, answer.build(self.panes.close_for(answer.subject)), answer.timeout)
+            self.panes.show(answer, run)
         else:
             _show(Output(answer.printed(options)) if options.json else answer, display_once)
             if answer.failed:
@@ -145,10 +163,6 @@ def _show(answer: Output, where: _Display | None = None) -> None:
         (where or _Display())(answer, is_last=True)
     if answer.note:
         display({"text/plain": answer.note, "text/html": page("".join(map(small, answer.note.split("\n"))))}, raw=True)
-
-
-def _result_html(result: PromptResult) -> str:
-    return page(conversation(Preview(result.name, result.arguments, result.wire)))
 
 
 def _results_html(results: Any) -> str:

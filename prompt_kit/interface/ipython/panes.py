@@ -12,8 +12,9 @@ from ...notebook.session.journal import PythonRun
 from ...notebook.session.session import Session
 from ...runtime.catalog.registry import Change
 from ...runtime.text import encodable
+from ..verbs.verb import LiveOutput
 from ..views.markup import page
-from ..views.widgets.pane import Pane, SavedView
+from ..views.widgets.pane import SavedView
 from ..views.widgets.widget import PaneWidget
 from ..views.widgets.workbench import FormState, Workbench
 from .events import listen
@@ -38,20 +39,18 @@ class Panes:
         self._follower = Follower(lambda: session.current_run is not None)
         session.registry.watchers.append(self._note_change)
         session.model_choice.watchers.append(self._redraw_all)
+        session.connection.after_call = self.doubt_all
         listen(shell, undo, pre_run_cell=self._before_cell, post_run_cell=self._after_cell)
         undo.callback(self._close_all)
 
-    def close_for(self, subject: Hashable) -> FormState | None:
-        """Closes the pane that this cell showed for the subject, and gives what was typed there."""
-        key = self._key(subject)
-        self._close(key)
-        return self._states.pop(key, None)
-
-    def show(self, subject: Hashable, pane: Pane, timeout: float) -> None:
+    def show(self, wanted: LiveOutput, run: PythonRun | None) -> None:
         """The live widget, then a saved view, which goes into the notebook's file and hides while the widget lives."""
+        key = run.cell_id if run else None, wanted.subject
+        self._close(key)
+        pane = wanted.build(self._states.pop(key, None))  # With what was typed into the one that it replaces.
         # Where nobody is at the keyboard, as under nbconvert, a late update would be lost.
-        pane.loaded.wait(timeout if has_keyboard(self._shell) else None)
-        pane_id = self._steady_id(subject)
+        pane.loaded.wait(wanted.timeout if has_keyboard(self._shell) else None)
+        pane_id = self._steady_id(wanted.subject, run)
         mark = f"pk-{pane_id[:8]}"
         with pane.lock:
             # Only JupyterLab reports deleted cells. Elsewhere the style sheet cannot tell which output to hide.
@@ -68,7 +67,7 @@ class Panes:
                     output.update(_bundle(saved, mark), raw=True, metadata=_tag(saved, mark))
 
             pane.on_change = publish
-        self._shown[self._key(subject)] = Followed(pane, widget)
+        self._shown[key] = Followed(pane, widget)
 
     def follow_moves(self, back: dict[str, str]) -> None:
         """For cells that were gone, each with its id now."""
@@ -85,13 +84,8 @@ class Panes:
         for shown in list(self._shown.values()):
             shown.widget.publish()
 
-    def _key(self, subject: Hashable) -> _Key:
-        run = self._session.current_run
-        return run.cell_id if run else None, subject
-
-    def _steady_id(self, subject: Hashable) -> str:
+    def _steady_id(self, subject: Hashable, run: PythonRun | None) -> str:
         """The notebook's file holds it, so it is the same at each run of the cell, in any kernel."""
-        run = self._session.current_run
         cell = run and (run.cell_id or run.typed)
         # A pane that has followed its cell to a new id keeps the id that it had.
         taken = {*self._ids, *(each.widget.model_id for each in self._shown.values())}

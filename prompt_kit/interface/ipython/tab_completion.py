@@ -123,16 +123,20 @@ def _on_verb_line(session: Session, line: str) -> Offer | None:
         "": parser.flags,
         "NAME": prompts,
         "PROMPT": prompts,
-        "shown": [*prompts, *(each.uri for each in resources)],
+        "called": sorted(registry.tools),
+        "shown": [*prompts, *sorted(registry.tools), *(each.uri for each in resources)],
         "completed": [*prompts, *(each.uri for each in resources if each.is_template)],
-        "defined": [*prompts, *registry.resources, *registry.partials, *registry.refreshers],
+        "defined": [name for _, name in registry.defined()],
         "M": [each.name for each in session.model_choice.models],
     }
     if choices or kind in words_of:
         return fragment, choices or words_of[kind]
     if kind not in ("ARG", "ARG=VALUE", "typed"):
         return None  # IPython completes paths.
-    names, suggest = _arguments_of(session, given[0])
+    is_tool = (
+        words[0] == "call" or "--tool" in words or (words[0] == "show" and given[0] in registry.tools.keys() - prompts)
+    )
+    names, suggest = _arguments_of(session, given[0], is_tool=is_tool)
     if kind == "ARG=VALUE" or "=" in fragment:
         return _pairs(names, suggest, given[1:], fragment)
     if kind == "ARG":
@@ -187,8 +191,8 @@ def _in_tag(session: Session, tag: str, word: str, variables: list[str]) -> Offe
     return word, [*variables, *(f"{option}=" for option in OPTIONS if is_content)]
 
 
-def _arguments_of(session: Session, target: str) -> tuple[list[str], Suggest]:
-    entry = session.connection.entry(target)
+def _arguments_of(session: Session, target: str, *, is_tool: bool = False) -> tuple[list[str], Suggest]:
+    entry = session.connection.entry(target, is_tool=is_tool)
 
     def suggest(name: str, typed: str, others: dict[str, str]) -> list[str]:
         return session.connection.complete(entry, name, typed, others).values

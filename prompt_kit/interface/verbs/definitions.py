@@ -1,4 +1,4 @@
-"""`list`, `show`, `complete` and `remove`: the verbs on what a collection defines."""
+"""`list`, `show`, `call`, `complete` and `remove`: the verbs on what a collection defines."""
 
 import re
 from typing import TYPE_CHECKING
@@ -12,9 +12,13 @@ if TYPE_CHECKING:
     from ...runtime.text import Json
 
 
+def _add_tool(parser: Parser) -> None:
+    parser.add_argument("--tool", action="store_true", help="the tool, where a prompt has the same name")
+
+
 class ListVerb(CollectionVerb):
     name = "list"
-    summary = "List the prompts and resources."
+    summary = "List the prompts, tools and resources."
 
     def declare(self, parser: Parser) -> None:
         add_json(parser)
@@ -48,11 +52,12 @@ class ListVerb(CollectionVerb):
 
 class ShowVerb(SessionVerb):
     name = "show"
-    summary = "Show a prompt's messages."
+    summary = "Show a prompt's messages, or a tool's definition."
 
     def declare(self, parser: Parser) -> None:
-        parser.add_argument("name", metavar="NAME", completes="shown", help="a prompt, or a resource's URI")
+        parser.add_argument("name", metavar="NAME", completes="shown", help="a prompt, a tool, or a resource's URI")
         parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="default: the first example")
+        _add_tool(parser)
         add_json(parser)
 
     def validate(self, options: Options) -> None:
@@ -60,25 +65,50 @@ class ShowVerb(SessionVerb):
 
     def run(self, session: "Session", options: Options) -> Output | LiveOutput:
         from ..views import plain
+        from ..views.widgets.tool_bench import ToolBench
         from ..views.widgets.workbench import Workbench
 
-        name, given = options.name, options.values or None
-        if ":" not in name:
-            session.registry.prompt(name)
+        name, given, registry = options.name, options.values or None, session.registry
+        is_tool = options.tool or (name in registry.tools and name not in registry.prompts)
+        if is_tool or ":" not in name:
+            (registry.tool if is_tool else registry.prompt)(name)
         if options.live:
-            subject = ("show", name, *options.pairs)
-            return LiveOutput(
-                subject, lambda state: Workbench(session.connection, session.model_choice, name, given, state)
-            )
-        entry = session.connection.entry(name)
+            subject, pane = ("tool" if is_tool else "show", name, *options.pairs), ToolBench if is_tool else Workbench
+            return LiveOutput(subject, lambda state: pane(session.connection, session.model_choice, name, given, state))
+        entry = session.connection.entry(name, is_tool=is_tool)
         # Scripts get what a client would: made-up values and errors on display are for a person's eyes.
         for_a_person = not (options.command or options.json)
         shown = session.connection.preview(
             entry, given or next(iter(entry.examples), {}), fill=for_a_person and not given
         )
+        if is_tool:
+            return Output(plain.tool_text(entry, shown), data=entry.listing)
         if shown.error and not for_a_person:
             raise shown.error
         return Output(plain.preview_text(shown), data=shown.result)
+
+
+class CallVerb(SessionVerb):
+    name = "call"
+    summary = "Call a tool, as a client would. It really runs."
+
+    def declare(self, parser: Parser) -> None:
+        parser.add_argument("name", metavar="NAME", completes="called", help="a tool")
+        parser.add_argument("pairs", metavar="ARG=VALUE", nargs="*", default=[], help="text, or JSON for other types")
+        add_json(parser)
+
+    def validate(self, options: Options) -> None:
+        options.values = read_pairs(options.pairs)
+
+    def run(self, session: "Session", options: Options) -> Output:
+        from ...clients.schemas import from_texts
+        from ..views.conversation import result_html
+
+        schema = session.connection.entry(options.name, is_tool=True).listing["inputSchema"]
+        result = session.kit.call(options.name, **from_texts(schema, options.values))
+        if not session.registry.tool(options.name).read_only:
+            session.connection.after_call()
+        return Output(repr(result), result_html(result), data=dict(result.wire), failed=result.is_error)
 
 
 class CompleteVerb(SessionVerb):
@@ -126,9 +156,11 @@ class RemoveVerb(SessionVerb):
     is_command = False
 
     def declare(self, parser: Parser) -> None:
-        parser.add_argument(
-            "name", metavar="NAME", completes="defined", help="a prompt, a resource's URI, a partial or a refresher"
-        )
+        about = "a prompt, a tool, a resource's URI, a partial or a refresher"
+        parser.add_argument("name", metavar="NAME", completes="defined", help=about)
+        _add_tool(parser)
 
     def run(self, session: "Session", options: Options) -> Output:
-        return Output(f"Removed the {session.remove(options.name)} {options.name!r}.")
+        if options.tool:
+            session.registry.tool(options.name)
+        return Output(f"Removed the {session.remove(options.name, 'tool' if options.tool else None)} {options.name!r}.")

@@ -4,7 +4,7 @@ from ...notebook.syntax.magic_line import HelpAsked, UsageError
 from ...runtime.hints import hint
 from .check import CheckVerb
 from .config import ConfigVerb
-from .definitions import CompleteVerb, ListVerb, RemoveVerb, ShowVerb
+from .definitions import CallVerb, CompleteVerb, ListVerb, RemoveVerb, ShowVerb
 from .eval import EvalVerb
 from .export import ExportVerb
 from .import_ import ImportVerb
@@ -16,6 +16,7 @@ from .verb import FileVerb, Options, SessionVerb
 _VERBS: list[SessionVerb | FileVerb] = [
     ListVerb(),
     ShowVerb(),
+    CallVerb(),
     CompleteVerb(),
     CheckVerb(),
     ModelVerb(),

@@ -7,14 +7,15 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 from ...clients.connection import CatalogEntry, Preview
+from ...clients.schemas import as_texts
 from ...runtime.catalog.registry import KINDS
-from ...runtime.content.results import body_of, content_size, kind_of, text_of
+from ...runtime.content.results import Failed, PromptResult, ToolResult, body_of, content_size, kind_of, text_of
 from ...runtime.errors import RequestError
 from ...runtime.hints import shorten
 from ...runtime.limits import MIB, size_text
 from ...runtime.text import Json, to_json
 from .markup import MOST_CHARACTERS, Span, exact, markdown, marked, occurrences, small
-from .plain import awaited_note, counted, error_title, stand_in_note
+from .plain import awaited_note, counted, error_title, stand_in_note, tool_label
 
 View = Literal["text", "markdown", "json"]
 
@@ -27,9 +28,15 @@ BASE64_SHOWN = 60
 def heading(entry: CatalogEntry) -> str:
     name, listing = KINDS[entry.kind].prefix + entry.target, entry.listing
     about = " · ".join(filter(None, [listing.get("title"), listing.get("description")]))
-    return (
-        f'<div class="pk-head"><b>{escape(name)}</b> <span class="pk-soft">{escape(shorten(about, 600))}</span></div>'
-    )
+    tag = f'<span class="pk-tag">{tool_label(entry)}</span> ' if entry.kind == "tool" else ""
+    words = f'<span class="pk-soft">{escape(shorten(about, 600))}</span>'
+    return f'<div class="pk-head"><b>{escape(name)}</b> {tag}{words}</div>'
+
+
+def definition_card(tool: CatalogEntry) -> str:
+    description, schema = tool.listing.get("description"), to_json(tool.listing["inputSchema"], indent=2)
+    inside = (exact(description) if description else small("It has no description.")) + exact(schema, language="json")
+    return f'<div class="pk-message">{_card("What the model is told: description and schema", inside, True)}</div>'
 
 
 def conversation(preview: Preview, view: View = "text") -> str:
@@ -41,6 +48,8 @@ def conversation(preview: Preview, view: View = "text") -> str:
     messages = preview.result.get("messages")
     if view == "json":
         body = wire_card(preview.result)
+    elif "content" in preview.result:
+        body = _tool_result(preview, view)
     elif messages is None:
         body = "".join(
             content_card({"type": "resource", "resource": each}, view) for each in preview.result["contents"]
@@ -48,6 +57,25 @@ def conversation(preview: Preview, view: View = "text") -> str:
     else:
         body = _turns(messages, preview, view)
     return body + (small(tally(messages)) if messages is not None else "") + note
+
+
+def result_html(result: PromptResult | ToolResult) -> str:
+    return conversation(Preview(result.name, as_texts(result.arguments), result.wire))
+
+
+def _tool_result(preview: Preview, view: View) -> str:
+    result = preview.result or {}
+    contents = result["content"]
+    blocks = "".join(_message(each, 0, preview, view) for each in contents[:MOST_MESSAGES]) or small("No content.")
+    if len(contents) > MOST_MESSAGES:
+        blocks += small(f"Cut in this view: {MOST_MESSAGES} of {len(contents):,} blocks. A client gets them all.")
+    if "structuredContent" in result:
+        structured = exact(to_json(result["structuredContent"], indent=2), language="json")
+        blocks += f'<div class="pk-message">{_card("Structured content", structured, False)}</div>'
+    if isinstance(result, Failed) and (explained := result.error.explain()) != result.error.message:
+        blocks += small("Only you see this:") + exact(explained.removeprefix(f"{result.error.message}\n"))
+    label, css_class = ("error result", "is-error") if result.get("isError") else ("result", "user")
+    return f'<div class="pk-turn pk-{css_class}"><b class="pk-role">{label}</b>{blocks}</div>'
 
 
 def error_box(error: RequestError) -> str:
@@ -148,9 +176,12 @@ def content_card(content: Json, view: View = "text", values: list[str] | None = 
             if view == "markdown" and mime == "text/markdown"
             else exact(text, language=mime or "text/plain")
         )
-    is_open = " open" if (text or "").count("\n") <= OPEN_CARD_LINES else ""
+    return _card(label, inside, (text or "").count("\n") <= OPEN_CARD_LINES)
+
+
+def _card(label: str, inside: str, is_open: bool) -> str:
     inside = f'<div class="pk-body" tabindex="0">{inside}</div>'  # The keyboard can scroll it.
-    return f'<details class="pk-card"{is_open}><summary>{label}</summary>{inside}</details>'
+    return f'<details class="pk-card"{" open" * is_open}><summary>{label}</summary>{inside}</details>'
 
 
 def _marked_uri(uri: str, values: list[str]) -> str:

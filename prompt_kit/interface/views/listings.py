@@ -10,16 +10,17 @@ from .markup import Span, marked, small
 from .plain import catalog_rows, completion_summary, empty_note
 
 MOST_ROWS = 300
+TOOL_TAG = ' <span class="pk-tag">tool</span>'
 
 
 def catalog(listing: Json, is_local: bool) -> str:
-    rows = catalog_rows(listing)
+    rows = [(TOOL_TAG * (title == "Tools"), *row) for title, some in catalog_rows(listing).items() for row in some]
     if not rows:
         return small(empty_note(is_local))
     cells = "".join(
-        f"<tr><td><code><b>{escape(name)}</b></code></td><td><code>{escape(usage)}</code></td>"
+        f"<tr><td><code><b>{escape(name)}</b></code>{tag}</td><td><code>{escape(usage)}</code></td>"
         f"<td>{escape(shorten(about, 200))}</td></tr>"
-        for name, usage, about in rows[:MOST_ROWS]
+        for tag, name, usage, about in rows[:MOST_ROWS]
     )
     notice = small(f"Cut in this view: {MOST_ROWS} of {len(rows):,}.") if len(rows) > MOST_ROWS else ""
     return f"<table><tr><th>Name</th><th>Arguments</th><th>Description</th></tr>{cells}</table>{notice}"

@@ -1,9 +1,10 @@
 """Short outputs: what a cell defined, a result as one client passes it on, and a client's settings."""
 
+from dataclasses import replace
 from html import escape
 
 from ...clients.connection import Connection, Preview
-from ...clients.delivery import Delivery
+from ...clients.delivery import Delivery, seen_by
 from ...clients.profiles import Client
 from ...clients.settings_advice import Advice
 from ...notebook.syntax.cells import PartialCell, ResourceCell
@@ -16,6 +17,12 @@ _COPY = (
     "getSelection().selectAllChildren(this.nextElementSibling);"
     "this.textContent = document.execCommand('copy') ? 'Copied' : 'Press Ctrl+C'"
 )
+_STRUCTURED = {
+    "alone": "{0.title} sends any structured content in place of the text. Evidence for {0.evidence}.",
+    "too": "{0.title} sends both the text and the structured content. Evidence for {0.evidence}.",
+    "never": "{0.title} sends the text, and never the structured content. Evidence for {0.evidence}.",
+    "unknown": "It is not known whether {0.title} sends the text or the structured content. This is the text.",
+}
 
 
 def config_html(settings: str, advice: Advice) -> str:
@@ -31,6 +38,12 @@ def as_client(client: Client, delivery: Delivery, view: View) -> str:
     received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})
     body = conversation(received, view) if delivery.messages else "<div><b>Nothing reaches the model.</b></div>"
     return losses + body + small(f"{client.remark} Evidence for {client.evidence}.".strip())
+
+
+def result_as_client(client: Client, called: Preview, view: View) -> str:
+    assert called.result
+    seen = {"content": seen_by(client, called.result), "isError": called.result.get("isError", False)}
+    return conversation(replace(called, result=seen), view) + small(_STRUCTURED[client.structured].format(client))
 
 
 def confirmation(cell: ResourceCell | PartialCell, connection: Connection) -> tuple[str, str]:

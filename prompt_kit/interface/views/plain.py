@@ -1,13 +1,14 @@
 """Everything as plain text, for terminals."""
 
 import re
-import textwrap
+from itertools import starmap
 
-from ...clients.connection import Completion, Preview
+from ...clients.connection import CatalogEntry, Completion, Preview, tool_fields
 from ...clients.remote import Disconnected
-from ...runtime.content.results import in_words, transcript
+from ...runtime.catalog.handlers import target_of
+from ...runtime.content.results import ToolResult, in_words, transcript
 from ...runtime.errors import RequestError
-from ...runtime.text import Json
+from ...runtime.text import Json, to_json
 
 
 def counted(number: int, noun: str) -> str:
@@ -19,11 +20,11 @@ def stand_in_note(preview: Preview) -> str:
 
 
 def awaited_note(preview: Preview) -> str:
-    return f"Fill in {', '.join(preview.awaited)} to see the result."
+    return f"Fill in {', '.join(preview.awaited)} to see the result." if preview.awaited else "It has not been called."
 
 
 def empty_note(is_local: bool) -> str:
-    return "Nothing is defined yet. Start a cell with %%prompt NAME." if is_local else "It lists no prompts."
+    return "Nothing is defined yet. Start a cell with %%prompt NAME." if is_local else "It lists nothing."
 
 
 def error_title(error: RequestError) -> str:
@@ -40,6 +41,8 @@ def preview_text(preview: Preview) -> str:
         return error_text(preview.error) + note
     if preview.result is None:
         return awaited_note(preview)
+    if "content" in preview.result:
+        return repr(ToolResult(preview.name, preview.arguments, preview.result))
     if "contents" in preview.result:
         return (
             "\n\n".join(in_words({"type": "resource", "resource": each}) for each in preview.result["contents"]) + note
@@ -47,32 +50,35 @@ def preview_text(preview: Preview) -> str:
     return transcript(preview.result["messages"]) + note
 
 
-def catalog_rows(listing: Json) -> list[tuple[str, str, str]]:
-    """Each entry's name, arguments and first line of description."""
+def tool_label(tool: CatalogEntry) -> str:
+    return "read-only tool" if tool.is_read_only else "tool that may write"
+
+
+def tool_text(tool: CatalogEntry, preview: Preview) -> str:
+    head, schema = f"{tool.target} ({tool_label(tool)})", to_json(tool.listing["inputSchema"], indent=2)
+    return "\n\n".join(filter(None, [head, tool.listing.get("description"), schema, preview_text(preview)]))
+
+
+def catalog_rows(listing: Json) -> dict[str, list[tuple[str, str, str]]]:
+    """Under each heading, every entry's name, arguments and first line of description."""
 
     def about(entry: Json) -> str:
         return str(entry.get("description") or entry.get("title") or "").partition("\n")[0]
 
-    def usage(prompt: Json) -> str:
-        arguments = prompt.get("arguments") or []
+    def usage(entry: Json) -> str:
+        arguments = entry.get("arguments") or map(vars, tool_fields(entry.get("inputSchema", {})))
         return " ".join(each["name"] if each.get("required") else f"[{each['name']}]" for each in arguments)
 
     resources = [*listing["resources"], *listing["resourceTemplates"]]
-    return [(each["name"], usage(each), about(each)) for each in listing["prompts"]] + [
-        (each.get("uri") or each["uriTemplate"], "", about(each)) for each in resources
-    ]
+    sections = {"Prompts": listing["prompts"], "Tools": listing["tools"], "Resources": resources}
+    return {title: [(target_of(each), usage(each), about(each)) for each in some] for title, some in sections.items()}
 
 
 def catalog_text(listing: Json, is_local: bool = True) -> str:
-    lines = [
-        f"{name} {usage}".rstrip() + (f"\n    {about}" if about else "") for name, usage, about in catalog_rows(listing)
-    ]
-    prompts, resources = lines[: len(listing["prompts"])], lines[len(listing["prompts"]) :]
-    sections = [
-        (f"{title}:\n" + textwrap.indent("\n".join(each), "  "))
-        for title, each in (("Prompts", prompts), ("Resources", resources))
-        if each
-    ]
+    def lines(name: str, usage: str, about: str) -> str:
+        return f"\n  {name} {usage}".rstrip() + (f"\n      {about}" if about else "")
+
+    sections = [f"{title}:{''.join(starmap(lines, rows))}" for title, rows in catalog_rows(listing).items() if rows]
     return "\n\n".join(sections) or empty_note(is_local)
 
 

@@ -24,7 +24,7 @@ from .runner import Attempt, Runner
 
 
 @dataclass
-class _Answer:
+class Drawing:
     preview: Preview
     draw: Callable[[View], str]
     delivery: Delivery | None = None
@@ -71,6 +71,8 @@ class FormState:
 
 
 class Workbench(Pane):
+    is_tool = False
+
     def __init__(
         self,
         connection: Connection,
@@ -87,7 +89,7 @@ class Workbench(Pane):
         self._form = Form(self, self._render)
         self._form.given, self._form.typed = self._state.example_values, dict(self._state.typed)
         self._runner = Runner(self, models, self._state.attempts)
-        self._shown = _Answer(Preview(target, {}), lambda view: WORKING)
+        self._shown = Drawing(Preview(target, {}), lambda view: WORKING)
         self._wants_run = False
         self._result = WORKING
         self.reload()
@@ -133,7 +135,7 @@ class Workbench(Pane):
         return entry.examples if self._given is None else [self._given, *entry.examples]
 
     def _fetch(self) -> tuple[CatalogEntry, Values, Preview]:
-        entry = self.connection.entry(self.target)
+        entry = self.connection.entry(self.target, is_tool=self.is_tool)
         first = next(iter(self._examples_of(entry)), {})
         return entry, first, self.connection.preview(entry, first, fill=self._given is None)
 
@@ -144,7 +146,7 @@ class Workbench(Pane):
         draw = cache(partial(conversation, preview))
         if self._form.values == first and not self._state.client:
             self._answering.cancel()
-            self._show(_Answer(preview, draw))
+            self._show(Drawing(preview, draw))
         else:
             self._render()
         self._form.suggest()
@@ -153,18 +155,18 @@ class Workbench(Pane):
     def _render(self) -> None:
         self._answer(partial(self._ask, self._form.entry, self._form.values, self.state), self._show)
 
-    def _ask(self, entry: CatalogEntry, values: Values, state: FormState) -> _Answer:
+    def _ask(self, entry: CatalogEntry, values: Values, state: FormState) -> Drawing:
         def ask(others: Values) -> Json:
             return self.connection.request(*entry.request_for(others))
 
         preview = self.connection.preview(entry, values, fill=self._given is None)
         if not (state.client and preview.result and entry.is_prompt):
-            return _Answer(preview, partial(conversation, preview))
+            return Drawing(preview, partial(conversation, preview))
         client = CLIENTS[state.client].served_with(Serving.of(state.flatten, state.tools))
         delivery = deliver(client, entry, preview.arguments, preview.result, ask)
-        return _Answer(preview, partial(as_client, client, delivery), delivery)
+        return Drawing(preview, partial(as_client, client, delivery), delivery)
 
-    def _show(self, answer: _Answer) -> None:
+    def _show(self, answer: Drawing) -> None:
         self._shown, preview = answer, answer.preview
         made_up = {name: preview.arguments[name] for name in preview.stood_in}
         self._form.stand_ins = {name: text for name, text in made_up.items() if text != placeholder(name)}
@@ -194,7 +196,7 @@ class Workbench(Pane):
             "can_copy": self.connection.is_local and entry.is_prompt,
             "can_keep": entry.is_template,
             "view": state.view,
-            "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.is_prompt],
+            "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.kind != "resource"],
             "client": state.client,
             "flatten": state.flatten,
             "tools": state.tools,
