@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,17 +22,24 @@ if TYPE_CHECKING:
 MOST_LASTING_FAILURES = 3
 """In a row. After that a model is not asked again, since each try waits through its retries."""
 NOT_RECORDED = "No reply is recorded for these messages, with this model, --max-tokens and --temperature."
+NOT_RECORDED_WITH_TOOLS = f"{NOT_RECORDED} The tools and their results must be the same too."
+OUT_OF_CALLS = "The run stopped at its limit on calls. To go on from there, run it again, or raise --max-calls."
 
 Following = Callable[[Request], Iterable[Request]]
 """What can be asked once that request has its reply."""
 
 
 class Asker:
-    def __init__(self, record: ReplyFile, *, concurrency: int, offline: bool, fresh: bool) -> None:
+    """It is given the first request of each dialogue. Each turn is then a request of its own, with its own record."""
+
+    def __init__(self, record: ReplyFile, *, concurrency: int, max_calls: int, offline: bool, fresh: bool) -> None:
         self._record, self._concurrency, self._offline, self._fresh = record, concurrency, offline, fresh
         self._address_of = cache(lambda model: digest(model.address)[:12])  # An address may hold a password.
         self._answers: dict[str, Reply | ModelError | None] = {}
-        self._taken: set[str] = set()
+        self._latest: dict[Request, Request] = {}
+        """How far each dialogue with tools has come."""
+        self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._calls_left, self.is_out_of_calls = max_calls, False
         self._models: dict[ChosenModel, OpenModel] = {}
         self._successes: Counter[ChosenModel] = Counter()
         self._failures: Counter[ChosenModel] = Counter()
@@ -42,19 +50,36 @@ class Asker:
         """Of the replies that were asked for. None once the price of one is not known."""
 
     def identity(self, request: Request) -> str:
-        """Requests with the same one share a reply."""
-        return f"{request.key}-{self._address_of(request.model)}"
+        """Of the dialogue's latest turn. Requests with the same one share a reply."""
+        return f"{self._latest.get(request, request).key}-{self._address_of(request.model)}"
 
     def answer(self, request: Request) -> Reply | ModelError | None:
-        """None if it is yet to be asked for. A reply is as it was given, and may hold a secret."""
+        """None if a turn is yet to be asked for. A reply is as it was given, and may hold a secret."""
+        if not request.dialogue.tools:
+            return self._turn(request)
+        if reply := self._latest.get(request, request).dialogue.reply:
+            return reply
+        return turn if isinstance(turn := self._turn(request), ModelError) else None
+
+    def _turn(self, request: Request) -> Reply | ModelError | None:
         if (identity := self.identity(request)) not in self._answers:
-            address = self._address_of(request.model)
-            recorded = self._record.reply_to(request, address, offline=self._offline, fresh=self._fresh)
-            self._answers[identity] = recorded or (ModelError(NOT_RECORDED) if self._offline else None)
+            latest, address = self._latest.get(request, request), self._address_of(request.model)
+            recorded = self._record.reply_to(latest, address, offline=self._offline, fresh=self._fresh)
+            why = NOT_RECORDED_WITH_TOOLS if request.dialogue.tools else NOT_RECORDED
+            self._answers[identity] = recorded or (ModelError(why) if self._offline else None)
         return self._answers[identity]
 
     def lacking(self, requests: Iterable[Request]) -> list[Request]:
-        return list({self.identity(each): each for each in requests if self.answer(each) is None}.values())
+        return [each for each in requests if self.answer(each) is None]
+
+    async def replay(self, requests: Iterable[Request]) -> None:
+        """Takes each dialogue through the turns that are known. The tools run, since a result may have changed."""
+        for request in requests:
+            while self.answer(request) is None and isinstance(turn := self._turn(request), Reply):
+                if turn.calls and self.interrupted.is_set():
+                    return
+                dialogue = await self._latest.get(request, request).dialogue.after(turn)
+                self._latest[request] = replace(request, dialogue=dialogue)
 
     def open(self, models: Iterable[ChosenModel]) -> None:
         """Raises for a missing key, before anything is paid for."""
@@ -81,18 +106,23 @@ class Asker:
 
     async def _work(self, waiting: deque[Request], following: Following) -> None:
         while waiting and not self.interrupted.is_set():
-            if (identity := self.identity(request := waiting.popleft())) not in self._taken:
-                self._taken.add(identity)
-                self._answers[identity] = await self._ask_one(request)
-                waiting.extendleft(self.lacking(following(request)))
+            async with self._asking[identity := self.identity(request := waiting.popleft())]:
+                if self._turn(request) is None:
+                    self._answers[identity] = await self._ask_one(self._latest.get(request, request))
+            await self.replay([request])
+            waiting.extendleft(self.lacking([*following(request), request]))
 
     async def _ask_one(self, request: Request) -> Reply | ModelError:
         model = request.model
         if model in self._given_up:
             return self._given_up[model]
+        if not self._calls_left:
+            self.is_out_of_calls = True
+            return ModelError(OUT_OF_CALLS)
+        self._calls_left -= 1
         successes = self._successes[model]
         try:
-            reply = await self._models[model].ask(request.messages, request.sampling)
+            reply = await self._models[model].ask(request.dialogue, request.sampling)
         except ModelError as error:
             self.calls += 1
             # A model that answered others meanwhile is not down, though this call hung.
@@ -101,7 +131,7 @@ class Asker:
             if self._failures[model] >= MOST_LASTING_FAILURES:
                 self._given_up[model] = error
             return error.with_traceback(None)
-        is_secret = request.is_about_a_secret or self.masker.secrets_in(reply.text)
+        is_secret = request.is_about_a_secret or self.masker.secrets_in(reply.words)
         self._record.add(request, self._address_of(model), None if is_secret else reply)
         self.calls, self._failures[model] = self.calls + 1, 0
         self._successes[model] += 1

@@ -1,12 +1,14 @@
 """The author's side: `evaluation` and `run`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..clients.profiles import CLIENTS, Client
+from ..models.dialogue import Dialogue
 from ..models.reply import Reply, Sampling
 from ..models.running import messages_for, prompt_entry, stream_reply
+from ..models.toolbox import Toolbox
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import current_session
 from ..progress import CallsBar
@@ -14,6 +16,7 @@ from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
 from ..runtime.options import Serving
 from ..runtime.text import as_arguments
+from .asking import OUT_OF_CALLS
 from .cases import read_cases
 from .evaluating import evaluate
 from .judging import Judge
@@ -65,6 +68,7 @@ class Evaluation:
         timeout: float = Sampling.timeout,
         concurrency: int = EvalOptions.concurrency,
         max_calls: int = EvalOptions.max_calls,
+        max_turns: int = EvalOptions.max_turns,
         offline: bool = False,
         fresh: bool = False,
         record: str | Path | None = None,
@@ -81,6 +85,7 @@ class Evaluation:
             repeat=repeat,
             concurrency=concurrency,
             max_calls=max_calls,
+            max_turns=max_turns,
             offline=offline,
             fresh=fresh,
             record=None if record is None else session.registry.folder.here(record),
@@ -89,11 +94,16 @@ class Evaluation:
             results = evaluate(session, [self._source], options, bar)
         if results.is_interrupted:  # It still ends the author's cell, which may be a loop of runs.
             raise KeyboardInterrupt(f"{INTERRUPTED} So far: {results!r}")
+        if results.is_out_of_calls:
+            raise KitError(f"{OUT_OF_CALLS} In Python, that is max_calls=. So far: {results!r}")
         return results
 
 
-def evaluation(prompt: str, cases: Any = None) -> Evaluation:
-    """Begins the evaluation of a prompt, in place of any earlier one. `cases` defaults to the prompt's examples."""
+def evaluation(prompt: str, cases: Any = None, *, stubs: Mapping[str, Any] | None = None) -> Evaluation:
+    """Begins the evaluation of a prompt, in place of any earlier one. `cases` defaults to the prompt's examples.
+
+    `stubs` gives a function or a value in place of a tool. A tool that may write runs only if it is given there.
+    """
     session = current_session()
     name = getattr(prompt, "__name__", prompt)
     session.registry.prompt(str(name))
@@ -101,19 +111,20 @@ def evaluation(prompt: str, cases: Any = None) -> Evaluation:
         cases = list(cases)
     if cases is not None:  # Now, so that a fault shows at the cell that made it.
         read_cases(cases, session.registry.folder.path, argument_types(session, name))
-    source = session.evaluations[name] = EvalSource(name, cases)
+    source = session.evaluations[name] = EvalSource(name, cases, stubs=stubs)
     return Evaluation(source)
 
 
-def run(name: str, /, *, model: Any = None, **arguments: Any) -> Reply:
-    """A model's reply to the prompt with these arguments."""
+def run(name: str, /, *, model: Any = None, stubs: Mapping[str, Any] | None = None, **arguments: Any) -> Reply:
+    """A model's reply to the prompt with these arguments. `stubs` is as for `evaluation`."""
     session = current_session()
     session.before_model_call()
     entry = prompt_entry(session, name)
-    if model is not None and any(each.name == "model" for each in entry.fields):
-        raise KitError(f"{name} has an argument named model, which run() cannot pass. Use `%prompt run`, or rename it.")
+    for own in (each.name for each in entry.fields if {"model": model, "stubs": stubs}.get(each.name) is not None):
+        raise KitError(f"{name} has an argument named {own}, which run() cannot pass. Use `%prompt run`, or rename it.")
     messages = messages_for(session.connection, entry, as_arguments(arguments))
-    return stream_reply(session.model_choice.or_given(model)[0], messages, Sampling(), lambda text: None)
+    dialogue = Dialogue(messages, Toolbox(session, stubs))
+    return stream_reply(session.model_choice.or_given(model)[0], dialogue, Sampling(), lambda text, calls: None)
 
 
 def _listed(given: str | list[str] | None) -> list[str]:

@@ -1,14 +1,14 @@
 """An evaluation from start to end: plan, count, ask, score, compare."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
+from ..models.dialogue import Dialogue
 from ..models.extra import require_extra
 from ..models.reply import Reply, Sampling
+from ..models.waiting import wait_for
 from ..notebook.session.companions import companion
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
@@ -28,17 +28,20 @@ from .stored_runs import StoredCase, StoredRun, digest, save_runs, saved_runs
 Progress = Callable[[CallCount], None]
 """It is first told before any call is made."""
 REFUSED, CUT = "The model refused to reply.", "The reply was cut at the token limit."
+OUT_OF_TURNS = "The model was still calling tools at the limit on turns."
 NOT_ASKED = "The run was interrupted before this was asked."
 
 
 def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptions, progress: Progress) -> Results:
+    """The one way to evaluate. It never makes more than `options.max_calls` calls, with every turn and verdict."""
     require_extra()
     path, saved_path = _files_of(session, options)
     record, saved = ReplyFile(path), saved_runs(saved_path)
     run = _Run([Plan(session, each, options) for each in sources], record, options)
     run.ask(progress)
     results = Results([], run.asker.calls, run.asker.cost, is_interrupted=run.asker.interrupted.is_set())
-    stored = {}
+    results.is_out_of_calls = run.asker.is_out_of_calls
+    is_finished, stored = not (results.is_interrupted or results.is_out_of_calls), {}
     for plan in run.plans:
         results.prompts.append(found := run.results(plan))
         prompt = found.base.prompt
@@ -54,10 +57,10 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
     results.warnings += filter(None, [record.warning])
     if options.offline and not path.exists():
         results.warnings.append(f"There is no record {path.name}. Leave out --offline, or name another with --record.")
-    if not (options.offline or results.is_interrupted):
+    if is_finished and not options.offline:
         with suppress(KitError):  # A record that cannot be written still serves a run that needs no call.
             record.end(stored)
-    if options.update and (results.is_interrupted or not all(map(_is_whole, results.prompts))):
+    if options.update and not (is_finished and all(map(_is_whole, results.prompts))):
         results.warnings.append(
             "The run was not saved, since replies or scores are missing. Mend that, and run it again."
         )
@@ -116,32 +119,37 @@ def _files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
 class _Run:
     def __init__(self, plans: list[Plan], record: ReplyFile, options: EvalOptions) -> None:
         self.plans, self._options = plans, options
-        self.asker = Asker(record, concurrency=options.concurrency, offline=options.offline, fresh=options.fresh)
+        self.asker = Asker(
+            record,
+            concurrency=options.concurrency,
+            max_calls=options.max_calls,
+            offline=options.offline,
+            fresh=options.fresh,
+        )
 
     def ask(self, progress: Progress) -> None:
         asker, limit, started = self.asker, self._options.max_calls, time.perf_counter()
-        requests, judged = [], defaultdict[str, list[tuple[Judge, Case, Trial]]](list)
+        judged: dict[Request, list[tuple[Judge, Case, Trial]]] = {}
         for plan in self.plans:
             judges = [each for each in plan.scores.values() if isinstance(each, Judge)]
             for case, trial in plan.each_trial():
-                requests += trial.requests
-                for request in trial.requests if judges else ():
-                    judged[asker.identity(request)] += [(each, case, trial) for each in judges]
+                judged |= {request: [(each, case, trial) for each in judges] for request in trial.requests}
 
         def verdicts_on(request: Request) -> Iterator[Request]:
             if isinstance(reply := asker.answer(request), Reply) and not reply.is_refusal:
-                yield from (self._verdict_request(*each, reply) for each in judged.get(asker.identity(request), ()))
+                yield from (self._verdict_request(*each, reply) for each in judged.get(request, ()))
 
-        replies = asker.lacking(requests)
-        ready = asker.lacking(verdict for each in requests for verdict in verdicts_on(each)) + replies
+        wait_for(asker.replay(judged), lambda: None)
+        replies = asker.lacking(judged)
+        ready = asker.lacking(verdict for each in judged for verdict in verdicts_on(each)) + replies
         awaited = {
-            (judge, judge.given(case), identity)
-            for identity in map(asker.identity, replies)
-            for judge, case, _ in judged.get(identity, ())
+            (judge, judge.given(case), asker.identity(each)) for each in replies for judge, case, _ in judged[each]
         }
-        if (count := len(ready) + len(awaited)) > limit:
+        if (count := len(set(map(asker.identity, ready))) + len(awaited)) > limit:
             fix = f"To allow them, give --max-calls {count}, or max_calls={count} in Python."
             raise KitError(f"This needs {count:,} calls, which is over the limit of {limit:,}, so none was made. {fix}")
+        later = sum(each.dialogue.max_turns - 1 + len(judged[each]) for each in replies if each.dialogue.tools)
+        count = min(count + later, limit)
 
         def tick() -> None:
             progress(CallCount(asker.calls, count, time.perf_counter() - started, asker.interrupted.is_set()))
@@ -153,8 +161,11 @@ class _Run:
 
     def _verdict_request(self, judge: Judge, case: Case, trial: Trial, reply: Reply) -> Request:
         messages, twin = judge.request(case, trial.intended, reply), trial.requests[0].twin
-        sampling, is_secret = Sampling(timeout=self._options.sampling.timeout), self.asker.masker.secrets_in(reply.text)
-        return Request(self._model_of(judge), messages, sampling, twin=twin, is_about_a_secret=bool(is_secret))
+        sampling, is_secret = Sampling(timeout=self._options.sampling.timeout), self._holds_a_secret(reply)
+        return Request(self._model_of(judge), Dialogue(messages), sampling, twin=twin, is_about_a_secret=is_secret)
+
+    def _holds_a_secret(self, reply: Reply) -> bool:
+        return bool(self.asker.masker.secrets_in(reply.words))
 
     def _model_of(self, judge: Judge) -> ChosenModel:
         return judge.model or self._options.judge or self._options.models[0]
@@ -172,13 +183,10 @@ class _Run:
             for reply in map(self.asker.answer, trial.requests):
                 if isinstance(reply, Reply):
                     marks = {name: self._mark(score, reply, case, trial) for name, score in plan.scores.items()}
-                    trial.samples.append(Sample(self._shown(reply), marks))
+                    trial.samples.append(Sample(self.asker.masker.shown(reply), marks))
                 else:
                     trial.samples.append(Sample(None, dict.fromkeys(plan.scores, Mark(None, str(reply or NOT_ASKED)))))
         return PromptResults(plan.cases, list(plan.scores), plan.trials, self.asker.masker.masked)
-
-    def _shown(self, reply: Reply) -> Reply:
-        return replace(reply, text=self.asker.masker.masked(reply.text))
 
     def _mark(self, score: ScoreFunction | Judge, reply: Reply, case: Case, trial: Trial) -> Mark:
         """The score sees the reply as it was given. What it says of that is masked."""
@@ -189,21 +197,26 @@ class _Run:
             try:
                 mark = score.mark(reply, case)
             except KitError as error:
-                raise KitError(masked(error.explain(), reply.text)) from None
+                raise KitError(masked(error.explain(), reply.words)) from None
         elif isinstance(answer := self.asker.answer(self._verdict_request(score, case, trial, reply)), Reply):
             mark = verdict_in(answer)
         else:
             return Mark(None, f"The judge failed. {answer}" if answer else NOT_ASKED)
-        reason = mark.reason and masked(mark.reason, reply.text)
-        return Mark(mark.value, f"{CUT} {reason}".strip() if reply.is_cut and mark.value not in (1, None) else reason)
+        reason = mark.reason and masked(mark.reason, reply.words)
+        ending = CUT if reply.is_cut else OUT_OF_TURNS if reply.is_out_of_turns else ""
+        return Mark(mark.value, f"{ending} {reason}".strip() if ending and mark.value not in (1, None) else reason)
 
     def warnings(self) -> Iterator[str]:
         replies = [reply for plan in self.plans for _, trial in plan.each_trial() for reply in self._replies(trial)]
         if count := sum(each.is_cut for each in replies):
             fix = "If that was not meant, give a higher --max-tokens."
             yield f"{count:,} of the replies ended at the token limit, and were scored as they were cut. {fix}"
-        if count := sum(bool(self.asker.masker.secrets_in(each.text)) for each in replies):
-            yield f"{count:,} of the replies held what looks like a secret. Each run asks for those again."
+        if count := sum(each.is_out_of_turns for each in replies):
+            fix = "If that was not meant, give a higher --max-turns."
+            yield f"{count:,} of the replies were still calling tools at the last turn, and have no text. {fix}"
+        if count := sum(map(self._holds_a_secret, replies)):
+            again = "those again" if not any(each.calls for each in replies) else "a turn again if the model wrote one"
+            yield f"{count:,} of the replies held what looks like a secret. Each run asks for {again}."
 
     def stored(self, plan: Plan, results: PromptResults) -> StoredRun:
         """The base's cases that got a reply."""
@@ -215,7 +228,7 @@ class _Run:
                     for name, score in plan.scores.items()
                     if isinstance(score, Judge) and (value := trial.score(name)) is not None
                 }
-                kept = [] if any(masker.secrets_in(each.text) for each in replies) else replies
+                kept = [] if any(map(self._holds_a_secret, replies)) else replies
                 cases[case] = StoredCase(asked=self.asker.identity(trial.requests[0]), replies=kept, verdicts=verdicts)
         return StoredRun(model=masker.masked(results.base.model), cases=cases)
 
@@ -240,4 +253,4 @@ class _Run:
             elif reply:
                 with suppress(KitError):  # Today's score may be unable to read yesterday's reply.
                     marks[name] = same[name] if same else self._mark(score, reply, case, today)
-        return Sample(reply and self._shown(reply), marks)
+        return Sample(reply and self.asker.masker.shown(reply), marks)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..models.reply import Reply
+from ..models.reply import Reply, is_words
 from ..notebook.session.model_choice import ChosenModel
-from ..runtime.content.results import in_words, kind_of, text_of
+from ..runtime.content.results import in_words
 from ..runtime.hints import hint, shorten
 from ..runtime.kit_error import KitError
 from ..runtime.text import Json, as_text, fence
@@ -63,11 +63,14 @@ class Judge:
     def request(self, case: Case, messages: list[Json], reply: Reply) -> list[Json]:
         """Images and other media go along after the text."""
         contents = [each["content"] for each in messages]
-        media = [each for each in contents if text_of(each) is None and kind_of(each) != "link"]
-        said = (
+        media = [each for each in contents if not is_words(each)]
+        said = [
             f"[{each['role']}] {'(attached)' if each['content'] in media else in_words(each['content'])}"
             for each in messages
-        )
+        ]
+        for call in reply.calls:
+            said += [f"[assistant] {call.before}"] if call.before else []
+            said += [f"[tool call] {call}", f"[tool {'error' if call.is_error else 'result'}] {call.text}"]
         text = _REQUEST.format(
             conversation=fence("\n\n".join(said)), reply=fence(reply.text), criterion=self.given(case)
         )

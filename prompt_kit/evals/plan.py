@@ -1,15 +1,16 @@
 """What an evaluation will ask: every case in every variant, rendered before any model is called."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..clients.connection import CatalogEntry, Values
 from ..clients.profiles import Client
-from ..models.reply import Sampling
-from ..models.running import NothingArrives, messages_for, passed_on, prompt_entry
+from ..models.reply import MAX_TURNS, Sampling
+from ..models.running import NothingArrives, messages_for, opening, passed_on, prompt_entry
+from ..models.toolbox import Toolbox
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
 from ..runtime.errors import RequestError
@@ -36,13 +37,14 @@ class EvalOptions:
     repeat: int = 1
     concurrency: int = 8
     max_calls: int = 200
+    max_turns: int = MAX_TURNS
     offline: bool = False
     fresh: bool = False
     update: bool = False
     record: Path | None = None
 
     def __post_init__(self) -> None:
-        for name, lowest in (("repeat", 1), ("concurrency", 1), ("max_calls", 0)):
+        for name, lowest in (("repeat", 1), ("concurrency", 1), ("max_calls", 0), ("max_turns", 1)):
             if not isinstance(number := getattr(self, name), int) or number < lowest:
                 raise KitError(f"{name} takes a whole number from {lowest} up, not {number!r}.")
         if self.offline and self.fresh:
@@ -58,11 +60,13 @@ class EvalSource:
     prompt: str
     cases: Any
     scores: dict[str, ScoreFunction | Judge] = field(default_factory=dict)
+    stubs: Mapping[str, Any] | None = None
 
 
 class Plan:
     def __init__(self, session: Session, source: EvalSource, options: EvalOptions) -> None:
         self.scores, self._session, self._options = source.scores, session, options
+        self._stubs = source.stubs
         if not source.scores:
             fix = "Add a function under @NAME.score, where NAME holds what evaluation() returned."
             raise KitError(f"The evaluation of {source.prompt} has no score. {fix}")
@@ -112,6 +116,7 @@ class Plan:
         self, entry: CatalogEntry, model: ChosenModel, client: Client | None, rendered: dict[str, Trial]
     ) -> Iterator[tuple[str, Trial]]:
         options, twins = self._options, Counter[str]()
+        toolbox = Toolbox(self._session, self._stubs, client)
         for key, each in rendered.items():
             trial, messages = Trial(each.values, each.intended), each.intended
             try:
@@ -120,7 +125,8 @@ class Plan:
             except NothingArrives as loss:  # That is what the client's loss costs, and no fault of the provider's.
                 trial.samples = [Sample(None, dict.fromkeys(self.scores, Mark(0.0, str(loss))))]
             else:
-                first = Request(model, messages, options.sampling)
+                dialogue = opening(entry.target, each.values, messages, toolbox, options.max_turns)
+                first = Request(model, dialogue, options.sampling)
                 trial.requests = [replace(first, repeat=n + 1, twin=twins[first.key]) for n in range(options.repeat)]
                 twins[first.key] += 1
             yield key, trial

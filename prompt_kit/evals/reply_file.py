@@ -1,7 +1,7 @@
 """The record of replies: JSON lines, only ever added to, so that no fault can lose one that was paid for."""
 
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..checks.secrets import MASK
-from ..models.reply import Reply, Sampling, with_start
+from ..models.dialogue import Dialogue
+from ..models.reply import Reply, Sampling
 from ..notebook.session.model_choice import ChosenModel
 from ..runtime.hints import some_of
 from ..runtime.kit_error import KitError
-from ..runtime.text import Json, encodable, to_json
+from ..runtime.text import encodable, to_json
 from .stored_runs import StoredRun, digest
 
 FORMAT = 2
@@ -23,7 +24,7 @@ SUFFIX = ".replies.jsonl"
 @dataclass(frozen=True, eq=False)
 class Request:
     model: ChosenModel
-    messages: list[Json]
+    dialogue: Dialogue
     sampling: Sampling
     repeat: int = 1
     twin: int = 0
@@ -40,7 +41,7 @@ class Request:
         settings = self.model.settings | self.sampling.as_dict()
         if isinstance(temperature := settings.get("temperature"), int | float) and temperature % 1 == 0:
             settings["temperature"] = number(temperature)
-        return digest([self.messages, self.model.name, settings, self.repeat, *([self.twin] if self.twin else [])])
+        return digest([self.dialogue.sent, self.model.name, settings, self.repeat, *filter(None, [self.twin])])
 
 
 class _Numbered(BaseModel):
@@ -113,7 +114,7 @@ class ReplyFile:
         own = [each for each in lines if each.address in (address, None)]
         match own or (lines if offline else []):
             case [*_, _Line(format=1, reply=Reply() as reply)]:
-                return replace(reply, text=with_start(reply.text, request.model, request.messages))
+                return replace(reply, text=request.dialogue.with_start(reply.text, request.model))
             case [*_, line]:
                 return line.reply
         return None
@@ -128,7 +129,7 @@ class ReplyFile:
     def add(self, request: Request, address: str, reply: Reply | None) -> None:
         """None for one that must not be stored. An older reply to that request then no longer counts."""
         if reply:
-            self._add(key=request.key, address=address, reply=asdict(reply))
+            self._add(key=request.key, address=address, reply=reply.as_json())
         elif any(each.reply for each in self._replies.get(request.key, [])[-1:]):
             self._add(key=request.key, address=address, withheld=True)
 

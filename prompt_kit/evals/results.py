@@ -10,6 +10,7 @@ from typing import Any
 from ..clients.connection import Values
 from ..models.reply import Reply
 from ..runtime.text import Json, as_text
+from .asking import OUT_OF_CALLS
 from .cases import Case
 from .labels import Labels, count_labels
 from .reply_file import Request
@@ -66,7 +67,7 @@ class Trial:
 
     @property
     def messages(self) -> list[Json]:
-        return self.requests[0].messages if self.requests else []
+        return self.requests[0].dialogue.messages if self.requests else []
 
     def score(self, name: str) -> float | None:
         """The mean over the repeats that were scored."""
@@ -206,6 +207,7 @@ class Results:
     """The prompts of which nothing could be compared with the saved run."""
     is_saved: bool = False
     is_interrupted: bool = False
+    is_out_of_calls: bool = False
 
     @property
     def summaries(self) -> list[Summary]:
@@ -232,8 +234,8 @@ class Results:
 
     def failures(self, minimum: float | None) -> list[str]:
         """Why a run should fail. `--update` accepts one that is worse than the saved run."""
-        if self.is_interrupted:
-            return [INTERRUPTED]
+        if self.is_interrupted or self.is_out_of_calls:
+            return [INTERRUPTED if self.is_interrupted else OUT_OF_CALLS]
         found = []
         for mean in self.summaries:
             if minimum is not None and mean.estimate and mean.estimate.value < minimum - 1e-9:
@@ -290,15 +292,20 @@ def _failures_json(results: PromptResults, group: Failures) -> Json:
     cases = [
         {"case": results.cases[case].where, "columns": results.columns(case)}
         | {"reply": sample.reply and sample.reply.text, "value": sample.marks[group.score].value}
+        | _calls_json(sample.reply)
         for case, sample in group.samples
     ]
     return {"score": group.score, "reason": group.reason, "cases": cases}
 
 
+def _calls_json(reply: Reply | None) -> Json:
+    return {"calls": reply.as_json()["calls"]} if reply and reply.calls else {}
+
+
 def _row(results: PromptResults, variant: Variant, case: str, repeat: int, sample: Sample) -> Json:
     reply = sample.reply
     own: Json = variant.as_json() | {"repeat": repeat, "reply": reply and reply.text}
-    own |= {"cost": reply and reply.cost, "seconds": reply and reply.seconds}
+    own |= {"cost": reply and reply.cost, "seconds": reply and reply.seconds} | _calls_json(reply)
     for name, mark in sample.marks.items():
         own |= {name: mark.value, f"{name}_reason": mark.reason}
     return {f"case_{name}" if name in own else name: value for name, value in results.cases[case].columns.items()} | own

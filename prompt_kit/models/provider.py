@@ -9,14 +9,15 @@ from typing import Any
 from pydantic_ai import ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import UserError
-from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 
 from ..notebook.session.model_choice import ChosenModel
-from ..runtime.text import Json, encodable
+from ..runtime.text import encodable
+from .dialogue import Dialogue
 from .failures import broke_off, check_read_whole, failure_of, failure_to_start, is_filtered, timed_out
 from .masking import Masker
-from .messages import model_messages
-from .reply import ModelError, Reply, Sampling, Usage, with_start
+from .messages import model_messages, offered, with_calls
+from .reply import ModelError, Reply, Sampling, Usage
 
 RETRIES = 2
 _CLIENTS_OWN_SECONDS = 600
@@ -55,11 +56,10 @@ class OpenModel:
     def connected(self) -> AbstractAsyncContextManager[Any]:
         return nullcontext() if self._model is self._chosen.instance else self._model  # An author closes their own.
 
-    async def ask(
-        self, messages: list[Json], sampling: Sampling, on_text: Callable[[str], None] | None = None
-    ) -> Reply:
-        """The reply as it was given, secrets and all. With `on_text`, it is streamed to that, piece by piece."""
-        name, turns, started = self._chosen.name, model_messages(messages), time.perf_counter()
+    async def ask(self, dialogue: Dialogue, sampling: Sampling, on_text: Callable[[str], None] | None = None) -> Reply:
+        """The next turn as it was given, secrets and all. With `on_text`, it is streamed to that, piece by piece."""
+        name, turns, started = self._chosen.name, model_messages(dialogue), time.perf_counter()
+        tools = offered(dialogue)
         settings: Any = sampling.as_dict()
         if self._chosen.provider == "google":  # The one client that makes no retries by itself.
             settings["max_retries"] = self._chosen.settings.get("max_retries", RETRIES)
@@ -75,9 +75,11 @@ class OpenModel:
         try:
             async with limit:
                 if on_text is None:
-                    response = await model_request(self._model, turns, model_settings=settings)
+                    response = await model_request(
+                        self._model, turns, model_settings=settings, model_request_parameters=tools
+                    )
                 else:
-                    response = await self._stream(turns, settings, on_event)
+                    response = await self._stream(turns, settings, tools, on_event)
         except ModelError:
             raise
         except Exception as error:  # An author's own Model can raise anything.
@@ -92,12 +94,11 @@ class OpenModel:
         if "error" in endings or response.state != "complete":
             raise broke_off(name)
         if self._chosen.is_on_ollama:
-            check_read_whole(name, messages, response.usage.input_tokens)
+            check_read_whole(name, dialogue.messages, response.usage.input_tokens)
         is_refusal, text = "content_filter" in endings, response.text or ""
-        return Reply(
-            text=encodable(
-                text or details.get("refusal", "") if is_refusal else with_start(text, self._chosen, messages)
-            ),
+        text = text or details.get("refusal", "") if is_refusal else dialogue.with_start(text, self._chosen)
+        reply = Reply(
+            text=encodable(text),
             model=name,
             usage=Usage(response.usage.input_tokens, response.usage.output_tokens),
             cost=_cost_of(response),
@@ -105,9 +106,15 @@ class OpenModel:
             is_cut=response.finish_reason == "length",
             is_refusal=is_refusal,
         )
+        has_calls = dialogue.tools and response.tool_calls and not (reply.is_cut or is_refusal)
+        return with_calls(reply, response, dialogue) if has_calls else reply
 
-    async def _stream(self, turns: Any, settings: Any, on_event: Callable[[str], None]) -> ModelResponse:
-        async with model_request_stream(self._model, turns, model_settings=settings) as stream:
+    async def _stream(
+        self, turns: Any, settings: Any, tools: ModelRequestParameters, on_event: Callable[[str], None]
+    ) -> ModelResponse:
+        async with model_request_stream(
+            self._model, turns, model_settings=settings, model_request_parameters=tools
+        ) as stream:
             async for event in stream:
                 match event:
                     case (

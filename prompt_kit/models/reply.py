@@ -2,16 +2,17 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import takewhile
 from typing import Any
 
 from ..notebook.session.model_choice import ChosenModel
-from ..runtime.content.results import in_words
+from ..runtime.content.results import caption, in_words, kind_of, text_of
 from ..runtime.hints import shorten
 from ..runtime.kit_error import KitError
-from ..runtime.text import Json, without_none
+from ..runtime.text import Json, to_json, without_none
 
+MAX_TURNS = 10
 _FENCED = re.compile(r"\s*(`{3,})[\w-]*[ \t]*\n(.*?)\n?\1\s*", re.DOTALL)
 
 
@@ -54,8 +55,26 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Json
+    text: str = ""
+    """The result, as the model got it."""
+    is_error: bool = False
+    before: str = ""
+    """What the model said ahead of the call."""
+    note: str = ""
+    """For the author alone: why the tool did not run, or where it failed."""
+
+    def __str__(self) -> str:
+        return f"{self.name}({to_json(self.arguments)})"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reply:
+    """To one request, or else to a whole dialogue, with the sums of its turns."""
+
     text: str
     model: str
     usage: Usage
@@ -66,6 +85,27 @@ class Reply:
     """It ended at the limit on tokens."""
     is_refusal: bool = False
     """The model declined, or the provider's filter withheld the reply."""
+    calls: list[ToolCall] = field(default_factory=list)
+    is_out_of_turns: bool = False
+    """The model was still calling tools at the limit on turns."""
+    response: Json = field(default_factory=dict, repr=False)
+    """One turn with calls, as pydantic-ai gave it. A provider wants it back whole, with any signed thinking."""
+
+    def called(self, name: str, /, **arguments: Any) -> bool:
+        """Whether some call of that tool had at least these arguments."""
+        wanted = json.loads(to_json(arguments))
+        return any(each.name == name and wanted.items() <= each.arguments.items() for each in self.calls)
+
+    @property
+    def words(self) -> str:
+        """All of it that could hold a secret."""
+        calls = (f"{each.before}\n{each}\n{each.text}\n{each.note}" for each in self.calls)
+        parts = (str(each.get("content", "")) for each in self.response.get("parts", ()))
+        return "\n".join([self.text, *calls, *parts])
+
+    def as_json(self) -> Json:
+        of_tools = ("calls", "is_out_of_turns", "response")
+        return {name: value for name, value in asdict(self).items() if value or name not in of_tools}
 
     def json(self) -> Any:
         """The text as JSON. A code fence around the whole of it is ignored."""
@@ -86,6 +126,14 @@ class Reply:
 
     def __hash__(self) -> int:
         return hash(self.text)
+
+
+def is_words(content: Json) -> bool:
+    return text_of(content) is not None or kind_of(content) == "link"
+
+
+def result_text(content: list[Json]) -> str:
+    return "\n\n".join(in_words(each) if is_words(each) else caption(each) for each in content)
 
 
 def with_start(text: str, model: ChosenModel, messages: list[Json]) -> str:

@@ -1,8 +1,7 @@
-"""One conversation on one model, with the reply streamed."""
+"""One conversation on one model, with the reply streamed and its calls carried out."""
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
 from ..clients.delivery import Delivery, deliver
@@ -11,9 +10,11 @@ from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
 from ..runtime.kit_error import KitError
 from ..runtime.text import Json, encodable
+from .dialogue import Dialogue
 from .extra import require_extra
 from .masking import Masker
-from .reply import ModelError, Reply, Sampling, with_start
+from .reply import MAX_TURNS, ModelError, Reply, Sampling, ToolCall
+from .toolbox import Toolbox
 from .waiting import wait_for
 
 _LAST_WORD = re.compile(r"[!-~]{1,300}\Z")
@@ -49,31 +50,45 @@ def arriving(delivery: Delivery) -> list[Json]:
     return delivery.messages
 
 
-def stream_reply(model: ChosenModel, messages: list[Json], sampling: Sampling, show: Callable[[str], None]) -> Reply:
-    """`show` is called often, on this thread, with the text so far, masked. To stop the reply, it raises."""
+def opening(name: str, values: Values, messages: list[Json], toolbox: Toolbox, max_turns: int = MAX_TURNS) -> Dialogue:
+    """`messages` are what the toolbox's client passes on of that prompt."""
+    served_by = ToolCall(name, without_blanks(values)) if toolbox.serves(name) else None
+    return Dialogue(messages, toolbox, max_turns, served_by)
+
+
+def stream_reply(
+    model: ChosenModel, dialogue: Dialogue, sampling: Sampling, show: Callable[[str, list[ToolCall]], None]
+) -> Reply:
+    """`show` is called often, on this thread, with the text and the calls so far, masked. To stop, it raises."""
     require_extra()
     from .provider import OpenModel
 
-    masker, pieces = Masker(), list[str]()
+    masker = Masker()
     opened = OpenModel(model, masker)
+    state = dialogue, list[str](), list[ToolCall]()
+    """With the pieces of the turn at hand, and the calls as they are shown. One value, since two threads use it."""
 
     async def ask() -> Reply:
+        nonlocal state
         async with opened.connected():
-            return await opened.ask(messages, sampling, pieces.append)
+            while True:
+                now = await state[0].after(await opened.ask(state[0], sampling, state[1].append))
+                if now.reply:
+                    return now.reply
+                state = now, [], list(map(masker.shown_call, now.calls))
 
-    def so_far() -> str:
-        return encodable(with_start("".join(pieces), model, messages)) if pieces else ""
-
-    def tick() -> None:
-        show(masker.masked(_LAST_WORD.sub("", so_far())))  # Half of a secret would not look like one.
+    def tick(*, is_last: bool = False) -> None:
+        now, pieces, calls = state
+        text = encodable(now.with_start("".join(pieces), model)) if pieces else ""
+        # Half of a secret would not look like one.
+        show(masker.masked(text if is_last else _LAST_WORD.sub("", text)), calls)
 
     tick()
     try:
-        reply = wait_for(ask(), tick)
+        reply = masker.shown(wait_for(ask(), tick))
     except KitError:
-        show(masker.masked(so_far()))
+        tick(is_last=True)
         raise
-    reply = replace(reply, text=masker.masked(reply.text))
     if reply.is_refusal:
         said = f" It said: {reply.text!r}" if reply.text else ""
         raise ModelError(f"{model.name} refused to reply. Change the prompt or the values.{said}")

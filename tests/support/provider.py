@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 KEY = "sk-Stand1n" + "Ab3" * 10
 OPENAI, ANTHROPIC = "openai-chat:gpt-4o-mini", "anthropic:claude-haiku-4-5"
@@ -26,12 +27,38 @@ class Streamed:
     finish: str = "stop"
 
 
+class Calls(Streamed):
+    """Each call is a tool's name and its arguments. Those that are a string go out as they are."""
+
+    def __init__(self, *calls, said=""):
+        super().__init__([said] if said else [], "tool_calls")
+        self.calls = [(f"call_{uuid4().hex[:8]}", name, arguments) for name, arguments in calls]
+
+
+def _spelt(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def tools_in(body):
+    return {each.get("function", each)["name"]: each.get("function", each) for each in body.get("tools", ())}
+
+
+def results_in(body):
+    """The text of each tool's result in a request."""
+    blocks = [one for each in body["messages"] for one in (each["content"] if _has_blocks(each) else [each])]
+    return [text_in({"messages": [each]}) for each in blocks if {"tool_call_id", "tool_use_id"} & each.keys()]
+
+
+def _has_blocks(message):
+    return isinstance(message.get("content"), list)
+
+
 HANG_UP, END_EARLY = object(), object()
 
 
 def text_in(body):
     """All the text of a request."""
-    contents = (each["content"] for each in body["messages"])
+    contents = (each.get("content") or "" for each in body["messages"])
     return "\n".join(
         each if isinstance(each, str) else "\n".join(one.get("text", "") for one in each) for each in contents
     )
@@ -61,8 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
         answer = (
             Streamed([answer[: len(answer) // 2], answer[len(answer) // 2 :]]) if isinstance(answer, str) else answer
         )
+        calls = getattr(answer, "calls", ())
         if not wire.body.get("stream"):
-            return self._send(200, wire.whole("".join(answer.pieces), answer.finish))
+            return self._send(200, wire.whole("".join(answer.pieces), answer.finish, calls))
         self._head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         self._events(wire.opening())
         for piece in answer.pieces:
@@ -70,7 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self.close_connection = True
                 return None if piece is HANG_UP else self.wfile.write(b"0\r\n\r\n")
             piece.wait(90) if isinstance(piece, threading.Event) else self._events([wire.delta(piece)])
-        self._events(wire.closing(answer.finish))
+        self._events(wire.closing(answer.finish, calls))
         return self.wfile.write(b"0\r\n\r\n")
 
     def _head(self, status, headers):
@@ -102,11 +130,18 @@ class _OpenAI:
     def _usage(self):
         return {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
 
-    def whole(self, text, finish):
+    def _calls(self, calls):
+        listed = [
+            {"index": index, "id": key, "type": "function", "function": {"name": name, "arguments": _spelt(arguments)}}
+            for index, (key, name, arguments) in enumerate(calls)
+        ]
+        return {"tool_calls": listed} if calls else {}
+
+    def whole(self, text, finish, calls=()):
         said, finish = (
             ({"content": None, "refusal": text}, "stop") if finish == "refusal" else ({"content": text}, finish)
         )
-        choice = {"index": 0, "message": {"role": "assistant"} | said, "finish_reason": finish}
+        choice = {"index": 0, "message": {"role": "assistant"} | said | self._calls(calls), "finish_reason": finish}
         return self._with([choice], "chat.completion", usage=self._usage)
 
     def opening(self):
@@ -115,9 +150,9 @@ class _OpenAI:
     def delta(self, text):
         return self._with([{"index": 0, "delta": {"content": text}}])
 
-    def closing(self, finish):
+    def closing(self, finish, calls):
         return [
-            self._with([{"index": 0, "delta": {}, "finish_reason": finish}]),
+            self._with([{"index": 0, "delta": self._calls(calls), "finish_reason": finish}]),
             self._with([], usage=self._usage),
             "[DONE]",
         ]
@@ -127,10 +162,13 @@ class _OpenAI:
 class _Anthropic:
     body: dict
 
-    def whole(self, text, finish):
+    def whole(self, text, finish, calls=()):
         about = {"id": "m", "type": "message", "role": "assistant", "model": self.body["model"]}
-        content = [] if text is None else [{"type": "text", "text": text}]
-        reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}.get(finish)
+        content = [] if text is None or (calls and not text) else [{"type": "text", "text": text}]
+        content += [{"type": "tool_use", "id": key, "name": name, "input": given} for key, name, given in calls]
+        reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal", "tool_calls": "tool_use"}.get(
+            finish
+        )
         return about | {
             "content": content,
             "stop_reason": reason,
@@ -144,10 +182,17 @@ class _Anthropic:
     def delta(self, text):
         return {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
 
-    def closing(self, finish):
+    def closing(self, finish, calls):
+        events = [{"type": "content_block_stop", "index": 0}]
+        for index, (key, name, arguments) in enumerate(calls, start=1):
+            block = {"type": "tool_use", "id": key, "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": _spelt(arguments)}
+            events.append({"type": "content_block_start", "index": index, "content_block": block})
+            events.append({"type": "content_block_delta", "index": index, "delta": delta})
+            events.append({"type": "content_block_stop", "index": index})
         reason = {"stop_reason": self.whole("", finish)["stop_reason"]}
         ending = {"type": "message_delta", "delta": reason, "usage": {"output_tokens": 100}}
-        return [{"type": "content_block_stop", "index": 0}, ending, {"type": "message_stop"}]
+        return [*events, ending, {"type": "message_stop"}]
 
 
 class Provider(ThreadingHTTPServer):

@@ -39,7 +39,7 @@ def _asked(session: "Session", options: Options) -> "EvalOptions":
     from ...clients.profiles import CLIENTS
     from ...evals.plan import EvalOptions
 
-    flags = ("against", "repeat", "concurrency", "max_calls", "offline", "fresh", "update")
+    flags = ("against", "repeat", "concurrency", "max_calls", "max_turns", "offline", "fresh", "update")
     return EvalOptions(
         models=session.model_choice.or_given(models_named(session, options.model)),
         clients=[CLIENTS[name].served_with(Serving.of(options.flatten, options.tools)) for name in options.client],
@@ -62,7 +62,7 @@ class EvalVerb(SessionVerb):
         add("--judge", metavar="M", help="the model for judge(); default: the first")
         add("--repeat", metavar="N", type=number(int, 1), default=1, help="replies for each case")
         add("--concurrency", metavar="N", type=number(int, 1, 256), default=8, help="calls at a time (default 8)")
-        add("--max-calls", metavar="N", type=number(int, 0), default=200, help="above this, make none (default 200)")
+        add("--max-calls", metavar="N", type=number(int, 0), default=200, help="the most calls to make (default 200)")
         add("--min", metavar="X", type=number(float, 0, 1), help="fail if a mean is under this")
         add("--update", action="store_true", help="save this run, for later ones to be compared with")
         add("--offline", action="store_true", help="use only recorded replies")
@@ -94,7 +94,7 @@ class EvalVerb(SessionVerb):
         failures = results.failures(options.min)
         html = None if options.command or options.json else eval_html(results, failures)
         # In a notebook, a report is something to read, unless it was asked to stand guard.
-        is_guard = options.min is not None or results.is_interrupted
+        is_guard = options.min is not None or results.is_interrupted or results.is_out_of_calls
         failed = bool(failures) if options.command else is_guard and bool(failures or results.unscored)
         text = eval_text(results, failures, is_whole=html is None)
         note = "\n".join([*results.warnings, *results.unscored, *failures]) if options.json and options.command else ""

@@ -1,6 +1,5 @@
 """`model`, which chooses the models, and `run`, which gets their replies. `eval` has the options of `run` too."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from ...notebook.syntax.magic_line import Parser, UsageError, read_pairs
@@ -9,10 +8,10 @@ from ...runtime.options import Serving
 from .verb import Options, Output, SessionVerb, add_json, add_remedies, number
 
 if TYPE_CHECKING:
-    from ...models.reply import Sampling
+    from ...models.dialogue import Dialogue
+    from ...models.reply import Sampling, ToolCall
     from ...notebook.session.model_choice import ChosenModel
     from ...notebook.session.session import Session
-    from ...runtime.text import Json
 
 
 def add_model_options(parser: Parser) -> None:
@@ -24,6 +23,7 @@ def add_model_options(parser: Parser) -> None:
     add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help=about)
     add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
+    add("--max-turns", metavar="N", type=number(int, 1), default=10, help="turns in which to call tools (default 10)")
     add("--temperature", metavar="T", type=number(float, 0), help="how freely the model chooses its words")
     about = "seconds that a model may be silent (default 300)"
     add("--timeout", metavar="S", type=number(float, 1), default=300, help=about)
@@ -73,17 +73,18 @@ class ModelVerb(SessionVerb):
         return Output(f"Model{'s' if len(names) > 1 else ''}: {', '.join(names)}")
 
 
-def _messages(session: "Session", options: Options) -> "list[Json]":
+def _dialogue(session: "Session", options: Options) -> "Dialogue":
     from ...clients.profiles import CLIENTS
-    from ...models.running import messages_for, passed_on, prompt_entry
+    from ...models.running import messages_for, opening, passed_on, prompt_entry
+    from ...models.toolbox import Toolbox
 
     connection, entry = session.connection, prompt_entry(session, options.name)
     values = options.values or next(iter(entry.examples), {})
-    messages = messages_for(connection, entry, values)
+    messages, client = messages_for(connection, entry, values), None
     for name in options.client:
         client = CLIENTS[name].served_with(Serving.of(options.flatten, options.tools))
         messages = passed_on(client, connection, entry, values, messages)
-    return messages
+    return opening(entry.target, values, messages, Toolbox(session, None, client), options.max_turns)
 
 
 class RunVerb(SessionVerb):
@@ -108,19 +109,19 @@ class RunVerb(SessionVerb):
 
         require_extra()
         models = session.model_choice.or_given(models_named(session, options.model))
-        messages, views, errors = _messages(session, options), list[ReplyView](), list[str]()
+        dialogue, views, errors = _dialogue(session, options), list[ReplyView](), list[str]()
 
         def output() -> Output:
-            return Output(replies_text(views, with_names=len(models) > 1), replies_html(messages, views))
+            return Output(replies_text(views, with_names=len(models) > 1), replies_html(dialogue.messages, views))
 
-        def show(text: str) -> None:
-            views[-1].advance(text)
+        def show(text: str, calls: "list[ToolCall]") -> None:
+            views[-1].advance(text, calls)
             options.show_partial(output())
 
         for model in models:
             views.append(view := ReplyView(model.name))
             try:
-                view.finish(stream_reply(model, messages, sampling_of(options), show))
+                view.finish(stream_reply(model, dialogue, sampling_of(options), show))
             except KeyboardInterrupt:
                 view.stop()
                 break
@@ -131,7 +132,7 @@ class RunVerb(SessionVerb):
         if errors and not any(each.reply for each in views):
             options.show_partial(answer)
             raise KitError("\n".join(errors))
-        answer.data = {"replies": [asdict(each.reply) for each in views if each.reply]}
+        answer.data = {"replies": [each.reply.as_json() for each in views if each.reply]}
         answer.note, answer.status = (
             "\n".join(errors),
             int(bool(errors)),

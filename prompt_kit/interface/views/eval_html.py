@@ -11,7 +11,7 @@ from ...runtime.content.results import caption, text_of
 from ...runtime.hints import shorten
 from ...runtime.text import Json
 from .conversation import conversation
-from .eval_text import case_lines, footer, heading, interval, share, unscored_lines, verdict_words
+from .eval_text import calls_line, case_lines, footer, heading, interval, share, unscored_lines, verdict_words
 from .markup import exact, finding_box, small, styles, warning_box
 from .replies import ReplyView, reply_turn
 
@@ -163,11 +163,11 @@ def _worst_first(trial: Trial) -> list[Sample]:
 
 
 def _texts(trial: Trial) -> set[str]:
-    return {each.reply.text for each in trial.samples if each.reply}
+    return {each.reply.words for each in trial.samples if each.reply}
 
 
 def _glimpse(trial: Trial) -> str:
-    first = next((each.reply.text for each in _worst_first(trial) if each.reply), "")
+    first = next((calls_line(each.reply) + each.reply.text for each in _worst_first(trial) if each.reply), "")
     return shorten(" ".join(first[:200].split()), 50)
 
 
@@ -197,7 +197,9 @@ def _marked(value: float | None, words: str, *, is_counted: bool = False) -> str
 def _sample(sample: Sample, title: str) -> str:
     turn = ""
     if reply := sample.reply:
-        turn = reply_turn(ReplyView(reply.model, shorten(reply.text, MOST_MESSAGE_CHARACTERS), reply), title=title)
+        turn = reply_turn(
+            ReplyView(reply.model, shorten(reply.text, MOST_MESSAGE_CHARACTERS), reply, reply.calls), title=title
+        )
     return turn + "".join(_reason(name, mark) for name, mark in sample.marks.items())
 
 

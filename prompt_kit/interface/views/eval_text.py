@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...evals.results import Difference, PromptResults, Results, Variant
 from ...evals.statistics import FEWEST_DIFFERING, Estimate
+from ...models.reply import Reply
 from ...runtime.hints import shorten
 from .plain import counted, harmless
 from .replies import cost_text
@@ -67,6 +68,11 @@ def case_lines(results: PromptResults, case: str, length: int) -> tuple[str, str
     return values_line(columns, length), shorten(values_line(others, 80, with_names=True), 160)
 
 
+def calls_line(reply: Reply) -> str:
+    """To stand before its text."""
+    return f"[{shorten(', '.join(each.name for each in reply.calls), 120)}] " if reply.calls else ""
+
+
 def unscored_lines(results: Results) -> list[str]:
     reasons = results.unscored.most_common()
     lines = [f"{count:,} unscored: {reason}" for reason, count in reasons[:MOST_REASONS]]
@@ -114,5 +120,5 @@ def _failing(results: PromptResults, variant: Variant) -> Iterator[str]:
         yield f"  {shorten(group.score, 60)} ({len(group.samples):,}){why}"
         for case, sample in group.samples:
             given = " · ".join(filter(None, case_lines(results, case, 120)))
-            said = f" → {shorten(sample.reply.text, 120)!r}" if sample.reply else ""
+            said = f" → {calls_line(sample.reply)}{shorten(sample.reply.text, 120)!r}" if sample.reply else ""
             yield f"    {results.cases[case].where}: {given}{said}"

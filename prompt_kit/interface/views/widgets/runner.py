@@ -5,9 +5,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ....models.reply import Sampling
+from ....clients.profiles import CLIENTS
+from ....models.dialogue import Dialogue
+from ....models.reply import Sampling, ToolCall
 from ....models.running import stream_reply
+from ....models.toolbox import Toolbox
 from ....notebook.session.model_choice import ModelChoice
+from ....notebook.session.session import current_session
 from ....runtime.kit_error import KitError
 from ....runtime.text import Json
 from ..conversation import View
@@ -62,6 +66,13 @@ class Runner:
             for each, title in zip(self.attempts, titles, strict=False)
         )
 
+    def _toolbox(self) -> Toolbox | None:
+        """None for another's server, since only its own word says which of its tools are harmless."""
+        if not self._pane.connection.is_local:
+            return None
+        client = CLIENTS.get(getattr(self._pane, "state").client)  # noqa: B009
+        return Toolbox(current_session(), None, client)
+
     def _work(self, attempt: Attempt, messages: Callable[[], list[Json]]) -> None:
         view = attempt.view
 
@@ -71,10 +82,10 @@ class Runner:
                     change()
                     self._pane.changed()
 
-        def show(text: str) -> None:
+        def show(text: str, calls: list[ToolCall]) -> None:
             if not view.is_running:
                 raise _Stopped
-            if view.advance(text):
+            if view.advance(text, calls):
                 update(lambda: None)
 
         try:
@@ -82,7 +93,7 @@ class Runner:
             model = next((each for each in models if each.name == view.model), models[0])
             attempt.messages = messages()
             update(lambda: setattr(view, "model", model.name))
-            reply = stream_reply(model, attempt.messages, Sampling(), show)
+            reply = stream_reply(model, Dialogue(attempt.messages, self._toolbox()), Sampling(), show)
             update(lambda: view.finish(reply))
         except KitError as error:
             words = error.explain()

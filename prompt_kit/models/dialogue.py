@@ -1,0 +1,64 @@
+"""A prompt's messages, and the turns in which a model has called tools since."""
+
+from dataclasses import astuple, dataclass, replace
+from typing import Self
+
+from ..notebook.session.model_choice import ChosenModel
+from ..runtime.text import Json
+from .reply import MAX_TURNS, Reply, ToolCall, Usage, with_start
+from .toolbox import Toolbox
+
+
+@dataclass(frozen=True, eq=False)
+class Dialogue:
+    messages: list[Json]
+    toolbox: Toolbox | None = None
+    max_turns: int = MAX_TURNS
+    served_by: ToolCall | None = None
+    """For a client with no prompts: the call of which the messages are the result."""
+    turns: tuple[Reply, ...] = ()
+    results: tuple[list[list[Json]], ...] = ()
+    """For each turn, the content that each of its calls gave."""
+
+    @property
+    def tools(self) -> list[Json]:
+        return self.toolbox.listing if self.toolbox else []
+
+    @property
+    def sent(self) -> object:
+        """All that the next request holds, to record its reply under."""
+        if not self.tools:
+            return self.messages
+        tools = [[each["name"], each.get("description"), each["inputSchema"]] for each in self.tools]
+        turns = [[turn.response, [each.is_error for each in turn.calls]] for turn in self.turns]
+        return [self.messages, tools, self.served_by and str(self.served_by), turns, self.results]
+
+    def with_start(self, text: str, model: ChosenModel) -> str:
+        return text if self.turns else with_start(text, model, self.messages)
+
+    async def after(self, turn: Reply) -> Self:
+        """With that turn, and its calls carried out in their order."""
+        done = [await self.toolbox.carry_out(each) for each in turn.calls] if self.toolbox else []
+        turn = replace(turn, calls=[call for call, _ in done])
+        return replace(self, turns=(*self.turns, turn), results=(*self.results, [content for _, content in done]))
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def reply(self) -> Reply | None:
+        """None while the model has another turn."""
+        turns = self.turns
+        if not turns or (turns[-1].calls and len(turns) < self.max_turns):
+            return None
+        costs = [each.cost for each in turns]
+        return replace(
+            turns[-1],
+            usage=Usage(*map(sum, zip(*(astuple(each.usage) for each in turns), strict=True))),
+            cost=None if None in costs else sum(filter(None, costs), 0.0),
+            seconds=round(sum(each.seconds for each in turns), 3),
+            calls=self.calls,
+            is_out_of_turns=bool(turns[-1].calls),
+            response={},
+        )

@@ -1,0 +1,105 @@
+"""The tools that a model is offered, and what becomes of its calls."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from inspect import signature
+from typing import Any
+
+from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+from mcp.types import CallToolResult
+from referencing import Registry
+
+from ..clients.delivery import seen_by
+from ..clients.profiles import Client
+from ..notebook.session.session import Session
+from ..runtime.arguments.callables import call_by_name, named_parameters
+from ..runtime.arguments.functions import AuthorFunction
+from ..runtime.catalog.handlers import Handlers
+from ..runtime.catalog.tools import Tool
+from ..runtime.content.results import Failed
+from ..runtime.errors import InvalidArgument, RequestError
+from ..runtime.hints import hint, quoted, shorten
+from ..runtime.kit_error import KitError
+from ..runtime.options import PLAIN
+from ..runtime.serving.prompt_tools import PromptTools
+from ..runtime.text import Json
+from .reply import ToolCall, result_text
+
+ACCEPTED = "The call was accepted."
+
+
+@dataclass(eq=False)
+class _StandIn(Tool):
+    """It goes through the handlers as a tool does, so it meets the same limits and gives the same errors."""
+
+    real: Tool | None
+    stub: Any
+
+    def call(self, given: Json, without_client: Any) -> Json:
+        values = self.real.signature.values(given) if self.real else given
+        if not callable(self.stub):
+            return self._result(self.stub)
+        named = named_parameters(self.stub)
+        if not any(each.kind is each.VAR_KEYWORD for each in signature(self.stub).parameters.values()):
+            values = {each.name: values[each.name] for each in named if each.name in values}
+        return self._result(call_by_name(self.stub, named, values, []))
+
+
+class Toolbox:
+    def __init__(self, session: Session, stubs: Mapping[str, Any] | None, client: Client | None = None) -> None:
+        self._handlers, self._client, self._stubs = session.handlers, client, {} if stubs is None else stubs
+        self._prompts = PromptTools(session.handlers, client.serving if client else PLAIN)
+        listed = session.connection.request("tools/list")["tools"] + session.handlers.host_tools()
+        self.listing: list[Json] = listed and listed + self._prompts.listing()
+        self._listed = {each["name"]: each for each in self.listing}
+        if not isinstance(self._stubs, Mapping):
+            raise KitError('stubs= takes a dict of functions or values, as in stubs={"save": "Saved."}.')
+        for name in self._stubs.keys() - self._listed.keys():
+            raise KitError(f"stubs= names {name!r}, which is no tool. {hint(str(name), self._listed, 'tools')}")
+
+    def serves(self, prompt: str) -> bool:
+        """Whether the client's model gets that prompt as a tool's result."""
+        return bool(self.listing and self._client and self._client.calls_tool and self._prompts.has(prompt))
+
+    async def carry_out(self, call: ToolCall) -> tuple[ToolCall, list[Json]]:
+        """The call with its result, and the content that the model gets."""
+        try:
+            result, note = await self._result(call)
+        except RequestError as error:
+            result, note = Failed(error), ""
+        if isinstance(result, Failed):
+            note = "" if isinstance(result.error, InvalidArgument) else result.error.detail
+        content = seen_by(self._client, result) if self._client else result["content"]
+        return replace(call, text=result_text(content), is_error=bool(result.get("isError")), note=note), content
+
+    async def _result(self, call: ToolCall) -> tuple[Json, str]:
+        name, handlers, registry = call.name, self._handlers, self._handlers.registry
+        if name not in self._listed:
+            raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._listed, 'tools')}")
+        if "INVALID_JSON" in call.arguments:  # That is where pydantic-ai puts what it cannot read.
+            raise InvalidArgument("The arguments are not a JSON object. Call the tool again with valid JSON.")
+        schema = self._listed[name]["inputSchema"]
+        real, params = registry.tools.get(name), {"name": name, "arguments": call.arguments}
+        is_read_only = real.read_only if real else bool(self._listed[name].get("annotations", {}).get("readOnlyHint"))
+        if name in self._stubs:
+            stub, note = self._stubs[name], "A stub answered."
+        elif self._prompts.has(name):
+            return await self._prompts.call(name, call.arguments), ""
+        elif is_read_only:
+            stub, note = real.source() if real else partial(self._ask_host, name), ""
+        else:
+            stub, note = ACCEPTED, "Not run, since the tool may write."
+        if real and callable(stub) and stub == real.source():
+            return await handlers.answer("tools/call", params), ""
+        # With a registry of its own, it fetches no schema from elsewhere.
+        for fault in () if real else Draft202012Validator(schema, registry=Registry()).iter_errors(call.arguments):
+            raise InvalidArgument(f"The arguments are not valid at {fault.json_path}: {shorten(fault.message, 300)}.")
+        hints = {"read_only": is_read_only or not callable(stub), "destructive": None}
+        registry = copy(registry)
+        registry.tools = {name: _StandIn(registry, AuthorFunction(lambda: None), name, None, hints, [], real, stub)}
+        return await Handlers(registry).answer("tools/call", params), note
+
+    def _ask_host(self, name: str, /, **arguments: Any) -> CallToolResult:
+        return CallToolResult.model_validate(self._handlers.call_host_tool(name, arguments))
