@@ -11,6 +11,7 @@ from ..tracking.outside import Act
 from ..tracking.tracker import Observation
 from . import vocabulary as words
 from .changes import Reading
+from .steps import first_line
 from .values import KernelValues
 
 
@@ -36,8 +37,6 @@ def note_acts(readings: list[Reading], seen: Observation | None, values: KernelV
         opens_a_store = reading in writers or _names_one_of(stores, effects.texts)
         _note_opened(reading, values, opens_a_store)
         step.is_remote |= opens_a_store
-        if not seen and any(map(words.STARTING.match, effects.called)):
-            step.acts[Act.START] = "a program"
         if not seen and (unknown := _unguarded(reading, values)):
             step.acts[Act.UNKNOWN] = unknown[0]
 
@@ -65,7 +64,7 @@ def _at(lines: tuple[int, ...], readings: list[Reading]) -> list[Reading]:
     outermost = min(len(each.code.runs) for each in readings)
     for depth, line in reversed(list(enumerate(lines))):
         in_cell = [each for each in readings if len(each.code.runs) == outermost + depth]
-        around = [each for each in in_cell if each.step.first_line <= line <= (each.step.node.end_lineno or 0)]
+        around = [each for each in in_cell if first_line(each.step.node) <= line <= (each.step.node.end_lineno or 0)]
         if inner := [each for each in around if not any(other.step.parent is each.step for other in around)]:
             return inner
     return []
@@ -81,6 +80,7 @@ def _able(readings: list[Reading]) -> list[Reading]:
 
 def _unguarded(reading: Reading, values: KernelValues) -> list[str]:
     """The libraries and the objects through which it could write where verification would not stop it."""
-    packages = {package_of(each) for each in reading.effects.called if "." in each} - words.GUARDED_PACKAGES
-    libraries = {each for each in packages - words.PLOTTING_PACKAGES if not is_local(each)}
+    packages = {package_of(each) for each in reading.effects.called if "." in each} - words.FAMILIAR_PACKAGES
+    libraries = {each for each in packages - words.PLAIN_CLIENTS - words.PLOTTING_PACKAGES if not is_local(each)}
+    libraries.update(filter(words.STARTING.match, reading.effects.called))
     return sorted(libraries) or sorted(filter(values.hides_state, reading.effects.uses | reading.step.names.binds))

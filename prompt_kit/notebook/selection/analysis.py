@@ -1,7 +1,6 @@
 """Goes through the record once, and works out what each step needs, what it changes and what it did outside."""
 
 import ast
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -24,6 +23,7 @@ from .values import KernelValues
 ALWAYS = module_key("prompt_kit")
 """What a statement changes if it is to be kept whatever the definitions need, as `kit.name = "a"` is."""
 FIGURE = "the current figure"
+_BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.Match)
 
 
 @dataclass
@@ -37,14 +37,16 @@ class Record:
 
 def analyse(session: Session) -> Record:
     parts = parts_of(session)
-    code = [each for part in parts if isinstance(part, Group) for each in part.code]
+    groups = [part for part in parts if isinstance(part, Group)]
+    code = [each for group in groups for each in group.code]
     name_results(code)
-    seen = [part.observation for part in parts if isinstance(part, Group) and part.observation]
-    analysis = _Analysis(session, code, Counter(path for each in seen for path in each.stores))
+    last_writers = {path: each for each in groups if each.observation for path in each.observation.stores}
+    analysis = _Analysis(session, code)
     statements: list[Statement] = []
     for part in parts:
         if isinstance(part, Group):
-            analysis.take(part)
+            analysis.take(part, set(last_writers))
+            last_writers = {path: each for path, each in last_writers.items() if each is not part}
             statements += part.code
         else:
             analysis.define(part.key, part.looks_up if isinstance(part, CellDefinition) else set())
@@ -65,9 +67,7 @@ def closure(names: Iterable[str], looks_up: dict[str, set[str]]) -> set[str]:
 
 
 class _Analysis:
-    def __init__(self, session: Session, code: list[Code], stores: Counter[str]) -> None:
-        self._stores = stores
-        """For each file, how many of the statements still to be taken wrote it."""
+    def __init__(self, session: Session, code: list[Code]) -> None:
         for step in (step for each in code for step in each.steps if "*" in step.names.binds):
             step.names.binds = star_names(step.own)
         self._all_names = {*session.namespace}.union(*(each.binds for each in code))
@@ -88,13 +88,12 @@ class _Analysis:
         self.looks_up[key] = looks_up
         self.ever_looked_up |= looks_up
 
-    def take(self, group: Group) -> None:
+    def take(self, group: Group, stores: set[str]) -> None:
         seen = group.observation
         steps = [(code, step) for code in group.code for step in code.steps]
         asked = bool(seen and seen.asked_kit and len(steps) == 1)
         readings = [self._read(code, step, asked) for code, step in steps]
-        note_acts(readings, seen, self._values, set(self._stores))
-        self._stores -= Counter(seen.stores if seen else ())
+        note_acts(readings, seen, self._values, stores)
         self._note_definitions(group, readings)
         self._changes.settle(readings, seen)
         for reading in readings:
@@ -120,7 +119,8 @@ class _Analysis:
         if effects.runs_code:
             # A function that is only being defined is not called, unless it is a refresh function.
             is_definition = isinstance(step.own, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-            called = names.reads_later if not is_definition or "refresh" in _decorators(step.own) else set()
+            is_refresh = any(".refresh" in ast.unparse(each) for each in getattr(step.own, "decorator_list", ()))
+            called = names.reads_later if is_refresh or not is_definition else set()
             step.needs |= called | closure(names.reads | called, self.looks_up)
         step.runs_code, step.asks_kit = effects.runs_code, effects.asks_kit or asked
         step.varies_by_start = effects.reads_date
@@ -128,7 +128,7 @@ class _Analysis:
         step.is_output |= effects.plots or is_showing(step.own)
         effects.receivers = set() if step.is_output else effects.receivers
         step.replaces |= effects.replaces
-        is_certain = not step.is_conditional and not code.failed
+        is_certain = not (code.failed or any(isinstance(each.node, _BRANCHING) for each in step.enclosing))
         for name in names.binds:
             self.looks_up[name] = carries | (set() if is_certain else self.looks_up.get(name, set()))
         if step.is_trial:
@@ -226,10 +226,6 @@ class _Analysis:
         else:
             self._changed_imports -= step.names.binds
         step.replaces |= replaced
-
-
-def _decorators(node: ast.AST) -> set[str]:
-    return {getattr(part, "attr", "") for each in getattr(node, "decorator_list", ()) for part in ast.walk(each)}
 
 
 def _release_settings_made_again(code: list[Code]) -> None:

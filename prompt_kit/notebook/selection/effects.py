@@ -18,7 +18,7 @@ from ..tracking.modules import is_local, is_text, module_key, package_of
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, NUMPY_RANDOM, RANDOM, WORKING_FOLDER, variable_key
 from . import vocabulary as words
 from .magics import magic_of, parse_quietly
-from .steps import steps_of
+from .steps import last_name, steps_of
 from .strings import SUBCLASSES, star_names
 from .values import KernelValues, package_behind
 
@@ -27,6 +27,7 @@ _RUNNING_CODE = (
     *(ast.Attribute, ast.Subscript, ast.BinOp, ast.UnaryOp, ast.Compare, ast.FormattedValue, ast.Starred),
     *(ast.AugAssign, ast.For, ast.With, ast.If, ast.While, ast.comprehension, ast.ClassDef),
 )
+_ASKING = {"get", "call", "complete"}
 _SETTINGS = {"os.environ": ANY_VARIABLE, "sys.path": IMPORT_PATH, "os.chdir": WORKING_FOLDER}
 _SETTINGS |= dict.fromkeys(["os.putenv", "os.unsetenv", "dotenv.load_dotenv"], ANY_VARIABLE)
 
@@ -127,12 +128,7 @@ class EffectReader:
 
     def _only_defines(self, node: ast.AST) -> bool:
         """As `kit.prompt` and `one_of` do, which call nothing that they are given."""
-        if not isinstance(node, ast.Call) or {*map(_last_name, chain_of(node))} & {
-            "refresh",
-            "get",
-            "call",
-            "complete",
-        }:
+        if not isinstance(node, ast.Call) or {*map(last_name, chain_of(node))} & {"refresh", *_ASKING}:
             return False
         value = self._values.namespace.get(root := root_name(node) or "")
         return self._values.is_kit(root) or any(value is getattr(api, name) for name in api.__all__)
@@ -166,10 +162,10 @@ class EffectReader:
         return {root} - {""}
 
     def _note_call(self, call: ast.Call, is_bare: bool, effects: Effects) -> None:
-        name, full, root = _last_name(call.func), self._full_name(call.func), root_name(call) or ""
+        name, full, root = last_name(call.func), self._full_name(call.func), root_name(call) or ""
         if self._values.is_collection(root) or self._values.is_kit(root):
-            effects.asks_kit |= name in ("get", "call", "complete")
-            effects.targets |= set() if name in ("get", "call", "complete") or self._values.is_kit(root) else {root}
+            effects.asks_kit |= name in _ASKING
+            effects.targets |= set() if name in _ASKING or self._values.is_kit(root) else {root}
             return
         effects.called |= {full or name, self.imported.get(root, name)}
         self._note_chance(call, name, full, effects)
@@ -197,7 +193,7 @@ class EffectReader:
             self._note_function(call, full, is_bare, effects)
 
     def _note_method(self, call: ast.Call, receiver: ast.expr, is_bare: bool, effects: Effects) -> None:
-        name, root = _last_name(call.func), root_name(receiver) or ""
+        name, root = last_name(call.func), root_name(receiver) or ""
         is_in_place = any(each.arg == "inplace" and ast.unparse(each.value) != "False" for each in call.keywords)
         is_changing = name in words.CHANGING_DATA and (is_bare or not self._values.is_table(root))
         if root in self.imported:
@@ -215,7 +211,7 @@ class EffectReader:
             effects.receivers |= {root} if root not in self.imported or self._values.hides_state(root) else set()
 
     def _note_function(self, call: ast.Call, full: str, is_bare: bool, effects: Effects) -> None:
-        name, package = _last_name(call.func), package_of(full)
+        name, package = last_name(call.func), package_of(full)
         first = {root for each in call.args[:1] if (root := root_name(each)) and not self._values.is_table(root)}
         if name == "load" and any(map(self._values.is_database, first)):  # An extension, such as sqlite_vec.
             effects.targets |= first
@@ -238,8 +234,8 @@ class EffectReader:
     def _is_plot(self, call: ast.Call) -> bool:
         root = root_name(call) or ""
         package = package_of(self.imported.get(root) or package_behind(self._values.namespace.get(root)))
-        is_named = any(words.PLOTTING.fullmatch(_last_name(each)) for each in chain_of(call.func))
-        return package in words.PLOTTING_PACKAGES or (is_named and _last_name(call.func) not in words.CHANGING_DATA)
+        is_named = any(words.PLOTTING.fullmatch(last_name(each)) for each in chain_of(call.func))
+        return package in words.PLOTTING_PACKAGES or (is_named and last_name(call.func) not in words.CHANGING_DATA)
 
     def _authors(self, callee: ast.expr) -> list[Function]:
         """The author's functions that this may be."""
@@ -292,10 +288,6 @@ def is_showing(node: ast.stmt) -> bool:
 
 def _parameters(function: Function) -> set[str]:
     return {each.arg for each in ast.iter_child_nodes(function.args) if isinstance(each, ast.arg)}
-
-
-def _last_name(node: ast.AST) -> str:
-    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def _imports(node: ast.stmt) -> dict[str, str]:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from .steps import last_name
+
 _USUAL_NAME = re.compile(r"[A-Z][A-Z0-9_]*")
 _CATCHING = {"KeyError", "LookupError", "Exception", "BaseException"}
 _ASKING = {"get", "getenv"}
@@ -32,7 +34,7 @@ class VariableUse:
 
 def variable_use(nodes: list[ast.AST]) -> VariableUse:
     """Takes every node of one module. A variable that the module tests for, anywhere, is taken to be optional."""
-    if {"environ", "getenv"}.isdisjoint(map(_name, nodes)):
+    if {"environ", "getenv"}.isdisjoint(getattr(node, "name", None) or last_name(node) for node in nodes):
         return VariableUse()
     reader = _Reader(nodes)
     use = VariableUse(reader.read_in(nodes), supplied=set().union(*map(reader.supplied_by, nodes)))
@@ -42,9 +44,9 @@ def variable_use(nodes: list[ast.AST]) -> VariableUse:
     )
     for node in nodes:
         match node:
-            case ast.Assert(value) | ast.If(ast.UnaryOp(ast.Not(), value)) if _fails(
-                getattr(node, "body", [ast.Raise()])
-            ):
+            case ast.Assert(value):
+                use.demanded |= reader.behind(value)
+            case ast.If(ast.UnaryOp(ast.Not(), value), body) if _fails(body):
                 use.demanded |= reader.behind(value)
             case ast.If(ast.Compare(value, [ast.Is() | ast.NotIn() as sign]) as test, body) if _fails(body):
                 use.demanded |= reader.behind(value if isinstance(sign, ast.Is) else test)
@@ -97,7 +99,7 @@ class _Reader:
         return set()
 
     def _is(self, node: ast.AST, wanted: str) -> bool:
-        return self._aliases.get(_name(node), _name(node)) == wanted
+        return self._aliases.get(last_name(node), last_name(node)) == wanted
 
     def _names(self, key: ast.expr) -> set[str]:
         if not isinstance(key, ast.Name):
@@ -108,35 +110,31 @@ class _Reader:
 
 
 def _needs_its_key(node: ast.AST) -> bool:
-    is_pop = isinstance(node, ast.Call) and _name(node.func) == "pop" and len(node.args) == 1
+    is_pop = isinstance(node, ast.Call) and last_name(node.func) == "pop" and len(node.args) == 1
     return is_pop or isinstance(node, ast.Subscript | ast.AugAssign)
 
 
 def _guards(node: ast.AST) -> Sequence[ast.AST]:
     """The tests in it, and the statements whose KeyError it catches, to go on."""
     match node:
-        case ast.Compare(_, [ast.In() | ast.NotIn()], [holder]) if _name(holder) == "environ":
+        case ast.Compare(_, [ast.In() | ast.NotIn()], [holder]) if last_name(holder) == "environ":
             return [node]
         case ast.If(test) | ast.IfExp(test):
-            return [each for each in ast.walk(test) if isinstance(each, ast.Call) and _name(each.func) in _ASKING]
+            return [each for each in ast.walk(test) if isinstance(each, ast.Call) and last_name(each.func) in _ASKING]
         case ast.Try(body, handlers):
             first = next((each for each in handlers if each.type is None or _catches(each.type)), None)
             return body if first and not _fails(first.body) else []
-        case ast.With([ast.withitem(ast.Call(function) as call)], body) if _name(function) == "suppress":
+        case ast.With([ast.withitem(ast.Call(function) as call)], body) if last_name(function) == "suppress":
             return body if _catches(call) else []
     return []
 
 
 def _catches(kinds: ast.expr) -> bool:
-    return not _CATCHING.isdisjoint(map(_name, ast.walk(kinds)))
+    return not _CATCHING.isdisjoint(map(last_name, ast.walk(kinds)))
 
 
 def _fails(block: list[ast.stmt]) -> bool:
     match block:
         case [*_, ast.Expr(ast.Call(function))]:
-            return _name(function) == "exit"
+            return last_name(function) == "exit"
     return bool(block) and isinstance(block[-1], ast.Raise)
-
-
-def _name(node: ast.AST) -> str:
-    return getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "name", "")

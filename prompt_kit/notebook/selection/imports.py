@@ -12,6 +12,7 @@ from ...runtime.content.files import NOTEBOOK_FOLDER
 from ..tracking.modules import in_own_project, is_local_file, package_of
 from .environment import VariableUse, variable_use
 from .magics import parse_quietly
+from .steps import last_name
 
 
 @dataclass
@@ -52,10 +53,9 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
         found.sources += statements
         nodes = [node for each in statements for node in ast.walk(each)]
         found.environment.add(variable_use(nodes))
-        found.words.update(node.id if type(node) is ast.Name else getattr(node, "attr", "") for node in nodes)
+        found.words.update(map(last_name, nodes))
         for call in (node for node in nodes if type(node) is ast.Call):
-            called = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
-            found.calls.setdefault(called, []).append({each.arg for each in call.keywords if each.arg})
+            found.calls.setdefault(last_name(call.func), []).append({each.arg for each in call.keywords if each.arg})
         found.modules.update(name for node in nodes for name in _modules_in(node))
         wanted.update(map(package_of, found.modules))
         for module in wanted - found.packages:

@@ -2,19 +2,19 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..session.journal import definition_key
 from ..session.session import Session
-from ..syntax.cells import PromptCell
 from ..tracking.modules import module_key
 from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variable_of
 from .analysis import ALWAYS, Record, analyse, closure
 from .freezing import with_frozen_values
 from .imports import Imports, imports_of
-from .slicing import Doubt, Kept, dropped_nodes, walk_back
+from .slicing import Kept, Slice, dropped_nodes, walk_back
 from .statements import CellDefinition, Code, Frozen, Statement
 from .steps import Step, awaits, without
 from .values import package_behind
@@ -25,10 +25,7 @@ _PASSING_ON_THE_ENVIRONMENT = {"subprocess", "time", "datetime", "locale", "temp
 
 
 @dataclass
-class Selection:
-    kept: dict[Statement, Kept]
-    doubts: list[Doubt]
-    unbound: set[str]
+class Selection(Slice):
     variables: set[str]
     """The notebook's names that requests can look up."""
     imports: Imports
@@ -48,12 +45,13 @@ class Selection:
         return [each for each in self.kept if isinstance(each, Frozen)]
 
     @cached_property
-    def _givers(self) -> dict[str, list[Statement]]:
-        givers: dict[str, list[Statement]] = {}
+    def _sources(self) -> dict[str, set[str]]:
+        sources: dict[str, set[str]] = defaultdict(set)
         for statement, kept in self.kept.items():
+            later = [statement.looks_up] if isinstance(statement, CellDefinition) else []
             for name in kept.gives:
-                givers.setdefault(name, []).append(statement)
-        return givers
+                sources[name].update(kept.needs, *later, *(step.names.reads_later for step in kept.steps))
+        return sources
 
     def node_of(self, code: Code) -> ast.stmt:
         """Less the steps that are left out."""
@@ -61,20 +59,12 @@ class Selection:
 
     def givers(self, name: str) -> list[Statement]:
         """The kept statements that bind or change it."""
-        return self._givers.get(name, [])
+        return [statement for statement, kept in self.kept.items() if name in kept.gives]
 
     def behind(self, names: Iterable[str]) -> set[str]:
         """These names, and those that their values were made from or can look up."""
-        found, visited = set(names), set()
-        pending = list(found)
-        while pending:
-            for statement in self.givers(pending.pop()):
-                if statement not in visited:
-                    visited.add(statement)
-                    fresh = _mentioned(statement, self.kept[statement]) - found
-                    found |= fresh
-                    pending += fresh
-        return found
+        found = set(names)
+        return found | closure(found, self._sources)
 
     def harmful(self) -> Iterator[tuple[Code, Step]]:
         """The steps that the server needs, and that may not run again unasked."""
@@ -105,12 +95,6 @@ class Selection:
         behind = self.behind(names)
         code = (each for each in self.code if not behind.isdisjoint(self.kept[each].gives))
         return [each.where_is(step.node) for each in code for step in self.kept[each].steps if step.draws_unseeded]
-
-
-def _mentioned(statement: Statement, kept: Kept) -> set[str]:
-    if isinstance(statement, CellDefinition):
-        return statement.looks_up
-    return kept.needs.union(*(step.names.reads_later for step in kept.steps))
 
 
 def _is_unfit(code: Code, kept: Kept) -> bool:
@@ -154,7 +138,10 @@ class Selector:
             wanted |= defined
 
     def _note_imports(self, selection: Selection) -> None:
-        nodes = [*map(selection.node_of, selection.code), *_header_expressions(selection)]
+        headers = [
+            part.node for each in selection.kept if isinstance(each, CellDefinition) for part in each.expressions
+        ]
+        nodes = [*map(selection.node_of, selection.code), *headers]
         selection.imports = imports_of(nodes, {name for each in selection.frozen for name in each.value.modules})
         namespace = self._session.namespace
         given = {name for kept in selection.kept.values() for name in kept.gives if name in namespace}
@@ -167,11 +154,8 @@ class Selector:
         if "pandas" in packages:
             packages.add("numpy")
         found = set(map(module_key, packages - {"prompt_kit", "os"}))
-        if (
-            imports.packages - {"prompt_kit"}
-            or any(step.runs_code for each in selection.code for step in each.steps)
-            or "open" in imports.words
-        ):
+        runs_code = any(step.runs_code for each in selection.code for step in each.steps)
+        if runs_code or imports.packages - {"prompt_kit"} or "open" in imports.words:
             found |= {WORKING_FOLDER, *map(module_key, ("builtins", "locale", "sys"))}
         if imports.local:
             found.add(IMPORT_PATH)
@@ -189,10 +173,3 @@ class Selector:
                 is_its_library = name.partition("_")[0].lower() in " ".join(imports.libraries).lower()
                 if not is_typed_in or is_its_library or name in imports.variables:
                     yield key
-
-
-def _header_expressions(selection: Selection) -> Iterator[ast.AST]:
-    for statement in selection.kept:
-        if isinstance(statement, CellDefinition) and isinstance(statement.cell, PromptCell):
-            for line in statement.cell.header.arguments.values():
-                yield from (each.node for each in (line.type, line.default) if each)

@@ -9,7 +9,7 @@ from .analysis import ALWAYS, Record, closure
 from .flow import flow_of
 from .magics import magic_of
 from .statements import CellDefinition, Code, Frozen, Removed, Statement
-from .steps import Step, without
+from .steps import Step, last_name, without
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise)
 
@@ -43,9 +43,9 @@ class Doubt:
 
 @dataclass
 class Slice:
-    kept: dict[Statement, Kept] = field(default_factory=dict)
-    doubts: list[Doubt] = field(default_factory=list)
-    unbound: set[str] = field(default_factory=set)
+    kept: dict[Statement, Kept]
+    doubts: list[Doubt]
+    unbound: set[str]
     """Needed, and given by no statement."""
 
 
@@ -56,32 +56,26 @@ def walk_back(
 
     `widely` keeps each safe step that may have changed something needed.
     """
-    found, live = Slice(), wanted | ambient | {ALWAYS}
+    found, doubts, live = dict[Statement, Kept](), list[Doubt](), wanted | ambient | {ALWAYS}
     definitions = {name for name in record.looks_up if not name.isidentifier()}
     asked = definitions | record.ever_looked_up | closure(record.ever_looked_up, record.looks_up)
-    ambient_is_live = True
     for statement in reversed(record.statements):
         if isinstance(statement, Code):
-            kept = _keep_code(statement, live, statement in barred, widely, found.doubts)
+            kept = _keep_code(statement, live, statement in barred, widely, doubts)
             replaced = {name for step in kept.steps for name in step.replaces} if kept else _deleted(statement)
         else:
             kept = _keep_other(statement, live)
             replaced = kept.gives if kept else set()
         live -= replaced
-        ambient_is_live &= ambient.isdisjoint(replaced)
         if not kept:
             continue
-        found.kept[statement] = kept
+        found[statement] = kept
         live |= kept.needs
         if any(step.asks_kit for step in kept.steps):
             live |= asked
-        if not ambient_is_live and any(map(_looks_around, kept.steps)):
+        if any(map(_looks_around, kept.steps)):
             live |= ambient
-            ambient_is_live = True
-    found.kept = dict(reversed(found.kept.items()))
-    found.doubts.reverse()
-    found.unbound = live
-    return found
+    return Slice(dict(reversed(found.items())), doubts[::-1], live)
 
 
 def _looks_around(step: Step) -> bool:
@@ -132,22 +126,13 @@ def _keep_code(code: Code, live: set[str], is_barred: bool, widely: bool, doubts
         return None
     given = {name for step in steps for name in gives(step) if name in live}
     needs = flow_of(without(code.node, dropped_nodes(code, steps))).needs.union(*(step.needs for step in steps))
-    unused = [
-        step for step in steps if not is_whole and _opens_to_write(step) and not step.names.binds & (live | inner)
-    ]
+    opening = [step for step in steps if isinstance(step.own, ast.With) and _mentions(step, "open") and not is_whole]
+    unused = [step for step in opening if Act.WRITE in step.acts and not step.names.binds & (live | inner)]
     return Kept(given, needs, steps, given.difference(*(step.gives for step in steps)), unused)
 
 
-def _opens_to_write(step: Step) -> bool:
-    return isinstance(step.own, ast.With) and _mentions(step, "open") and Act.WRITE in step.acts
-
-
-def _is_opening(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) == "open"
-
-
 def _mentions(step: Step, word: str) -> bool:
-    return any(getattr(node, "attr", getattr(node, "id", "")) == word for node in ast.walk(step.own))
+    return any(last_name(node) == word for node in ast.walk(step.own))
 
 
 def _needed_steps(
@@ -170,7 +155,8 @@ def _needed_steps(
         for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
             kept.add(step)
             inner |= step.names.reads | step.needs
-            if (isinstance(step.own, ast.With) or _is_opening(getattr(step.own, "value", None))) and not step.harm:
+            is_opening = last_name(getattr(getattr(step.own, "value", None), "func", None)) == "open"
+            if (isinstance(step.own, ast.With) or is_opening) and not step.harm:
                 opened |= step.names.binds
 
 

@@ -2,13 +2,16 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 
 from ...runtime.catalog.registry import Change
 from ...runtime.hints import shorten
 from ..session.journal import CellRun, FrozenValue, JournalEntry, PythonRun, Removal, definition_key
 from ..session.session import Session
 from ..syntax.cells import Cell, PromptCell
+from ..syntax.expressions import Expression
 from ..syntax.python_names import SourceText
 from ..tracking.tracker import Observation
 from .magics import OWN_MAGICS, Magic, magic_of, parse_quietly, with_plain_python
@@ -90,12 +93,14 @@ class CellDefinition(Statement):
         return definition_key(self.cell.kind, self.cell.name)
 
     @property
+    def expressions(self) -> list[Expression]:
+        lines = self.cell.header.arguments.values() if isinstance(self.cell, PromptCell) else ()
+        return [each for line in lines for each in (line.type, line.default) if each]
+
+    @property
     def looks_up(self) -> set[str]:
-        if not isinstance(self.cell, PromptCell):
-            return set()
-        header = self.cell.header
-        expressions = [each for line in header.arguments.values() for each in (line.type, line.default) if each]
-        return set(header.globals).union(*(each.names for each in expressions))
+        declared = self.cell.header.globals if isinstance(self.cell, PromptCell) else ()
+        return set(declared).union(*(each.names for each in self.expressions))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -212,12 +217,8 @@ def _with_inner(group: Group, inner: list[RecordItem], were_watched: bool) -> It
 
 
 def _merged(observations: list[Observation]) -> Observation | None:
-    if len(observations) <= 1:
-        return next(iter(observations), None)
-    merged = replace(observations[0])
-    for each in observations[1:]:
-        vars(merged).update({name: value | vars(each)[name] for name, value in vars(merged).items()})
-    return merged
+    columns = zip(*(vars(each).values() for each in observations), strict=True)
+    return Observation(*(reduce(or_, each) for each in columns)) if observations else None
 
 
 def name_results(code: list[Code]) -> None:

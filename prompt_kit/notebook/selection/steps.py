@@ -4,12 +4,13 @@ import ast
 import copy
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from ..syntax.python_names import Names, names_in
 from ..tracking.outside import HARMFUL, Act
 
+Node = TypeVar("Node", bound=ast.AST)
 _COMPOUND = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.With, ast.AsyncWith, ast.Try, ast.TryStar, ast.Match)
-_BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.Match)
 _BLOCKS = ("body", "orelse", "finalbody")
 
 
@@ -65,23 +66,20 @@ class Step:
         return isinstance(self.own, ast.Import | ast.ImportFrom)
 
     @property
-    def first_line(self) -> int:
-        return first_line(self.node)
-
-    @property
     def enclosing(self) -> Iterator["Step"]:
         step = self.parent
         while step:
             yield step
             step = step.parent
 
-    @property
-    def is_conditional(self) -> bool:
-        return any(isinstance(each.node, _BRANCHING) for each in self.enclosing)
-
 
 def first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+
+
+def last_name(node: object) -> str:
+    """The `b` of `a.b`."""
+    return str(getattr(node, "attr", None) or getattr(node, "id", ""))
 
 
 def blocks_of(node: ast.AST) -> list[list[ast.stmt]]:
@@ -101,19 +99,14 @@ def steps_of(node: ast.stmt, parent: Step | None = None) -> Iterator[Step]:
         yield from steps_of(each, step)
 
 
-def without(node: ast.stmt, dropped: Container[ast.AST]) -> ast.stmt:
+def without(node: Node, dropped: Container[ast.AST]) -> Node:
     """A copy for reading, in which a block may be empty."""
-    return _without(node, dropped) if isinstance(node, _COMPOUND) else node  # type: ignore[return-value]
-
-
-def _without(node: ast.AST, dropped: Container[ast.AST]) -> ast.AST:
+    if not isinstance(node, (*_COMPOUND, ast.ExceptHandler, ast.match_case)):
+        return node
     node = copy.copy(node)
-    for name in _BLOCKS:
+    for name in (*_BLOCKS, "handlers", "cases"):
         if block := getattr(node, name, None):
             setattr(node, name, [without(each, dropped) for each in block if each not in dropped])
-    for name in ("handlers", "cases"):
-        if clauses := getattr(node, name, None):
-            setattr(node, name, [_without(each, dropped) for each in clauses])
     return node
 
 

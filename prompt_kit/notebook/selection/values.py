@@ -22,7 +22,7 @@ class KernelValues:
     def __init__(self, namespace: Mapping[str, Any], kit: Collection) -> None:
         self.namespace, self._kit = namespace, kit
         self._digest = cache(lambda name: digest_of(namespace.get(name), 4 * STEPS_FOR_A_VALUE))
-        self._leads_out = cache(self._find_leads_out)
+        self._is_in_memory = cache(lambda name: is_in_memory(namespace.get(name)))
         self.on_disk: dict[str, bool] = {}
         """For each connection or store, what the line that opened it says. One that is closed cannot be asked."""
 
@@ -75,11 +75,9 @@ class KernelValues:
 
     def is_remote(self, name: str) -> bool:
         """Whether it leads out of the process by a way that is not watched, as a connection to a database does."""
-        return self.on_disk[name] if name in self.on_disk else self._leads_out(name)
-
-    def _find_leads_out(self, name: str) -> bool:
-        value = self.namespace.get(name)
-        return is_in_memory(value) is False if is_database(value) else self._digest(name).is_remote
+        if name in self.on_disk:
+            return self.on_disk[name]
+        return self._is_in_memory(name) is False if self.is_database(name) else self._digest(name).is_remote
 
 
 def package_behind(value: Any) -> str:

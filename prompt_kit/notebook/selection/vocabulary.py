@@ -15,18 +15,8 @@ CONFIGURING = re.compile(
 )
 FAMILIAR_PACKAGES = {*sys.stdlib_module_names, "IPython", "numpy", "pandas", "scipy", "sklearn", "tqdm"}
 """Their functions change no setting, but for those above."""
-GUARDED_PACKAGES = {
-    *FAMILIAR_PACKAGES,
-    "anthropic",
-    "dotenv",
-    "httpx",
-    "jinja2",
-    "openai",
-    "pydantic",
-    "requests",
-    "yaml",
-}
-"""They write and send through Python, so verification can stop them before they do."""
+PLAIN_CLIENTS = {"anthropic", "dotenv", "httpx", "jinja2", "openai", "pydantic", "requests", "yaml"}
+"""These and the familiar ones write and send through Python, so verification can stop them before they do."""
 STARTING = re.compile(r"(subprocess|smtplib|webbrowser)\b|os\.(system|popen|spawn|exec|startfile)")
 DRAWING_UNASKED = re.compile(r"(.*\.)?(sample|shuffle|resample|train_test_split|fit\w*|rvs|make_\w+|cross_val\w+)")
 """These use NumPy's random state unless they are given one."""

@@ -23,10 +23,8 @@ def sqlite_state(connection: sqlite3.Connection, *, exact: bool) -> list[Any]:
         return ["closed"]
     state: list[Any] = [inherited(connection, name) for name in ("row_factory", "text_factory", "isolation_level")]
     for _, name, file in databases:
-        if file:
-            state.append(
-                exact and inherited(connection, "in_transaction")
-            )  # Rows that are not committed are in no file.
+        if file:  # Rows that are not committed are in no file.
+            state.append(exact and inherited(connection, "in_transaction"))
         elif exact and name == "main":
             state.append(hashlib.sha256(repr(_tables(connection)).encode("utf-8", "surrogatepass")).hexdigest())
         elif not exact and (version := _rows(connection, f'pragma "{name}".schema_version')[0][0]):

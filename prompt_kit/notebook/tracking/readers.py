@@ -10,6 +10,7 @@ import re
 import sqlite3
 import sys
 import types
+import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,7 +19,6 @@ from enum import Enum
 from functools import cached_property, lru_cache, partial
 from operator import length_hint
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet, WeakValueDictionary
 
 from .arrays import library_readers
 from .classes import (
@@ -43,9 +43,10 @@ _PLUMBING = {"aiohttp", "httpcore", "httpcore2", "httpx", "httpx2", "matplotlib"
 _REMOTE = {"ftplib", "grpc", "psycopg", "psycopg2", "pymongo", "redis", "smtplib", "socket", "subprocess", "zmq"}
 _MACHINERY = {
     *("IPython", "_abc", "_asyncio", "_contextvars", "_thread", "asyncio", "concurrent", "ipykernel", "logging"),
-    *("multiprocessing", "traitlets", "tqdm", "weakref"),
+    *("multiprocessing", "traitlets", "tqdm"),
 }
 _ID = re.compile(r"[\w-]{0,20}[\da-f]{8}-[\da-f]{4}-[47][\da-f]{3}-[\da-f]{4}-[\da-f]{12}$")
+_VIEWS = (types.MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items())))
 _ticks = itertools.count()
 
 
@@ -74,17 +75,13 @@ def _reader_for(kind: type) -> Reader:
     if package == "typing":
         return lambda value, _: Contents([getattr(value, name, ()) for name in ("__args__", "__metadata__")])
     if package in _REMOTE:
-        return lambda *_: Contents(visibility=Visibility.PLUMBING, is_remote=True)
+        return _remote
     if package in _PLUMBING or module == "http.client":
         return lambda *_: Contents(visibility=Visibility.PLUMBING)
     if package.strip("_") == "duckdb" and has(kind, "fetchall"):  # Only a query would tell whether it has a file.
-        return _duckdb
+        return partial(_in_memory, "duckdb")
     if is_database_class(kind):
-        return lambda value, _: (
-            Contents(visibility=Visibility.OPAQUE, memory=sys.modules[package])
-            if is_in_memory(value)
-            else Contents(visibility=Visibility.PLUMBING, is_remote=True)
-        )
+        return lambda value, most: _in_memory(package, value, most) if is_in_memory(value) else _remote(value, most)
     if has(kind, "extract_cookies"):  # It notes the time of each request.
         return lambda value, _: Contents([vars(value)["_cookies"]], visibility=Visibility.LIBRARY)
     if package in _MACHINERY or kind is object:
@@ -141,11 +138,6 @@ def _ordered(value: Any, most: int | None) -> Contents:
 
 def _is_plain_key(key: Any) -> bool:
     return id(type(key)) in SCALAR_IDS or (type(key) is tuple and all(map(_is_plain_key, key)))
-
-
-def _weak_mapping(value: Any, most: int | None) -> Contents:
-    pairs = _sampled(itertools.chain.from_iterable(value.items()), (), len(value), most)
-    return Contents(pairs, is_sample=True) if is_over(len(value), most) else Contents(pairs[1::2], pairs[::2])
 
 
 def _extras(container: Any, base: type) -> dict[str, Any]:
@@ -240,12 +232,17 @@ def _public(attributes: Any) -> dict[str, Any]:
 def _module(value: types.ModuleType, most: int | None) -> Contents:
     name = members(types.ModuleType)["__dict__"].__get__(value)["__name__"]
     if name == "duckdb":  # Its functions work on a database of its own.
-        return _duckdb(value, most)
+        return _in_memory(name, value, most)
     return Contents(names=[module_key(name)] if is_local(name) else ())
 
 
-def _duckdb(value: Any, most: int | None) -> Contents:
-    return Contents(visibility=Visibility.OPAQUE, memory=sys.modules["duckdb"])
+def _in_memory(package: str, value: Any, most: int | None) -> Contents:
+    """All of a library's connections may lead to one database."""
+    return Contents(visibility=Visibility.OPAQUE, memory=sys.modules[package])
+
+
+def _remote(value: Any, most: int | None) -> Contents:
+    return Contents(visibility=Visibility.PLUMBING, is_remote=True)
 
 
 def _member(value: Enum, most: int | None) -> Contents:
@@ -285,16 +282,12 @@ def _value(value: Any, most: int | None) -> Contents:
 
 def _sqlite(value: sqlite3.Connection, most: int | None) -> Contents:
     if not is_a(inherited(value, "text_factory"), type):  # A query would call it.
-        return Contents(visibility=Visibility.PLUMBING, is_remote=True)
+        return _remote(value, most)
     return Contents(sqlite_state(value, exact=most is None), is_copy=True, is_remote=not is_in_memory(value))
 
 
 def _parts(*names: str) -> Reader:
     return lambda value, _: Contents([inherited(value, name) for name in names], is_copy=True)
-
-
-def _referents(value: Any, most: int | None) -> Contents:
-    return Contents(gc.get_referents(value))
 
 
 _BY_BASE: list[tuple[tuple[type, ...], Reader]] = [
@@ -318,15 +311,13 @@ _BY_BASE: list[tuple[tuple[type, ...], Reader]] = [
     ((types.GenericAlias, types.UnionType), _parts("__args__")),
     ((types.MemberDescriptorType, types.GetSetDescriptorType, types.MethodDescriptorType), _parts()),
     ((types.SimpleNamespace,), lambda value, _: Contents(attributes=attributes_of(value))),
-    ((types.MappingProxyType, *map(type, ({}.keys(), {}.values(), {}.items()))), _referents),
-    ((random.SystemRandom,), _parts()),
+    (_VIEWS, lambda value, _: Contents(gc.get_referents(value))),
+    ((random.SystemRandom, weakref.ref, *weakref.ProxyTypes), _parts()),
     ((random.Random,), lambda value, _: Contents([hash(super(random.Random, value).getstate())])),
     ((sqlite3.Connection,), _sqlite),
     ((sqlite3.Cursor,), _parts("connection", "row_factory")),
 ]
 _UNLESS_AUTHORS: list[tuple[Any, Reader]] = [
-    ((WeakKeyDictionary, WeakValueDictionary), _weak_mapping),
-    (WeakSet, lambda value, _: Contents([len(value)])),
     (ContextVar, lambda value, _: Contents([value.get(None)])),
     (io.IOBase, _stream),
     (sqlite3.Row, lambda value, _: Contents(list(value), value.keys())),

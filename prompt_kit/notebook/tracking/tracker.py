@@ -65,8 +65,6 @@ class Tracker:
         self._namespace = namespace
         self.files = FileWatch(folder)
         self._digests: dict[str, Digest] = {}
-        self._holders: dict[int, set[str]] = {}
-        """For an object's id, the names that led to it when they were last looked at."""
         self._held: dict[str, Any] = {}
         self._fresh: set[str] = set()
         """Looked at in this cell. Between cells, a request or a widget may have changed anything."""
@@ -182,18 +180,15 @@ class Tracker:
             if (name in rebound or self._has_changed(name, old, observation)) and old:
                 shared |= old.ids
         # Other names for the same objects. Each is looked at again, since what changed may not be what they share.
-        others = {name for identity in shared for name in self._holders.get(identity, ())} - before.keys() - rebound
-        for name in sorted(filter(self._has, others)):
+        others = {name for name, each in self._digests.items() if not shared.isdisjoint(each.ids)} if shared else set()
+        for name in sorted(filter(self._has, others - before.keys() - rebound)):
             self._has_changed(name, self._digests.get(name), observation)
         for name in sorted(rebound):
-            if not self._has(name):
-                self._forget(name)
-            elif new := self._look(name):
-                (observation.seen_whole if new.is_complete else observation.seen_in_part).add(name)
-                observation.looks_up[name] = new.names
-            else:
-                self._forget(name)
-                observation.seen_in_part.add(name)
+            self._forget(name)
+            if self._has(name):
+                new = self._look(name)
+                (observation.seen_whole if new and new.is_complete else observation.seen_in_part).add(name)
+                observation.looks_up |= {name: new.names} if new else {}
 
     def _has_changed(self, name: str, old: Digest | None, observation: Observation) -> bool:
         new = self._look(name) if old and self._has(name) else None
@@ -223,24 +218,13 @@ class Tracker:
         else:
             digest = digest_of(self._held[name] if name in self._held else self._namespace.get(name), most)
         self._steps_left -= digest.steps
-        old = self._digests[name].ids if name in self._digests else set()
-        self._release(name, old - digest.ids)
-        for identity in digest.ids - old:
-            self._holders.setdefault(identity, set()).add(name)
         self._digests[name] = digest
         self._fresh.add(name)
         return digest
 
     def _forget(self, name: str) -> None:
         self._fresh.discard(name)
-        if digest := self._digests.pop(name, None):
-            self._release(name, digest.ids)
-
-    def _release(self, name: str, ids: set[int]) -> None:
-        for identity in ids:
-            self._holders[identity].discard(name)
-            if not self._holders[identity]:
-                del self._holders[identity]
+        self._digests.pop(name, None)
 
 
 def _makes_a_call(code: CodeType) -> bool:
