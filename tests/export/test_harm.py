@@ -160,6 +160,16 @@ def test_what_would_empty_a_store_that_was_built_since_is_not_taken_for_harmless
     assert [each.read_text() for each in (folder / "db").iterdir()] == ["col0\n1\n"]
 
 
+def test_a_store_that_was_opened_again_keeps_what_fills_its_memory_and_no_query(notebook):
+    using = (
+        "X = Shelf('db', MODEL)\ninner = X\nscratch = inner.model.values([1])\nX.model.sql('create table t (a int)')"
+    )
+    notebook.run(
+        SHELF, "Shelf('db', MODEL).fill()", using + ";", USES_X.replace("X }}", "X.model.table('t').columns }}")
+    )
+    assert "scratch" not in notebook.export("--strict")[1]
+
+
 def test_verification_does_not_change_a_file_a_second_time(notebook, folder):
     (folder / "a.csv").write_text("A")
     writing = "X = os.path.exists('a.csv') or os.system('echo run >> runs.txt')"

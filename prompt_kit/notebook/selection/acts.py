@@ -2,6 +2,7 @@
 
 import ast
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 from ..syntax.python_names import root_name
@@ -15,8 +16,8 @@ from .steps import first_line
 from .values import KernelValues
 
 
-def note_acts(readings: list[Reading], seen: Observation | None, values: KernelValues, stores: set[str]) -> None:
-    """`stores` are the files that a library went on to write, in this statement or a later one."""
+def note_acts(readings: list[Reading], seen: Observation | None, values: KernelValues, stores: dict[str, bool]) -> None:
+    """`stores` are the files that libraries keep, each with whether this statement or a later one wrote it."""
     able, writers = _able(readings), set()
     for (act, lines), subject in seen.acts.items() if seen else ():
         for reading in _at(lines, readings) or able:
@@ -27,36 +28,42 @@ def note_acts(readings: list[Reading], seen: Observation | None, values: KernelV
         for reading in [each for each in saving if isinstance(each.step.own, ast.Expr)] or able:
             reading.step.acts.setdefault(Act.WRITE, path)
             writers.add(reading)
-    for reading in (each for each in readings if each.effects.called):
+    for reading in readings:
         step, effects = reading.step, reading.effects
-        step.is_remote = any(map(values.is_remote, effects.uses))
+        named = _named(stores, effects.texts) if effects.called else []
+        opens_a_store = reading in writers or any(stores[each] for each in named)
+        is_query = not (effects.receivers or values.reopened.isdisjoint(effects.uses))
+        step.is_remote = bool(effects.called) and any(map(values.is_remote, effects.uses))
         # A driver may not show a write, and one that found no row this time may find one at the next start.
         if step.is_remote and any(map(words.WRITING_SQL.search, effects.texts)):
             step.acts.setdefault(Act.WRITE, "to a database")
         # So may `drop_table`, or a branch that did not run, once the store is there.
-        opens_a_store = reading in writers or _names_one_of(stores, effects.texts)
-        _note_opened(reading, values, opens_a_store)
-        step.is_remote |= opens_a_store
-        if not seen and (unknown := _unguarded(reading, values)):
+        _note_opened(reading, values, opens_a_store, bool(named))
+        step.is_remote |= opens_a_store or is_query
+        if not seen and effects.called and (unknown := _unguarded(reading, values)):
             step.acts[Act.UNKNOWN] = unknown[0]
 
 
-def _names_one_of(files: set[str], texts: set[str]) -> bool:
+def _named(files: Collection[str], texts: set[str]) -> list[str]:
     places = (os.path.abspath(os.path.expanduser(text)) for text in (texts if files else ()))  # noqa: PTH100, PTH111
-    return any(file.startswith(place) for place in places if not str(Path.cwd()).startswith(place) for file in files)
+    apart = tuple(place for place in places if not str(Path.cwd()).startswith(place))
+    return [file for file in files if file.startswith(apart)]
 
 
-def _note_opened(reading: Reading, values: KernelValues, opens_a_store: bool) -> None:
+def _note_opened(reading: Reading, values: KernelValues, opens_a_store: bool, names_one: bool) -> None:
     step, effects = reading.step, reading.effects
-    is_from_a_store = opens_a_store or values.on_disk.get(root_name(getattr(step.own, "value", step.own)) or "")
+    root = root_name(getattr(step.own, "value", step.own)) or ""
+    is_written, is_reopened = opens_a_store or values.on_disk.get(root), names_one or root in values.reopened
     for name in step.names.binds:
         values.on_disk.pop(name, None)
+        values.reopened.discard(name)
         if values.is_database(name):
             if step.is_remote or effects.called & {"duckdb.connect", "sqlite3.connect"}:
                 is_in_memory = any(":memory:" in each for each in effects.texts) or "connect()" in ast.unparse(step.own)
                 values.on_disk[name] = step.is_remote or not is_in_memory
-        elif is_from_a_store and values.hides_state(name) and not values.is_table(name):
-            values.on_disk[name] = True
+        elif (is_written or is_reopened) and values.hides_state(name) and not values.is_table(name):
+            values.on_disk |= {name: True} if is_written else {}
+            values.reopened.add(name)
 
 
 def _at(lines: tuple[int, ...], readings: list[Reading]) -> list[Reading]:

@@ -41,12 +41,12 @@ def analyse(session: Session) -> Record:
     code = [each for group in groups for each in group.code]
     name_results(code)
     last_writers = {path: each for each in groups if each.observation for path in each.observation.stores}
-    analysis = _Analysis(session, code)
+    analysis, stores = _Analysis(session, code), dict.fromkeys(last_writers, True)
     statements: list[Statement] = []
     for part in parts:
         if isinstance(part, Group):
-            analysis.take(part, set(last_writers))
-            last_writers = {path: each for path, each in last_writers.items() if each is not part}
+            analysis.take(part, stores)
+            stores |= {path: False for path, each in last_writers.items() if each is part}
             statements += part.code
         else:
             analysis.define(part.key, part.looks_up if isinstance(part, CellDefinition) else set())
@@ -88,7 +88,7 @@ class _Analysis:
         self.looks_up[key] = looks_up
         self.ever_looked_up |= looks_up
 
-    def take(self, group: Group, stores: set[str]) -> None:
+    def take(self, group: Group, stores: dict[str, bool]) -> None:
         seen = group.observation
         steps = [(code, step) for code in group.code for step in code.steps]
         asked = bool(seen and seen.asked_kit and len(steps) == 1)

@@ -25,6 +25,8 @@ class KernelValues:
         self._is_in_memory = cache(lambda name: is_in_memory(namespace.get(name)))
         self.on_disk: dict[str, bool] = {}
         """For each connection or store, what the line that opened it says. One that is closed cannot be asked."""
+        self.reopened: set[str] = set()
+        """Stores that came from disk. One may be a copy in memory, so only a call for its effect can change it."""
 
     def is_kit(self, name: str | None) -> bool:
         """Whether this name leads to the collection: `kit`, another name for it, or the package."""
