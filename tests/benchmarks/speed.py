@@ -1,4 +1,4 @@
-"""Runs an export, the SDK's MCPServer and FastMCP on the same prompts, in turns, and prints a table. Linux only."""
+"""Runs an export, the SDK's MCPServer and FastMCP on the same prompts and tools, and prints a table. Linux only."""
 
 import argparse
 import os
@@ -19,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import psutil
 import speed_release
+import speed_tools
 from servers import MODERN
 from speed_clients import LEGACY, connected, cpu_seconds, on_http, on_stdio, peak_mib
 from speed_servers import ARGUMENTS, CANDIDATES, OURS, PEERS, Servers
@@ -27,6 +28,7 @@ from prompt_kit.runtime.catalog.handlers import completion_params
 from prompt_kit.runtime.serving.pacing import PER_SECOND
 
 FEW = 10
+MANY_TOOLS = 200
 CONNECTIONS = 16
 TURN_SECONDS = 1.0
 """How long a server is kept busy in each round."""
@@ -88,7 +90,8 @@ class Agreement:
     def check_answer(self, server, request, result):
         method, params = request
         name = params.get("ref", params)["name"]
-        self.check(f"{method} of {name}", server, result.get("messages") or result["completion"])
+        answer = result.get("messages") or result.get("structuredContent") or result["completion"]
+        self.check(f"{method} of {name}", server, answer)
 
 
 class Benchmark:
@@ -115,6 +118,24 @@ class Benchmark:
                 if count > FEW:
                     row = Row(f"Peak memory, {count:,} prompts", "MiB")
                     self._figures[row][name].append(peak_mib(client.process))
+
+    def start_tools(self):
+        for name, server in self._turns(self._servers.with_tools(MANY_TOOLS), self._rounds):
+            started = time.perf_counter()
+            with on_stdio(server) as client:
+                tools = client.ask("tools/list")["tools"]
+                measure = f"to first list, {MANY_TOOLS} tools"
+                self._figures[Row(f"Start {measure}", "s")][name].append(client.answered_at - started)
+                self._figures[Row(f"CPU {measure}", "s")][name].append(cpu_seconds(client.process))
+                listed = {each["name"]: (each["description"], each["inputSchema"]["required"]) for each in tools}
+                self._agreement.check("a list of tools", name, listed)
+
+    def call(self):
+        kinds = {
+            "CPU for a call of a read-only tool": speed_tools.calls(range(0, 2 * FEW, 2)),
+            "CPU for a call of a tool that may write": speed_tools.calls(range(1, 2 * FEW, 2)),
+        }
+        self._cpu(self._servers.with_tools(2 * FEW), kinds)
 
     def get(self):
         self._cpu(self._servers.with_prompts(FEW), {"CPU for a get that fills in values": REVIEWS})
@@ -202,6 +223,8 @@ MEASURES = {
     "start-10": partial(Benchmark.start, count=FEW, share=2),
     "start-1000": partial(Benchmark.start, count=1_000),
     "start-10000": partial(Benchmark.start, count=10_000, share=0.2),
+    "start-tools": Benchmark.start_tools,
+    "call": Benchmark.call,
     "get": Benchmark.get,
     "release": Benchmark.release,
     "http": Benchmark.http,

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import speed_release
+import speed_tools
 from kernels import write_notebook
 
 from prompt_kit.export.writing.module import runtime_files
@@ -131,6 +132,11 @@ class Servers:
         ours = self._export("kit_releases", speed_release.cells(count))
         functions = partial(speed_release.functions, count)
         return {OURS: ours} | {kind: self._peer(kind, "releases", functions) for kind in PEERS}
+
+    def with_tools(self, count):
+        ours = self._export(f"kit_tools_{count}", speed_tools.cells(count))
+        functions = partial(speed_tools.functions, count)
+        return {OURS: ours} | {kind: self._peer(kind, f"tools_{count}", functions) for kind in PEERS}
 
     def with_candidates(self, *, accented=False):
         cell = CANDIDATE_CELL.replace("part_", "Stück_") if accented else CANDIDATE_CELL
