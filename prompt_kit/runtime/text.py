@@ -229,6 +229,8 @@ def _jsonable(value: Any) -> Any:
         return list(in_order(value))
     if _is_from(value, "sqlite3", "Row"):
         return dict(value)
+    if isinstance(value, bytes):  # Such as a BLOB in a row.
+        return value.decode(errors="backslashreplace")
     if (is_frame := _is_from(value, "pandas", "DataFrame")) or _is_from(value, "pandas", "Series"):
         has_labels = value.index.name is not None or value.index.dtype.kind != "i"
         value = value.astype(object).where(value.notna(), None)

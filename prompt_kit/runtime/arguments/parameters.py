@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Any, NotRequired, cast
+from typing import Annotated, Any, NotRequired, cast, get_args
 
 from pydantic import (
     ConfigDict,
@@ -23,6 +23,7 @@ from ..hints import hint, shorten
 from ..text import Json, as_arguments, as_typed, encodable, without_none
 from .ranking import MOST_VALUES
 from .signature import Argument, Later, Signature
+from .sources import Source
 from .value_types import InvalidValue, ValueType, choose, split_items
 
 MOST_PROBLEMS = 10
@@ -57,10 +58,20 @@ class Parameters(Signature):
         schema = self._adapter.json_schema(schema_generator=_Untitled)
         return {name: value for name, value in schema.items() if name != "title"}
 
+    @cached_property
+    def _listed(self) -> dict[str, Argument]:
+        """By the name in the schema, which may be an alias."""
+        names = self._schema["properties"]
+        renamed = iter(each for name, each in self.arguments.items() if name not in names)
+        return {name: self.arguments.get(name) or next(renamed) for name in names}
+
     def check(self) -> None:
         for name, argument in self.arguments.items():
             if source := argument.type.completer:
                 self._check_dependencies(name, source)
+            if _choices_in(self._declarations[name]) > bool(source and source.closed):
+                fix = "Use a Literal there, or check the value in the function."
+                raise DefinitionError(f"one_of() cannot be deep inside the parameter {name!r}. {fix}")
         try:
             _ = self._schema
         except PydanticUserError as error:
@@ -70,36 +81,20 @@ class Parameters(Signature):
 
     def schema(self) -> Json:
         listed = self._schema["properties"]
-        return self._schema | {"properties": {name: self._property(name, listed[name]) for name in listed}}
-
-    def _property(self, name: str, schema: Json) -> Json:
-        if not (argument := self.arguments.get(name)):  # It has an alias.
-            return schema
-        schema = schema | without_none(description=argument.type.description) | _default(argument)
-        source = argument.type.completer
-        if (
-            not (source and source.is_fixed)
-            or (argument.type.item or argument.type).members
-            or argument.type.base is bool
-        ):
-            return schema
-        values = source.values({})
-        return _with_choices(schema, "enum" if source.closed else "examples", values) if values else schema
+        return self._schema | {"properties": {name: _property(self._listed[name], listed[name]) for name in listed}}
 
     def values(self, given: Json) -> dict[str, Any]:
         """All that is wrong is said at once, since each try costs the model a turn."""
-        problems = [
-            f"Unknown argument {shorten(name, 80)!r}. {hint(name, self.arguments, 'arguments')}"
-            for name in given.keys() - self._schema["properties"].keys()
-        ]
-        known = {name: value for name, value in given.items() if name in self._schema["properties"]}
-        failed = set()
-        for name in known.keys() & self.arguments.keys():
-            try:
-                known[name] = self._prepared(name, known[name], given)
-            except InvalidValue as reason:
-                failed.add(name)
-                problems.append(f"Argument {name!r}: {reason}")
+        known, problems, failed = {}, [], set()
+        for name, value in given.items():
+            if name not in self._listed:
+                problems.append(f"Unknown argument {shorten(name, 80)!r}. {hint(name, self._listed, 'arguments')}")
+            elif value is not None or self._listed[name].default is not None:  # `x: str = None` takes its default.
+                try:
+                    known[name] = self._prepared(name, value, given)
+                except InvalidValue as reason:
+                    failed.add(name)
+                    problems.append(f"Argument {name!r}: {reason}")
         try:
             values = self._adapter.validate_json(encodable(json.dumps(known, ensure_ascii=False)))
         except ValidationError as error:
@@ -111,8 +106,8 @@ class Parameters(Signature):
 
     def _prepared(self, name: str, value: Any, given: Json) -> Any:
         """A form gives text for everything, and some models do for a list or an object."""
-        kind = self.arguments[name].type
-        if isinstance(value, str) and kind.base is not str and not kind.members:
+        argument, kind = self._listed[name], self._listed[name].type
+        if isinstance(value, str) and not (kind.members or _takes_text(self._schema["properties"][name])):
             if value.lstrip().startswith(("[", "{")):
                 with suppress(ValueError, RecursionError):
                     value = json.loads(value)
@@ -120,15 +115,40 @@ class Parameters(Signature):
                 value = split_items(value)
         if value is None or not (kind.completer and kind.completer.closed):
             return value
-        choices = self.offered(name, as_arguments({other: each for other, each in given.items() if other != name}))
+        others = {each.name: given.get(other) for other, each in self._listed.items() if other != name}
+        choices = self.offered(argument.name, as_arguments(others))
         if kind.item and isinstance(value, list):
             return [_chosen(each, kind.item, choices) for each in value]
         return _chosen(value, kind, choices)
 
 
 def _chosen(value: Any, kind: ValueType, choices: list[str]) -> Any:
-    text = choose(as_typed(value), choices)
+    is_float = type(value) is int and f"{value}.0" in choices  # JavaScript writes 1.0 as 1.
+    text = choose(f"{value}.0" if is_float else as_typed(value), choices)
     return to_jsonable_python(kind.members.get(text, text)) if kind.members else text
+
+
+def _choices_in(kind: Any, outer: tuple[Any, ...] = ()) -> int:
+    """How often `one_of` stands in a type. Pydantic would pass over it in a model's field."""
+    if isinstance(kind, Source):
+        return kind.closed
+    fields = getattr(kind, "__annotations__", {}).values() if isinstance(kind, type) and kind not in outer else ()
+    parts = kind[:1] if isinstance(kind, tuple) else (*get_args(kind), *fields)
+    return sum(_choices_in(each, (*outer, kind)) for each in parts)
+
+
+def _takes_text(schema: Json) -> bool:
+    is_anything = not schema.keys() & {"type", "anyOf", "oneOf", "$ref"}
+    return is_anything or schema.get("type") == "string" or any(map(_takes_text, schema.get("anyOf", ())))
+
+
+def _property(argument: Argument, schema: Json) -> Json:
+    kind, source = argument.type, argument.type.completer
+    schema = schema | without_none(description=kind.description) | _default(argument)
+    is_new = source and source.is_fixed and not (kind.item or kind).members  # Pydantic has listed a Literal's.
+    if source and is_new and 0 < len(choices := source.values({})) <= MOST_VALUES:
+        return _with_choices(schema, "enum" if source.closed else "examples", choices)
+    return schema
 
 
 def _default(argument: Argument) -> Json:
@@ -144,16 +164,18 @@ def _with_choices(schema: Json, key: str, choices: list[str]) -> Json:
     if "items" in schema:
         return schema | {"items": _with_choices(schema["items"], key, choices)}
     if schema.get("type") == "integer" and all(each.lstrip("-").isdecimal() for each in choices):
-        return schema | {key: list(map(int, choices))} if len(choices) <= MOST_VALUES else schema
-    return schema | {key: choices} if schema.get("type") == "string" and len(choices) <= MOST_VALUES else schema
+        return schema | {key: list(map(int, choices))}
+    return schema | {key: choices} if schema.get("type") == "string" else schema
 
 
 def _in_words(error: ValidationError, explained: set[str]) -> Iterator[str]:
     for problem in error.errors(include_url=False, include_context=False):
         name, *inside = problem["loc"] or ["arguments"]
         place = str(name) + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in inside)
+        if name in explained:
+            continue
         if problem["type"] == "missing":
             yield f"Missing argument {place!r}."
-        elif name not in explained:
+        else:
             given = shorten(json.dumps(problem["input"], ensure_ascii=False, default=str), 120)
             yield f"Argument {shorten(place, 120)!r}: {given} is not valid. {problem['msg']}."

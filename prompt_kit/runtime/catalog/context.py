@@ -1,27 +1,41 @@
-"""The `Context` that a tool gets where no client is calling."""
+"""The `Context` that a tool gets."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, cast
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, cast
 
 from mcp.server import ServerRequestContext
+from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
 from mcp.server.subscriptions import ResourceUpdated
-from mcp.types import LATEST_PROTOCOL_VERSION
+from mcp.types import LATEST_PROTOCOL_VERSION, CallToolRequestParams
 
 from ..errors import ToolError
+from ..host import part_of
+from ..text import Json
+
+if TYPE_CHECKING:
+    from .registry import Registry
 
 CANNOT_ASK = "This tool has a question for the person, and this client cannot ask it."
+CONTEXT: ContextVar[Context[Any, Any] | None] = ContextVar("tool_context", default=None)
+"""That of the client that is calling. With none, it is the author who calls."""
 
 
-class Announcer:
-    """Stands in for the SDK's bus. The kit itself tells clients when a list changes."""
+class _Server:
+    """Stands in for an MCPServer and its bus. The kit itself tells clients when a list changes."""
 
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce = announce
+    def __init__(self, registry: "Registry") -> None:
+        self._registry = registry
 
     async def publish(self, event: Any) -> None:
         if isinstance(event, ResourceUpdated):
-            self._announce(event.uri)
+            self._registry.announce(event.uri)
+
+    async def read_resource(self, uri: Any, _context: Any) -> list[ReadResourceContents]:
+        contents = await asyncio.to_thread(self._registry.read, str(uri), embedding=True)
+        return [ReadResourceContents(*part_of(contents.wire()))]
 
 
 class _NoSession:
@@ -37,9 +51,14 @@ class _NoSession:
         return sending
 
 
-def without_client(announce: Callable[[str], None]) -> Context[Any, Any]:
-    session, bus = cast("Any", _NoSession()), cast("Any", Announcer(announce))
-    request = ServerRequestContext(
-        session=session, lifespan_context=None, protocol_version=LATEST_PROTOCOL_VERSION, method="tools/call"
-    )
-    return Context(request_context=request, subscriptions=bus)
+NO_CLIENT: ServerRequestContext[Any, Any] = ServerRequestContext(
+    session=cast("Any", _NoSession()),
+    lifespan_context=None,
+    protocol_version=LATEST_PROTOCOL_VERSION,
+    method="tools/call",
+)
+
+
+def tool_context(registry: "Registry", request: ServerRequestContext[Any, Any], params: Json) -> Context[Any, Any]:
+    server, given = cast("Any", _Server(registry)), CallToolRequestParams.model_validate(params)
+    return Context(request_context=request, mcp_server=server, subscriptions=server, input_params=given)

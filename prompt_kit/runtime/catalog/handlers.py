@@ -1,11 +1,10 @@
 """The answers to MCP requests. Clients, previews and `kit.get` all come through here."""
 
+import json
 import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-
-from pydantic_core import to_json
 
 from ..arguments.signature import Signature
 from ..content.composing import Composer
@@ -17,7 +16,7 @@ from ..limits import size_text
 from ..text import Json, byte_size, encodable, without_none
 from ..turns import IS_WRITING, WritingCall
 from ..workers import LOCK, Call, awaited, current_request
-from .context import without_client
+from .context import NO_CLIENT, tool_context
 from .fast_path import MOST_ARGUMENT_BYTES
 from .prompts import Prompt
 from .registry import KINDS, Key, Registry, file_listing
@@ -78,12 +77,12 @@ class Handlers:
 
     def _tool_call(self, tool: Tool, params: Json, timeout: float = math.inf) -> Call[Json]:
         registry, calls, given = self.registry, self.registry.calls, params.get("arguments") or {}
-        self._check_size(len(to_json(encodable(given))) if given else 0)
+        self._check_size(byte_size(json.dumps(given, ensure_ascii=False, separators=(",", ":"))))
         if not tool.read_only and current_request() and not IS_WRITING.get():
             raise Fault(f"The {tool.label} may write, so only a person or another such tool may call it.")
 
         def work() -> Json:
-            return self._finish(tool.call(given, partial(without_client, registry.announce)))
+            return self._finish(tool.call(given, partial(tool_context, registry, NO_CLIENT, params)))
 
         if not (tool.read_only and tool.examples):  # Verification sees for itself what those change.
             self.called_tools.add(tool.name)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,9 +13,10 @@ from ..arguments.functions import AuthorFunction
 from ..arguments.parameters import Parameters
 from ..content.composing import Composer, Resources
 from ..content.parts import Attachment, Turn
-from ..errors import DefinitionError, ErrorKind, Fault, check_texts
+from ..errors import DefinitionError, ErrorKind, Fault, ToolError, check_texts
 from ..hints import hint
 from ..text import Json, to_json, without_none
+from .context import CANNOT_ASK, CONTEXT
 from .prompts import check_name
 
 HINTS = {
@@ -25,8 +25,6 @@ HINTS = {
     "idempotent": "idempotentHint",
     "open_world": "openWorldHint",
 }
-CONTEXT: ContextVar[Callable[[], Any] | None] = ContextVar("tool_context", default=None)
-"""Makes the `Context` for the client that is calling. With none, it is the author who calls."""
 _CONTENT = (Attachment, Audio, Image, Turn, *types.ContentBlock.__args__)
 
 
@@ -84,10 +82,12 @@ class Tool:
         self.function.refuse_reloaded_types()
         values = self.signature.values(given)
         if self.function.context_name:
-            values[self.function.context_name] = (CONTEXT.get() or without_client)()
+            values[self.function.context_name] = CONTEXT.get() or without_client()
         return self._result(self.function(values))
 
     def _result(self, returned: Any) -> Json:
+        if isinstance(returned, types.InputRequiredResult) and not CONTEXT.get():
+            raise ToolError(CANNOT_ASK)
         if isinstance(returned, types.CallToolResult | types.InputRequiredResult):
             return returned.model_dump(by_alias=True, mode="json", exclude_none=True)
         if isinstance(returned, bytes | bytearray):
@@ -95,13 +95,14 @@ class Tool:
             raise fault.of_kind(ErrorKind.MISTAKE)
         if isinstance(returned, str):
             return {"content": [{"type": "text", "text": returned}], "isError": False}
-        parts = (
-            [] if returned is None else list(returned) if isinstance(returned, list | tuple | Iterator) else [returned]
-        )
-        if returned is None or any(isinstance(each, _CONTENT) for each in parts):
+        if returned is None:
+            return {"content": [], "isError": False}
+        returned = list(returned) if isinstance(returned, Iterator) else returned
+        parts = returned if isinstance(returned, list | tuple) else [returned]
+        if any(isinstance(each, _CONTENT) for each in parts):
             messages = Composer(self.home, self.name).messages(map(_as_content, parts))
             return {"content": [each["content"] for each in messages], "isError": False}
-        text = to_json(parts if isinstance(returned, Iterator) else returned)
+        text = to_json(returned)
         data = json.loads(text, parse_constant=lambda _: None)  # JSON has no NaN.
         text = to_json(data) if "NaN" in text or "Infinity" in text else text
         if isinstance(data, str):  # A date or a path.

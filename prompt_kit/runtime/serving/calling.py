@@ -4,25 +4,31 @@ import asyncio
 import inspect
 import secrets
 from dataclasses import replace
-from functools import partial
-from typing import Any, cast
+from typing import Any, cast, get_args
+from weakref import WeakKeyDictionary
 
 from mcp import types
 from mcp.server import ServerRequestContext
-from mcp.server.mcpserver import Context
 
-from ..catalog.context import CANNOT_ASK, Announcer
+from ..catalog.context import CANNOT_ASK, CONTEXT, tool_context
 from ..catalog.handlers import Handlers
-from ..catalog.tools import CONTEXT
 from ..content.results import Failed
 from ..errors import InvalidArgument, ToolError
 from ..text import Json
 from .elicitation import STATELESS_SINCE
+from .sdk_internals import connection_of
 
 Request = ServerRequestContext[Any, Any]
 _KEY = "answer"
 _TOKEN = "waiting "
 _waiting: dict[str, "_Conversation"] = {}
+_LOG_LEVELS = get_args(types.LoggingLevel)
+_lowest_levels: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+
+async def set_log_level(request: Request, params: types.SetLevelRequestParams) -> Json:
+    _lowest_levels[connection_of(request.session)] = _LOG_LEVELS.index(params.level)
+    return {}
 
 
 async def call_tool(handlers: Handlers, request: Request | None, params: Json) -> Json:
@@ -50,13 +56,8 @@ class _Conversation:
     def __init__(self, handlers: Handlers, request: Request, params: Json) -> None:
         self._request, self._loop, self._token = request, asyncio.get_running_loop(), _TOKEN + secrets.token_hex()
         self._questions: asyncio.Queue[tuple[Json, asyncio.Future[Any]]] = asyncio.Queue()
-        context = partial(
-            Context,
-            request_context=replace(request, session=cast("Any", self)),
-            input_params=types.CallToolRequestParams.model_validate(params),
-            subscriptions=cast("Any", Announcer(handlers.registry.announce)),
-        )
-        reset = CONTEXT.set(context)
+        own_request = replace(request, session=cast("Any", self))
+        reset = CONTEXT.set(tool_context(handlers.registry, own_request, params))
         self._call = asyncio.create_task(handlers.answer("tools/call", params))
         self._call.add_done_callback(lambda _: _waiting.pop(self._token, None))
         CONTEXT.reset(reset)
@@ -80,7 +81,7 @@ class _Conversation:
 
     async def answered(self, request: Request, answer: Json | None) -> Json:
         self._request = request
-        self._answer.set_result(types.ElicitResult.model_validate(answer or {"action": "cancel"}))
+        self._answer.set_result(answer if answer and "action" in answer else {"action": "cancel"})
         return await self.next()
 
     async def _elicit_form(self, message: str, requested_schema: Json, related_request_id: Any = None) -> Any:
@@ -93,10 +94,16 @@ class _Conversation:
             return await session.elicit_form(message, requested_schema, related_request_id)
         answer = self._loop.create_future()
         self._questions.put_nowait(({"mode": "form", "message": message, "requestedSchema": requested_schema}, answer))
-        return await answer
+        return types.ElicitResult.model_validate(await answer)
+
+    async def _log(self, level: str, *given: Any, **named: Any) -> None:
+        session: Any = self._request.session
+        if _LOG_LEVELS.index(level) >= _lowest_levels.get(connection_of(session), 0):
+            await session.send_log_message(level, *given, **named)
 
     def __getattr__(self, name: str) -> Any:
-        member = self._elicit_form if name in ("elicit", "elicit_form") else getattr(self._request.session, name)
+        own = {"elicit": self._elicit_form, "elicit_form": self._elicit_form, "send_log_message": self._log}
+        member: Any = own.get(name) or getattr(self._request.session, name)
 
         async def on_its_loop(*given: Any, **named: Any) -> Any:
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(member(*given, **named), self._loop))

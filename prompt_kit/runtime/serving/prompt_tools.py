@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from enum import Enum
+from operator import itemgetter
 from typing import Any
 
 from pydantic import PydanticUserError
@@ -14,7 +15,8 @@ from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt
 from ..content.flattening import tool_content
 from ..content.results import Failed
-from ..errors import RequestError
+from ..errors import InvalidArgument, RequestError
+from ..hints import hint, quoted
 from ..options import Serving
 from ..text import Json, as_arguments, as_typed, encodable, without_none
 
@@ -36,7 +38,14 @@ class PromptTools:
     def listing(self) -> list[Json]:
         return encodable([_listing(each) for name, each in sorted(self._registry.prompts.items()) if self.has(name)])
 
+    async def listed_beside(self, own: list[Json]) -> list[Json]:
+        call = self._registry.calls.new("tools/list", self.listing, self._registry.limits.render_seconds)
+        return sorted(own + await call.outcome(), key=itemgetter("name"))
+
     async def call(self, name: str, arguments: Json) -> Json:
+        if not self.has(name):
+            known = sorted([*self._registry.tools, *filter(self.has, self._registry.prompts)])
+            raise InvalidArgument(encodable(f"Unknown tool {quoted(name)}. {hint(name, known, 'tools')}"))
         try:
             result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
         except RequestError as error:

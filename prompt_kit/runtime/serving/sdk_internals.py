@@ -27,7 +27,7 @@ def on_session_end(session: ServerSession, callback: Callable[[], object]) -> bo
 
 def connection_of(session: ServerSession) -> object:
     """Each request has a session of its own."""
-    return id(getattr(session, "_connection", session))
+    return getattr(session, "_connection", session)
 
 
 def rebind_standard_handle(descriptor: int) -> None:
@@ -36,6 +36,14 @@ def rebind_standard_handle(descriptor: int) -> None:
         from mcp.os.win32.utilities import rebind_std_handle_to_fd
 
         rebind_std_handle_to_fd(descriptor)
+
+
+def let_streams_finish() -> None:
+    """The SDK's library for streams would cut them all at a signal, and with them the replies to open calls."""
+    with suppress(ImportError):
+        from sse_starlette.sse import AppStatus
+
+        AppStatus.enable_automatic_graceful_drain = False
 
 
 def inner_server(host: Any) -> Server[Any] | None:

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
-from operator import itemgetter
 from typing import Any
 
 import anyio
@@ -15,9 +14,9 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 
 from ..catalog.handlers import LISTS, Handlers
 from ..content.flattening import flattened
-from ..hints import hint, quoted
 from ..options import Serving
 from ..text import Json, as_text, encodable
+from .calling import set_log_level
 from .notifications import Notifier
 from .opencode import answer_opencode, is_opencode
 from .pacing import Pace
@@ -49,13 +48,13 @@ class KitServer(Server[Any]):
         self.pace = Pace(has_sessions=not stateless)
         self._open_requests: set[asyncio.Timeout] = set()
         self._seconds_left: float | None = None
-        self._announces = False
+        self.has_own_tools = False
         self._serving, self._tools = serving, PromptTools(handlers, serving)
         self._notifier = Notifier(self.handlers.registry, bus, tools=serving.has_tools)
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._notifier.add_session)
         for method in (each for each in METHODS if serving.has_tools or not each.startswith("tools/")):
             self._handle(method)
-        if handlers.registry.tools:
+        if handlers.registry.tools or handlers.registry.refreshers:
             self.offer_tools()
 
     def _handle(self, method: str) -> None:
@@ -65,10 +64,11 @@ class KitServer(Server[Any]):
         """Call it before serving if the author's tools are yet to come: a client asks only once what there is."""
         self._handle("tools/list")
         self._handle("tools/call")
+        self.add_request_handler("logging/setLevel", types.SetLevelRequestParams, set_log_level)
         if not self.stateless:
             self.add_request_handler("resources/subscribe", types.SubscribeRequestParams, self._notifier.subscribe)
             self.add_request_handler("resources/unsubscribe", types.UnsubscribeRequestParams, self._notifier.subscribe)
-        self._announces = True
+        self.has_own_tools = True
 
     @cached_property
     def _sealing(self) -> RequestStateBoundary:
@@ -88,12 +88,12 @@ class KitServer(Server[Any]):
     def get_capabilities(self, *given: Any, **options: Any) -> types.ServerCapabilities:
         """Only a tool can announce that a resource has changed."""
         capabilities = super().get_capabilities(*given, **options)
-        if capabilities.resources and not self._announces:
+        if capabilities.resources and not self.has_own_tools:
             capabilities.resources.subscribe = False
         return capabilities
 
     async def _listen(self, context: Context, params: types.SubscriptionsListenRequestParams) -> Any:
-        if not self._announces:
+        if not self.has_own_tools:
             params.notifications.resource_subscriptions = None  # Or the SDK would confirm them.
         return await self.listeners(context, params)
 
@@ -134,26 +134,14 @@ class KitServer(Server[Any]):
     async def _reply(self, context: Context) -> Json:
         return as_reply(context.method, await self._result(context))
 
-    async def _tools_result(self, context: Context, params: Json) -> Json:
-        """The author's tools, and beside them the prompts that are offered as tools."""
-        registry, name = self.handlers.registry, params.get("name", "")
-        if context.method == "tools/list":
-            own = await respond(self.handlers, None, context.method, params)
-            more = await registry.calls.new(
-                context.method, self._tools.listing, registry.limits.render_seconds
-            ).outcome()
-            return {"tools": sorted(own["tools"] + more, key=itemgetter("name"))}
-        if self._tools.has(name):
-            return await self._tools.call(name, params.get("arguments") or {})
-        known = [*registry.tools, *filter(self._tools.has, registry.prompts)]
-        raise MCPError(
-            types.INVALID_PARAMS, encodable(f"Unknown tool {quoted(name)}. {hint(name, sorted(known), 'tools')}")
-        )
-
     async def _result(self, context: Context) -> Json:
         method, params = context.method, dict(context.params or {})
-        if method.startswith("tools/") and params.get("name") not in self.handlers.registry.tools:
-            return for_version(await self._tools_result(context, params), context.protocol_version)
+        if method == "tools/list":
+            own = await respond(self.handlers, None, method, params)
+            return for_version({"tools": await self._tools.listed_beside(own["tools"])}, context.protocol_version)
+        if method == "tools/call" and params["name"] not in self.handlers.registry.tools:
+            result = await self._tools.call(params["name"], params.get("arguments") or {})
+            return for_version(result, context.protocol_version)
         if method == "prompts/get" and is_opencode(context):
             get = partial(respond, self.handlers, context, method)
             result = await answer_opencode(self.handlers, params, get, self._serving)

@@ -4,9 +4,11 @@ import asyncio
 import dataclasses
 import datetime
 import enum
+import json
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Annotated, Literal
 
 import pandas
@@ -119,6 +121,40 @@ def test_every_fault_in_the_arguments_is_told_at_once(order):
     assert "'north-1'" in order.call("order", shop="north", lines=[], shelf="south-1").text
 
 
+@pytest.mark.parametrize(
+    ("kind", "default", "given", "got"),
+    [
+        (Path, None, "[1]", Path("[1]")),
+        (int | str, 0, '{"a": 1}', '{"a": 1}'),
+        (dict | None, None, '{"a": 1}', {"a": 1}),
+        (Literal[0.5, 1.0], 0.5, 1, 1.0),
+        (str, None, None, None),
+        (int | None, 5, None, None),
+    ],
+)
+def test_a_value_that_fits_the_schema_is_taken_as_it_was_sent(kit, kind, default, given, got):
+    @kit.tool
+    def t(value: kind = default):
+        return repr(value)
+
+    assert kit.call("t", value=given).text == repr(got)
+
+
+def test_a_parameter_with_an_alias_keeps_its_choices(kit):
+    @kit.tool
+    def t(origin: Annotated[one_of(["Oslo"]), Field(alias="from")]):
+        return origin
+
+    assert listing(kit)["inputSchema"]["properties"] == {"from": {"type": "string", "enum": ["Oslo"]}}
+    assert kit.call("t", **{"from": "oslo"}).text == "Oslo"
+    assert kit.call("t", **{"from": "Rome"}).text == "Argument 'from': 'Rome' is not one of 'Oslo'."
+
+
+def test_arguments_that_are_nested_too_deeply_get_a_result(kit):
+    kit.tool(name="t")(lambda value: "Taken.")
+    assert "recursion limit" in kit.call("t", value=json.loads("[" * 280 + "]" * 280)).text
+
+
 def test_an_unknown_tool_is_an_error_of_the_protocol(order):
     with pytest.raises(MCPError, match="Did you mean 'order'") as caught:
         order.call("oder")
@@ -139,6 +175,7 @@ def test_an_unknown_tool_is_an_error_of_the_protocol(order):
         (pandas.DataFrame({"a": [1.5, None]}), '[{"a": 1.5}, {"a": null}]', [{"a": 1.5}, {"a": None}]),
         ({"n": float("nan"), 2: "bad \udce9"}, '{"n": null, "2": "bad \ufffd"}', {"n": None, "2": "bad \ufffd"}),
         (datetime.date(2020, 1, 2), "2020-01-02", None),
+        ({"blob": b"a\xff"}, r'{"blob": "a\\xff"}', {"blob": r"a\xff"}),
         (None, "", None),
     ],
 )
@@ -192,6 +229,10 @@ def test_limits(kit):
     assert "result is over the limit" in kit.call("t", n=2000).text
 
 
+class Filter(BaseModel):
+    table: one_of(["orders"])
+
+
 def _asks():
     return Elicit("Sure?", Line)
 
@@ -204,6 +245,8 @@ def _asks():
         ("lambda: 1", {"read_only": True, "destructive": True}, "both read_only and destructive"),
         ("lambda: 1", {"read_only": "no"}, "True or False"),
         (sqlite3.Connection, {}, "cannot be given as JSON"),
+        (list[Filter], {}, "cannot be deep inside"),
+        (dict[str, one_of(["a"])], {}, "cannot be deep inside"),
         (Annotated[Line, Resolve(_asks)], {}, "ctx.elicit"),
     ],
 )
@@ -221,6 +264,20 @@ def test_with_no_client_progress_goes_nowhere_and_a_question_is_an_error(kit):
         return ask and await ctx.elicit("Sure?", Line)
 
     assert (kit.call("t", ask=False).data, "cannot ask" in kit.call("t", ask=True).text) == (False, True)
+    kit.tool(name="by_hand")(lambda: types.InputRequiredResult(request_state="Waiting."))
+    assert "cannot ask" in kit.call("by_hand").text
+
+
+def test_a_context_reads_the_collections_resources(kit):
+    @kit.resource("doc://a")
+    async def doc():
+        return "A"
+
+    @kit.tool
+    async def t(ctx: Context):
+        return [each.content for each in await ctx.read_resource("doc://a")]
+
+    assert kit.call("t").data == ["A"]
 
 
 def test_only_a_person_or_a_tool_that_may_write_calls_one_that_may(kit):

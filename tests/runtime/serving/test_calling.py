@@ -1,16 +1,32 @@
 """Tools as a real client meets them, in both eras of the protocol, on the kit's server and on a host."""
 
+import asyncio
 import queue
 import time
+from functools import partial
 
 import pytest
 from fastmcp import FastMCP
 from mcp import types
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
+from programs import eventually
 from pydantic import BaseModel
-from servers import ERAS, MODERN, client_of, export, on_pipes, on_stdio, refusal, wire
+from servers import (
+    ERAS,
+    MODERN,
+    client_of,
+    export,
+    on_a_thread,
+    on_http,
+    on_pipes,
+    on_stdio,
+    refusal,
+    under_uvicorn,
+    wire,
+)
 
+from prompt_kit import Collection
 from prompt_kit.runtime.collection import server_for
 from prompt_kit.runtime.options import Serving
 
@@ -45,10 +61,18 @@ def shop(kit, log):
     return kit
 
 
-@pytest.fixture(params=["kit", "sdk", "fastmcp"])
+@pytest.fixture
+def url(shop):
+    with on_a_thread(shop) as served:
+        yield served.url
+
+
+@pytest.fixture(params=["kit", "http", "sdk", "fastmcp"])
 def server(request, shop):
     if request.param == "kit":
         return server_for(shop)
+    if request.param == "http":
+        return request.getfixturevalue("url")
     host = MCPServer("host", log_level=None) if request.param == "sdk" else FastMCP("host")
     host.tool(name="own")(lambda: "the host's")
     shop.add_to(host)
@@ -84,6 +108,61 @@ def test_progress_and_questions_reach_the_client_and_nothing_runs_twice(server, 
     with client_of(server, mode, elicitation_callback=answer) as client:
         assert client.call_tool("drop", progress_callback=note).content[0].text == "accept decline"
         assert (log, heard.get(timeout=60)) == (["began", "Sure?", "Really?"], (1, 2, "Half"))
+
+
+@pytest.mark.parametrize("mode", ERAS)
+def test_a_call_that_is_cancelled_over_http_gives_up_its_turn(shop, url, log, mode):
+    @shop.tool
+    async def wait():
+        log.append("began")
+        await asyncio.sleep(600)
+
+    with client_of(url, mode) as client:
+        call = client.portal.start_task_soon(client.client.call_tool, "wait")
+        eventually(lambda: log)
+        call.cancel()
+        assert not client.call_tool("restock", read_timeout_seconds=60).is_error
+
+
+def test_an_answer_of_the_wrong_kind_cancels_the_question(shop):
+    async def never(*_asked): ...
+
+    with client_of(server_for(shop), MODERN, elicitation_callback=never) as client:
+        call = partial(client.client.session.call_tool, "drop", allow_input_required=True)
+        result = client.portal.call(call)
+        for _ in range(2):
+            answers = {"answer": types.ListRootsResult(roots=[])}
+            result = client.portal.call(partial(call, request_state=result.request_state, input_responses=answers))
+        assert result.content[0].text == "cancel cancel"
+
+
+def test_a_refresh_function_can_bring_the_first_tool(kit, log):
+    @kit.refresh(every=0.1)
+    def later():
+        made = Collection()
+        for name in log:
+            made.tool(name=name)(lambda: "Here.")
+        return made
+
+    with client_of(server_for(kit), "legacy") as client:
+        log.append("late")
+        assert eventually(lambda: client.list_tools().tools)[0].name == "late"
+
+
+@pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
+def test_an_older_client_gets_the_logs_from_the_level_that_it_set(kit, log):
+    @kit.tool
+    async def talk(ctx: Context):
+        await ctx.info("Quiet")
+        await ctx.error("Loud")
+
+    async def note(params):
+        log.append(params.data)
+
+    with client_of(server_for(kit), "legacy", logging_callback=note) as client:
+        client.portal.call(client.client.set_logging_level, "warning")
+        client.call_tool("talk")
+        assert eventually(lambda: log) == ["Loud"]
 
 
 @pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
@@ -152,3 +231,19 @@ def test_a_server_that_loses_its_client_finishes_the_write_in_hand(exported):
             time.sleep(0.01)
         pipes.process.stdin.close()
         assert (pipes.process.wait(), exported.with_name("done").exists()) == (0, True)
+
+
+@pytest.mark.parametrize("serving", [on_http, under_uvicorn])
+def test_a_server_that_is_stopped_answers_the_call_in_hand_and_finishes_it(tmp_path, serving):
+    server = export(tmp_path, WRITING.replace("4.5", "2"))
+    with serving(server) as process, client_of(process.url, "legacy") as client:
+        client.list_tools()  # Or the client would ask for them after the call.
+        call = client.portal.start_task_soon(client.client.call_tool, "write")
+        eventually((tmp_path / "begun").exists)
+        process.terminate()
+        if serving is on_http:
+            assert refusal(call.result, 60) == (-32603, "The server is stopping.")
+        else:
+            assert not call.result(60).is_error
+        process.wait()
+    assert (tmp_path / "done").exists()

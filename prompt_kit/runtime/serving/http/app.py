@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...limits import MIB, size_text
+from ..sdk_internals import let_streams_finish
 from ..server import KitServer
 from ..shutdown import also_on_stop_signals
 from .access import NEEDS_TOKEN, Access
@@ -41,7 +42,8 @@ class App:
         sign_in = self._access.sign_in
         app = self._server.streamable_http_app(
             streamable_http_path=PATH,
-            json_response=True,
+            # Plain JSON costs less, but a tool's progress, questions and cancellation need a stream.
+            json_response=not self._server.has_own_tools,
             stateless_http=self._server.stateless,
             max_request_body_size=self._most_bytes,
             transport_security=self._security,
@@ -60,6 +62,8 @@ class App:
             await self._app_for(scope)(scope, receive, send)
         elif scope["type"] == "lifespan":
             self._has_lifespan = True
+            if self._server.has_own_tools:
+                let_streams_finish()
             with self._ending_streams_on_stop():
                 await self._inner(scope, receive, send)
         else:
