@@ -44,6 +44,11 @@ MISTAKES = {
         ("named == {label}", "len(named) == 1"),
         (".lower()", ""),
     ],
+    "8-tools.ipynb": [
+        ("raise ToolError", "raise ValueError"),
+        ("del LOANS[title]", "pass"),
+        ("raise ToolError", "return str"),
+    ],
 }
 
 
