@@ -73,7 +73,11 @@ class Asker:
         return [each for each in requests if self.answer(each) is None]
 
     async def replay(self, requests: Iterable[Request]) -> None:
-        """Takes each dialogue through the turns that are known. The tools run, since a result may have changed."""
+        """Takes each dialogue through the turns that are recorded. The tools run, since a result may have changed."""
+        shared = iter(requests)
+        await asyncio.gather(*(self._advance(shared) for _ in range(self._concurrency)))
+
+    async def _advance(self, requests: Iterable[Request]) -> None:
         for request in requests:
             while self.answer(request) is None and isinstance(turn := self._turn(request), Reply):
                 if turn.calls and self.interrupted.is_set():
@@ -109,7 +113,7 @@ class Asker:
             async with self._asking[identity := self.identity(request := waiting.popleft())]:
                 if self._turn(request) is None:
                     self._answers[identity] = await self._ask_one(self._latest.get(request, request))
-            await self.replay([request])
+            await self._advance([request])
             waiting.extendleft(self.lacking([*following(request), request]))
 
     async def _ask_one(self, request: Request) -> Reply | ModelError:

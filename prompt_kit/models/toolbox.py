@@ -7,9 +7,7 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
 from mcp.types import CallToolResult
-from referencing import Registry
 
 from ..clients.delivery import seen_by
 from ..clients.profiles import Client
@@ -80,7 +78,6 @@ class Toolbox:
             raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._listed, 'tools')}")
         if "INVALID_JSON" in call.arguments:  # That is where pydantic-ai puts what it cannot read.
             raise InvalidArgument("The arguments are not a JSON object. Call the tool again with valid JSON.")
-        schema = self._listed[name]["inputSchema"]
         real, params = registry.tools.get(name), {"name": name, "arguments": call.arguments}
         is_read_only = real.read_only if real else bool(self._listed[name].get("annotations", {}).get("readOnlyHint"))
         if name in self._stubs:
@@ -93,9 +90,8 @@ class Toolbox:
             stub, note = ACCEPTED, "Not run, since the tool may write."
         if real and callable(stub) and stub == real.source():
             return await handlers.answer("tools/call", params), ""
-        # With a registry of its own, it fetches no schema from elsewhere.
-        for fault in () if real else Draft202012Validator(schema, registry=Registry()).iter_errors(call.arguments):
-            raise InvalidArgument(f"The arguments are not valid at {fault.json_path}: {shorten(fault.message, 300)}.")
+        if note and not real:
+            _check(call.arguments, self._listed[name]["inputSchema"])
         hints = {"read_only": is_read_only or not callable(stub), "destructive": None}
         registry = copy(registry)
         registry.tools = {name: _StandIn(registry, AuthorFunction(lambda: None), name, None, hints, [], real, stub)}
@@ -103,3 +99,12 @@ class Toolbox:
 
     def _ask_host(self, name: str, /, **arguments: Any) -> CallToolResult:
         return CallToolResult.model_validate(self._handlers.call_host_tool(name, arguments))
+
+
+def _check(arguments: Json, schema: Json) -> None:
+    """For a host's tool that does not run, and so cannot say what is wrong."""
+    from jsonschema import Draft202012Validator  # type: ignore[import-untyped]
+    from referencing import Registry  # With an empty one, no schema is fetched from elsewhere.
+
+    for fault in Draft202012Validator(schema, registry=Registry()).iter_errors(arguments):
+        raise InvalidArgument(f"The arguments are not valid at {fault.json_path}: {shorten(fault.message, 300)}.")

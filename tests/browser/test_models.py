@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 from programs import node_tool
-from provider import ANTHROPIC, KEY, OPENAI, Refusal, Streamed, text_in
+from provider import ANTHROPIC, KEY, OPENAI, Calls, Refusal, Streamed, results_in, text_in
 from sample_cells import REVIEW, result
 
 HOSTILE = "<img src=http://example.com/a.png onerror=alert(1)> ![b](http://example.com/b.png)"
@@ -205,3 +205,41 @@ def test_thirty_cases_are_evaluated_edited_interrupted_and_renamed_with_no_call_
     for theme in ("JupyterLab Dark", "JupyterLab Light"):
         notebook.theme(theme)
         assert notebook.axe_findings() == []
+
+
+SHOP = '''
+from prompt_kit import kit, one_of
+from prompt_kit.evals import evaluation
+
+@kit.tool(read_only=True)
+def stock(product: one_of(["kettle", "teapot"])) -> dict:
+    """Say how many are left."""
+    return {"count": 3}
+
+@kit.tool
+def reserve(product: str) -> str:
+    """Set one aside."""
+    raise SystemExit
+'''
+ORDERS = """
+orders = evaluation("order")
+orders.score(lambda reply: reply.called("reserve"), name="reserves");"""
+
+
+def test_run_and_the_report_show_each_call(start_with, provider):
+    turns = [
+        Calls(("stock", {"product": "ketle"}), said="Let me look."),
+        Calls(("stock", {"product": "kettle"})),
+        Calls(("reserve", {"product": HOSTILE})),
+        "One is yours.",
+    ]
+    provider.respond = lambda body: turns[len(results_in(body))]
+    notebook = start_with(SHOP, "%%prompt order\nOrder a kettle.", ORDERS, "", height=2400)
+    notebook.run_last(f"%prompt model {OPENAI}")
+    press(notebook.live(2), "Run")
+    notebook.run(4, "%prompt eval")
+    notebook.output(4).locator(".pk-grid summary").first.click()
+    for shown in (notebook.live(2), notebook.output(4)):
+        expect(shown.locator(".pk-reply")).to_contain_text("One is yours.")
+        expect(shown.locator(".pk-reply .pk-card")).to_contain_text(["error", '{"count": 3}', "Not run"])
+    assert notebook.axe_findings() == []
