@@ -196,7 +196,8 @@ def test_an_accepted_export_answers_as_its_kernel_does(notebook, folder, tally, 
     refused[kind] += bool(error)
     story = "\n".join([*author.history, error or ""])
     if error:
-        assert "in a fresh process" in error and "PROMPT_KIT_NOTEBOOKS" in os.environ, story
+        is_explained = "in a fresh process" in error or "failed when they last ran" in error
+        assert is_explained and "PROMPT_KIT_NOTEBOOKS" in os.environ, story
         assert not (folder / "server.py").exists()
         print(f"\nSeed {seed}: {error}")
     else:
