@@ -8,6 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 
+class Executable(bytes):
+    """The contents of a file that has its run bits set."""
+
+
 def write_atomically(path: Path, contents: bytes, *, replace: bool = True) -> None:
     """A symbolic link stays, and the file that it names is written. A replaced file keeps its permissions.
 
@@ -34,6 +38,8 @@ def write_new(path: Path, contents: bytes, *, like: Path) -> None:
     with path.open("xb") as file:
         if like.is_file():
             _copy_permissions(like.stat(), path)  # First, so that private contents are never open to others.
+        if isinstance(contents, Executable):
+            path.chmod((mode := path.stat().st_mode) | (mode & 0o444) >> 2)
         file.write(contents)
         file.flush()
         os.fsync(file.fileno())

@@ -29,6 +29,7 @@ from .findings import LEVELS, RULES, CheckReport, Finding, error_detail, loss_fi
 from .locations import CellText, Location, Locations
 from .result_rules import ResultRules
 from .secrets import SecretFinder
+from .skills import lint_skill
 from .snapshot_file import SUFFIX
 from .snapshots import SnapshotChecker
 from .tools import lint_tool, misspelt_tools, try_examples
@@ -113,6 +114,7 @@ class Checker:
         definite = []
         if prompt:
             definite = [*lint.broken(prompt, location), *lint.lint_prompt(prompt, signature, location)]
+            definite += lint_skill(prompt, self._session.handlers, location) if prompt.skill else ()
             if isinstance(prompt, TemplatePrompt):
                 definite += lint.lint_template(name, prompt.template, prompt.home)
             self._snapshots.add(name, prompt.examples or ([] if signature.missing({}) else [{}]), location)

@@ -36,11 +36,13 @@ RULES: dict[str, Level] = {
     "large-result": "warning",
     "secret": "warning",
     "lost-to-flatten": "warning",
+    "skill-format": "warning",
     "unknown-tool": "warning",
     "unknown-rule": "warning",
     "result-varies": "note",
     "not-pinned": "note",
     "cut-short": "note",
+    "hidden-file": "note",
 }
 """A client's rules are in clients/profiles.toml, and take their level from their evidence."""
 

@@ -14,6 +14,7 @@ from .carrying.carrier import CarriedFiles
 from .definitions import Definitions
 from .report import ExportReport
 from .shared_process import ProcessUse
+from .skills import NotebookSkills
 from .verification.transcript import Transcript
 from .writing.libraries import python_range
 from .writing.notebook_code import NotebookCode
@@ -48,6 +49,8 @@ class NotebookContents:
     prompts: list[Json]
     """As listed, less those of a refresh function, which change."""
     tools: list[Json]
+    skills: NotebookSkills | None
+    """For a plugin."""
     refreshes: bool
     definitions: Definitions
     transcript: Transcript

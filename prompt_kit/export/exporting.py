@@ -6,17 +6,21 @@ from pathlib import Path
 
 from ..checks.secrets import SecretFinder
 from ..notebook.session.session import Session
+from ..runtime.hints import hint
 from .carrying.missing_files import MissingFiles
 from .contents import ExportContents, NotebookContents
 from .definitions import refuse_clashes
 from .forms import FORMS
 from .forms.names import package_name
 from .gathering import Gatherer
+from .obstacles import refuse_incomplete, refuse_older_text
 from .options import ExportOptions
 from .refusal import ExportRefused
 from .rehearsal import Rehearsal
-from .report import ExportReport, joined
+from .report import ExportReport, SkillsReport, joined
 from .shared_process import refuse_mix_ups
+from .skills import NotebookSkills, files_of, joined_skills, notes_on, refuse_unfit, skills_of
+from .targets.skills import SkillsTarget
 from .targets.target import Target
 from .writing.requirements import seen_from
 
@@ -73,7 +77,39 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
                 target.refuse_foreign(written.files)
             target.write(written.files)
     report.written, report.next_step = not options.check, written.next_step
+    report.skills, report.notes = written.skills, written.notes
     return report
+
+
+def gather_skills(session: Session, options: ExportOptions) -> NotebookSkills:
+    secret_finder = SecretFinder()
+    with _refusing(options, secret_finder):
+        refuse_incomplete(session)
+        refuse_older_text(session, [])
+        return skills_of(session, options, secret_finder)
+
+
+def export_skills(notebooks: list[NotebookSkills], options: ExportOptions) -> SkillsReport:
+    skills, refused = joined_skills(notebooks)
+    prompts = [each.prompt for each in skills.values()]
+    for name in set(options.only) - {*prompts, *refused}:
+        known = sorted(name for each in notebooks for name in each.prompts)
+        raise ExportRefused(f"--only names {name!r}, which is no prompt. {hint(name, known, 'prompts')}")
+    refuse_unfit(refused, prompts)
+    if not skills:
+        raise ExportRefused("There is no prompt to make a skill of. Start a cell with %%prompt NAME.")
+    target, files = SkillsTarget(options.path, notebooks[0].notebook, bool(options.only)), files_of(skills.values())
+    with _refusing(options, SecretFinder()):
+        target.refuse_bad_path()
+        removed = sorted({name.partition("/")[0] for name in target.surplus(files)} - skills.keys())
+        if options.check:
+            target.refuse_stale(files)
+        else:
+            target.recover()
+            if not options.force:
+                target.refuse_foreign(files)
+            target.write(files)
+    return SkillsReport(options.path, not options.check, sorted(skills), removed, list(notes_on(skills.values(), {})))
 
 
 def _refuse_displacing(target: Target, contents: ExportContents) -> None:

@@ -20,6 +20,7 @@ from .refusal import ExportRefused
 from .report import report_on
 from .secrets import SecretSearch
 from .shared_process import process_use
+from .skills import skills_of
 from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import GuardTripped, ProcessFailed
@@ -73,6 +74,7 @@ class Gatherer:
             variables=self._variables(layout, carried),
             prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
             tools=[each.listing() for each in registry.tools.values() if each.home is registry and carried],
+            skills=skills_of(session, options, self.secret_finder) if options.form == "plugin" else None,
             refreshes=bool(registry.refreshers),
             definitions=definitions_of(registry) if options.root else {},
             transcript=comparison.transcript,

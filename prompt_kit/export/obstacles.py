@@ -63,17 +63,21 @@ def refuse_obstacles(session: Session, selection: Selection) -> None:
 
 def _refuse_failed_cells(session: Session, selection: Selection) -> None:
     latest = {run.cell_id: run for run in session.entries if isinstance(run, PythonRun) and run.cell_id}
-    failed = [f"{run.label}, for the {key}" for key, run in failed_definitions(session).items()]
+    failed = []
     for code in (*selection.code, *(each.origin for each in selection.frozen)):
         if code.cell.stale and (run := latest.get(code.cell.cell_id or "")) and has_failed(session, run):
             failed.append(f"{run.label}, for {code.where}")
     failed += [each.where for each in selection.frozen if each.origin.failed]
-    if failed:
-        problem = "these cells failed when they last ran, so the export would hold their older text"
-        raise ExportRefused(f"Nothing was written: {problem}. Fix each, and run it again.{listed(failed)}")
+    refuse_older_text(session, failed)
     if unfinished := [each.where for each in selection.code if _is_unfinished(each, selection, session)]:
         problem = "a cell failed before it had finished with these values"
         raise ExportRefused(f"Nothing was written: {problem}. Fix it, and run it again.{listed(unfinished)}")
+
+
+def refuse_older_text(session: Session, others: list[str]) -> None:
+    if failed := [*(f"{run.label}, for the {key}" for key, run in failed_definitions(session).items()), *others]:
+        problem = "these cells failed when they last ran, so the export would hold their older text"
+        raise ExportRefused(f"Nothing was written: {problem}. Fix each, and run it again.{listed(failed)}")
 
 
 def _refuse_edited_modules(selection: Selection) -> None:

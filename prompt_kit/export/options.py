@@ -15,6 +15,8 @@ class ExportOptions:
     """Write nothing, and refuse unless the export is as it would be written."""
     strict: bool = False
     include: Sequence[str] = ()
+    only: Sequence[str] = ()
+    """The prompts that become skills, if not all."""
     files_from: Path | None = None
     """A folder above the notebook's, from which a package may take files too."""
     root: Path | None = None

@@ -44,6 +44,18 @@ class ExportReport:
     """Files that the code names and a package does not carry."""
     settings_files: list[str] = field(default_factory=list)
     next_step: str = ""
+    skills: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class SkillsReport:
+    path: Path
+    written: bool
+    skills: list[str]
+    removed: list[str]
+    notes: list[str]
+    """What became of the parts that a skill cannot say."""
 
 
 def report_on(

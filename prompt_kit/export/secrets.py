@@ -1,6 +1,7 @@
 """Refuses an export that would hold a secret, unless a comment calls it a false alarm."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from ..checks.locations import CellText, Locations
 from ..checks.secrets import SecretFinder
@@ -37,7 +38,8 @@ class SecretSearch:
         """What the file holds, in words. A comment for the whole notebook was not written with this file in mind."""
         text = data.decode(errors="replace")
         for kind, start, _ in self._finder.find(text):
-            if _ignores(CellText(name, text)) or any(name in cell.text for cell in self._ignoring):
+            names = [name, *(f'files="{each}"' for each in PurePosixPath(name).parents)]  # A skill names a folder.
+            if _ignores(CellText(name, text)) or any(each in cell.text for cell in self._ignoring for each in names):
                 return None
             return f"holds what looks like a secret ({kind}, line {text.count(chr(10), 0, start) + 1})"
         return None

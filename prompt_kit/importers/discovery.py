@@ -88,7 +88,7 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
             search.skips.append(Skip(path, reason))
         else:
             search.files.append(file)
-    for folder, names in attachments.items():
+    for folder, names in (each for each in attachments.items() if _absolute(each[0]) not in skills):
         reason = f"Files that go with its prompt: {some_of(names)}. Give a file's own path to import it."
         search.skips.append(Skip(folder, reason))
     return search

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,15 @@ _WINDOWS_PATH = r"(?<![\w\\])[A-Za-z]:\\(?![\\\"]|n(?![a-z]))|[\s\"]\.\.?\\[a-z]
 _UNMEANT_ESCAPE = re.compile(rf"{_WINDOWS_PATH}|(?<!\\)\\(?:[0abefvNLP_]|r(?!\\n))")
 
 
+class _NoAliases(yaml.SafeLoader):
+    """A few lines of aliases can stand for gigabytes."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError
+        return super().compose_node(parent, index)
+
+
 @dataclass
 class Document:
     body: str
@@ -33,6 +43,8 @@ class Document:
     written: list[tuple[str, str]] = field(default_factory=list)
     """Each key, with all that follows its colon."""
     changes: list[str] = field(default_factory=list)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Each key as it was written, by its small letters."""
 
     def text(self, key: str) -> str:
         """A value with no quotes is taken as it is written: YAML would cut `Close #42`, and make `[file]` a list."""
@@ -44,6 +56,15 @@ class Document:
             return value.strip()
         return "" if line in ("~", "null") else _unquoted(line)
 
+    def value(self, key: str) -> Any:
+        """With its YAML type, unless that would lose a part of what was written."""
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError, TypeError, LookupError):
+            typed = json.loads(json.dumps(yaml.load(f"key:{dict(self.written)[key]}", _NoAliases)["key"], default=str))
+            is_cut = isinstance(typed, str) and typed.split() != self.text(key).split()
+            if not (is_cut or (isinstance(typed, float) and repr(typed) != self.text(key))):
+                return typed
+        return self.text(key)
+
     def items(self, key: str) -> dict[str, str]:
         """Each item's name, and its description if it has one."""
         if not isinstance(self.settings.get(key), list | dict):
@@ -54,7 +75,7 @@ class Document:
         items = value if isinstance(value, list) else [value]
         return {name: about for item in items for name, about in _described(item).items()}
 
-    def changes_using(self, *keys: str) -> list[str]:
+    def changes_using(self, *keys: str, keeps_others: bool = False) -> list[str]:
         changes = list(self.changes)
         for key in keys:
             value, text, written = self.settings.get(key), self.text(key), [w for k, w in self.written if k == key]
@@ -65,7 +86,7 @@ class Document:
                 changes.append(f"In its `{key}`, {quoted(remark[1])} was taken for a comment. {fix}")
             elif text and isinstance(value, str) and text.split() != value.split():
                 changes.append(f"In its `{key}`, {quoted(text)} was kept as written, though YAML would change it.")
-        return changes + unused_settings(self.settings, keys)
+        return changes + ([] if keeps_others else unused_settings(self.settings, keys))
 
 
 def read_document(text: str) -> Document:
@@ -97,6 +118,7 @@ def _split(text: str) -> Document:
     above, *pieces = _KEY.split(textwrap.dedent(block))
     written = [(key.lower(), rest) for key, rest in zip(pieces[::2], pieces[1::2], strict=True)]
     document = Document(text[closing.end() :], _as_yaml(block), written)
+    document.spellings = {key.lower(): key for key in pieces[::2]}
     if any(" " not in key for key in document.settings) or not block.strip():  # To YAML, "Do this:" is a key too.
         return document
     has_a_setting = any(key.islower() or key in ("Name", "Description") for key in pieces[::2])

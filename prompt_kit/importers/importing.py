@@ -1,14 +1,17 @@
 """From paths to a notebook on disk, and the record of what happened."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..progress import with_progress
+from ..runtime.catalog.skill import side_files
+from ..runtime.content.files import Folder
 from ..runtime.hints import quoted
 from ..runtime.kit_error import KitError
 from ..saving import write_atomically
 from .discovery import PromptFile, find
-from .formats import Format
+from .formats import SKILL, Format
 from .names import prompt_name, told_apart
 from .notebook_text import Imported, notebook_text, title_of
 from .records import BadRow, FoundPrompt, Skip, Unreadable, one_line
@@ -37,6 +40,8 @@ def import_prompts(
             raise FileExistsError
         search = find(paths, given_format)
         prompts, skips = _read_all(search.files, positional=positional)
+        for each in (each for each in prompts if each.file.format is SKILL):
+            _name_side_files(each, target.absolute().parent)
         if prompts:
             write_atomically(target, notebook_text(prompts).encode(), replace=force)
     except FileExistsError:
@@ -45,6 +50,13 @@ def import_prompts(
         raise ImportRefused(f"{target} was not written: {error.strerror}.") from None
     skips = sorted({*search.skips, *skips}, key=lambda skip: (skip.path.parts, skip.line or 0))
     return ImportReport(target, prompts, skips, search.other_files)
+
+
+def _name_side_files(prompt: Imported, notebook_folder: Path) -> None:
+    """They stay where they are."""
+    folder = prompt.file.path.absolute().parent
+    if prompt.found.skill is not None and prompt.file.path.stem.lower() == "skill" and side_files(Folder(folder), "."):
+        prompt.found.skill["files"] = Path(os.path.relpath(folder.resolve(), notebook_folder.resolve())).as_posix()
 
 
 def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[list[Imported], list[Skip]]:

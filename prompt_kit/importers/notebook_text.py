@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from nbformat import v4
 
 from ..notebook.syntax.literals import inline
 from ..notebook.syntax.single_braces import single_braces
+from ..runtime.catalog.skill import EXACT
 from ..runtime.hints import shorten
 from ..runtime.text import encodable
 from .discovery import PromptFile
@@ -15,12 +17,13 @@ from .records import CONTROLS, FoundPrompt, ImportedArgument, Piece, Use, one_li
 
 _MOST_PREVIEWS = 50
 _MOST_QUOTED = 5
+_WIDEST = 100
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _INTRODUCTION = """\
 # Imported prompts
 
 Run all the cells: the last one lists the prompts. `%prompt show NAME` previews one, and `%prompt export server.py` \
-writes them as an MCP server."""
+writes them as an MCP server. `%prompt export .agents/skills --as skills` writes them as skills."""
 
 _OPENING = r"\{\{|\{%|\{#(?=[\s-]|\Z)"
 # A last { would join the braces of the tag that follows it.
@@ -80,7 +83,16 @@ def _cell_text(name: str, found: FoundPrompt, *, quiet: bool) -> str:
         magic.append("--quiet")
     # Never an empty header: below a description and its ---, no text can be taken for a header or front matter.
     description = inline(encodable(found.description).strip() or title or name)
-    return "\n".join([" ".join(magic), description, *_declarations(names), "---", literal or _template(found, names)])
+    return "\n".join(
+        [
+            " ".join(magic),
+            description,
+            *_declarations(names),
+            *_skill_statement(found, names),
+            "---",
+            literal or _template(found, names),
+        ]
+    )
 
 
 def title_of(found: FoundPrompt) -> str:
@@ -105,6 +117,23 @@ def _declarations(names: dict[ImportedArgument, str]) -> list[str]:
         about = one_line(argument.hint) or (one_line(argument.label) if argument.label != name else "")
         lines.append(f"{line}  # {about}" if about else line)
     return lines
+
+
+def _skill_statement(found: FoundPrompt, names: dict[ImportedArgument, str]) -> list[str]:
+    if found.skill is None:
+        return []
+    keywords = found.skill | {"placeholders": {name: one.placeholder for one, name in names.items() if one.placeholder}}
+    given = [f"**{_literal(value)}" if key == EXACT else f"{key}={_literal(value)}" for key, value in keywords.items()]
+    line = f"skill({', '.join(given)})"
+    return [line] if len(line) <= _WIDEST else ["skill(", *(f"    {each}," for each in given), ")"]
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_literal(key)}: {_literal(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return inline(value) if isinstance(value, str) else repr(value)
 
 
 def _as_raw(found: FoundPrompt) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..runtime.hints import shorten, some_of
 from ..runtime.limits import size_text
@@ -62,6 +63,8 @@ class ImportedArgument:
     default: str | None = None
     """None: it is required."""
     multiline: bool = False
+    placeholder: str = ""
+    """What first stood for it in a skill or a command."""
 
 
 @dataclass
@@ -92,6 +95,8 @@ class FoundPrompt:
     changes: list[str] = field(default_factory=list)
     left_as_text: list[str] = field(default_factory=list)
     """What the source tool would have run, read or filled in."""
+    skill: dict[str, Any] | None = None
+    """For a skill or a command: the keywords of `skill(...)` that give it back."""
 
     def append(self, lead: str, argument: ImportedArgument) -> None:
         self.arguments.append(argument)

@@ -9,6 +9,7 @@ from .catalog.prompts import FunctionPrompt, TemplatePrompt, check_name, read_ex
 from .catalog.refresh import Refresher
 from .catalog.registry import LISTED_KINDS, Registry
 from .catalog.resources import Resource
+from .catalog.skill import read_skill
 from .catalog.tools import Tool, json_examples
 from .content.files import NOTEBOOK_FOLDER
 from .content.results import CompletionResult, PromptResult, ToolResult
@@ -48,7 +49,13 @@ class Collection:
     def prompt(self, function: F, /) -> F: ...
     @overload
     def prompt(
-        self, /, *, name: str | None = None, title: str | None = None, examples: Examples | None = None
+        self,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        examples: Examples | None = None,
+        skill: Json | None = None,
     ) -> Callable[[F], F]: ...
     def prompt(
         self,
@@ -58,6 +65,7 @@ class Collection:
         name: str | None = None,
         title: str | None = None,
         examples: Examples | None = None,
+        skill: Json | None = None,
     ) -> F | Callable[[F], F]:
         """Makes a prompt of a function. Its parameters are the arguments, and its docstring the description."""
 
@@ -72,6 +80,7 @@ class Collection:
                     title=title,
                     description=author.description,
                     examples=read_examples(examples),
+                    skill=read_skill(skill),
                     function=author,
                 )
             )
@@ -143,6 +152,7 @@ class Collection:
         examples: Examples | None = None,
         icon: str | None = None,
         raw: bool = False,
+        skill: Json | None = None,
     ) -> None:
         """What `%%prompt` does. `arguments` maps a name to a type or to `(type, default)`."""
         if not isinstance(arguments, Mapping | None):
@@ -155,6 +165,7 @@ class Collection:
                 description=description,
                 icon=icon and as_typed(icon),
                 examples=read_examples(examples),
+                skill=read_skill(skill),
                 template=Template(f"prompt {name!r}", template, raw=raw),
                 declarations=None if arguments is None else dict(arguments),
                 globals=dict(globals or {}),

@@ -311,6 +311,8 @@ def test_a_sound_notebook_passes(notebook, sound):
 def test_every_rule_is_planted_here_or_has_tests_of_its_own():
     elsewhere = {
         "unknown-tool",
+        "skill-format",
+        "hidden-file",
         "slow-source",
         "cut-short",
         "lost-to-flatten",

@@ -22,6 +22,9 @@ from ..writing.requirements import seen_from
 from .chosen_files import FileChoosers, file_choosers
 from .named_files import NamedFile
 
+_AGENTS_FOLDERS = {".agents", ".claude"}
+"""They are hidden, but hold skills and commands, which are written to be shared."""
+
 
 class Obstacle(Enum):
     """Each with its fix."""
@@ -84,9 +87,10 @@ class Carrier:
         essential = {*map(_normal, [*self._modules(used), *(folder.here(each.name) for each in self.layout.files)])}
         found.picked = {*map(_normal, used.offered), *map(_normal, self._included(patterns, found))}
         chosen = essential | found.picked
+        spelt = {each.path for each in named}
         for path in sorted(chosen | {*map(_normal, read)}):
             name = Path(os.path.relpath(path, self.root)).as_posix()
-            if obstacle := self._obstacle(path):
+            if obstacle := self._obstacle(path, is_named=path in chosen or path in spelt):
                 shown = Path(os.path.relpath(path, found.folder)).as_posix()
                 shown = str(path) if shown.startswith("../../../") else shown
                 found.left.append(LeftFile(shown, path, *obstacle, path in essential))
@@ -111,7 +115,7 @@ class Carrier:
                 fix = "Freeze relative names, and pass them to here() where they are used."
                 raise ExportRefused(f"The frozen {frozen.name} holds a path that {problem}. {fix}\n  {frozen.where}")
 
-    def _obstacle(self, path: Path) -> tuple[Obstacle, str] | None:
+    def _obstacle(self, path: Path, *, is_named: bool) -> tuple[Obstacle, str] | None:
         limit, real = self.layout.session.kit.limits.file_bytes, path.resolve()
         if is_dotenv(path):
             return Obstacle.DOTENV, "holds settings"
@@ -120,7 +124,8 @@ class Carrier:
             return Obstacle.OUTSIDE, f"{how} the notebook's folder"
         if self._is_exported(real):
             return Obstacle.EXPORTED, "is part of an export"
-        if is_hidden(path, self.root) or is_hidden(real, self.root):
+        parts = {part for each in (path, real) for part in each.relative_to(self.root).parts if part.startswith(".")}
+        if parts - (_AGENTS_FOLDERS if is_named else set()):
             return Obstacle.HIDDEN, "is hidden"
         if (size := path.stat().st_size) > limit:
             return Obstacle.LARGE, f"has {size_text(size)}, over the limit of {size_text(limit)}"

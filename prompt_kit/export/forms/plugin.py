@@ -6,7 +6,8 @@ from dataclasses import replace
 from ...clients.settings import SETTINGS
 from ...runtime.text import Json
 from ..contents import ExportContents, Variable
-from ..writing.module import Written
+from ..skills import files_of, joined_skills, notes_on
+from ..writing.module import Written, inside
 from .manifests import about_variable, json_file, user_config, variables_from_user_config
 from .names import checked_name, plugin_name
 from .package import uses_project, write_package
@@ -37,7 +38,11 @@ def write_plugin(contents: ExportContents) -> Written:
     # With no version, a client tells one release from the next by its commit. Only Gemini CLI requires one.
     about = {"name": plugin, "description": summary(contents)}
 
+    skills, refused = joined_skills([each.skills for each in contents.notebooks if each.skills])
+    fetched = sorted(each.prompt for each in skills.values() if each.calls_tool)
+
     def servers(root: str, *flags: str, **more: object) -> Json:
+        flags += ("--tools", *fetched) if fetched else ()
         # uvx leaves the working folder as the client's, which is what project() means.
         return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name, *flags], **more}}}
 
@@ -67,7 +72,11 @@ def write_plugin(contents: ExportContents) -> Written:
     written = write_package(contents, installing + (_NO_SETTINGS if variables else ""))
     return replace(
         written,
-        files=written.files | {file: json_file(manifest) for file, manifest in manifests.items()},
+        files=written.files
+        | {file: json_file(manifest) for file, manifest in manifests.items()}
+        | inside("skills", files_of(skills.values())),
+        skills=sorted(skills),
+        notes=list(notes_on(skills.values(), refused)),
         next_step=f"Try it with `claude --plugin-dir {shlex.quote(str(contents.path))}`. {SEE_README}",
     )
 

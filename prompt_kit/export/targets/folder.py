@@ -15,7 +15,7 @@ class FolderTarget(Target):
     def refuse_bad_path(self) -> None:
         if self.path.is_file() or (self.path.suffix in (".py", ".mcpb") and not self.path.is_dir()):
             raise ExportRefused(
-                f"{self.path.name} cannot be a package. Give the name of a folder, such as team-prompts."
+                f"{self.path.name} cannot hold this export. Give the name of a folder, such as team-prompts."
             )
 
     def recover(self) -> None:
@@ -45,12 +45,16 @@ class FolderTarget(Target):
         """The files `beside` the folder are replaced together with it."""
         files, record = with_record(files), self.record()
         surplus = {*record.names, RECORD} - files.keys()
-        for name in [*surplus, *files]:  # Not even --force is leave to replace someone's file outside the folder.
-            if not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
-                raise ExportRefused(f"{name} is or lies behind a link that leads out of {self.path.name}. Remove it.")
+        self.refuse_links([*surplus, *files])
         changed = {name: data for name, data in files.items() if name not in record.names or self.read(name) != data}
         changed |= {f"../{name}": data for name, data in (beside or {}).items()}
         replace_files(self.path, changed, sorted(surplus))
+
+    def refuse_links(self, names: list[str]) -> None:
+        """Not even --force is leave to replace someone's file outside the folder."""
+        for name in names:
+            if not Path(os.path.realpath(self.path / name)).is_relative_to(self.path):
+                raise ExportRefused(f"{name} is or lies behind a link that leads out of {self.path.name}. Remove it.")
 
 
 def is_only_compiled(entry: Path) -> bool:

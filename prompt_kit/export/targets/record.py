@@ -28,13 +28,16 @@ _ATTRIBUTES = {".prompt-kit/.gitattributes": b"written.txt merge=union\n"}
 def with_record(files: Files) -> Files:
     if not files:
         return {}
-    files = files | _ATTRIBUTES
+    return files | _ATTRIBUTES | {RECORD: record_of(files | _ATTRIBUTES)}
+
+
+def record_of(files: Files) -> bytes:
     lines = [
         f"{json.dumps(name)} {label}".rstrip() + f"\n    {checksum}\n"
         for name in sorted(files)
         for label, checksum in _checksums(name, files[name])
     ]
-    return files | {RECORD: "".join([_HEADING, *lines]).encode()}
+    return "".join([_HEADING, *lines]).encode()
 
 
 class FileRecord:
@@ -50,6 +53,12 @@ class FileRecord:
     @property
     def names(self) -> set[str]:
         return set(self._checksums)
+
+    def entries_of(self, names: set[str]) -> bytes:
+        lines = (
+            f"{json.dumps(name)}\n    {checksum}\n" for name in sorted(names) for checksum in self._checksums[name]
+        )
+        return "".join(lines).encode()
 
     def is_merged(self, name: str) -> bool:
         return name in self._merged

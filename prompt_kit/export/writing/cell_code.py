@@ -37,6 +37,8 @@ def _prompt_options(cell: PromptCell, registry: Registry, qualify: Qualify, is_s
     if header.globals:
         values = {name: name if is_settled(name) else f"{qualify('later')}(lambda: {name})" for name in header.globals}
         options["globals"] = _table(values)
+    if header.skill is not None:
+        options["skill"] = _table({key: repr(value) for key, value in header.skill.items()})
     return options | ({"raw": "True"} if cell.raw else {})
 
 

@@ -65,6 +65,9 @@ class Written:
     copies: dict[str, Path] = field(default_factory=dict)
     """The folders in it that stand for the author's, the innermost first."""
     next_step: str = ""
+    skills: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What became of the prompts as skills."""
 
 
 def folder_beside(module: str) -> str:

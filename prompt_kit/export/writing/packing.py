@@ -53,6 +53,8 @@ def files_to_pack(registry: Registry, selection: Selection, namespace: dict[str,
     for template in registry.templates():
         for name, (mime, line) in template.files.items():
             uses.setdefault(name, []).append((mime, template.place(line)))
+    for name, mime in registry.skill_files().items():
+        uses.setdefault(name, []).append((mime, "the files of a skill"))
     for _, prompt in sorted(registry.prompts.items()):
         if prompt.icon and not is_url(prompt.icon):
             uses.setdefault(prompt.icon, []).append((mime_for(prompt.icon), f"the icon of {prompt.label}"))

@@ -23,7 +23,8 @@ _CELL = re.compile(r"\s*%%(prompt|resource|partial)\s")
 _VERB_LINE = re.compile(r"\s*%prompt\s")
 _LAST_WORD = re.compile(r"""(?<!\S)(?:[\w-]+=)?(?:"[^"]*|'[^']*|\S*)$""")
 _QUOTES = "\"'"
-_HEADER_STARTS = ("example(", "global ")
+_HEADER_STARTS = ("example(", "global ", "skill(")
+_SKILL_KEYWORDS = ("auto", "files", "shell", "allowed_tools", "compatibility", "description", "license", "name")
 _TAGS = [*ROLES, *CONTENT_KINDS, *JINJA_TAGS, *LOOP_CONTROLS, "else", "elif", "raw"]
 _END_TAGS = [f"end{tag}" for tag in ("if", "for", "raw", "block", "macro", "call", "filter", "set", "with")]
 _TYPES = ["str", "int", "float", "bool", "list", *sorted(HEADER_NAMES)]
@@ -32,7 +33,7 @@ Suggest = Callable[[str, str, dict[str, str]], list[str]]
 """From an argument's name, the typed text and the other arguments, to its values."""
 
 _RULE = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_LIKE_A_HEADER = re.compile(r"""\s*(?:["']|example\(|global |[a-z_]\w* ?:|\w*\Z)(?!.*\{[{%])""", re.DOTALL)
+_LIKE_A_HEADER = re.compile(r"""\s*(?:["']|example\(|skill\(|global |[a-z_]\w* ?:|\w*\Z)(?!.*\{[{%])""", re.DOTALL)
 """For the text above the cursor in a cell that has no --- line yet."""
 
 
@@ -163,6 +164,8 @@ def _in_cell(session: Session, cell: str, before: str) -> Offer | None:
             return word, []  # It may as well be the first word of the text.
         if re.fullmatch(r"example\((.*[,(] *)?\w*", line):
             return word, [f"{name}=" for name in arguments]
+        if re.fullmatch(r"skill\((.*[,(] *)?\w*", line):
+            return word, [f"{name}=" for name in _SKILL_KEYWORDS]
         types = [name for name in _TYPES if name.startswith(word)]
         return (word, types) if types and re.fullmatch(r"\w+ ?: *\w*", line) else None  # The rest is Python.
     opening = max(before.rfind("{{"), before.rfind("{%"))

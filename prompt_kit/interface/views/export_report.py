@@ -3,7 +3,7 @@
 from html import escape
 
 from ...export.refusal import FREEZE
-from ...export.report import ExportReport
+from ...export.report import ExportReport, SkillsReport
 from ...runtime.limits import size_text
 from .markup import small, warning_box, with_code
 from .plain import counted
@@ -19,6 +19,7 @@ def export_text(report: ExportReport) -> str:
         lines[-1] += f" {_SLOW}"
         lines += [f"  {each}" for each in _slow_lines(report)]
     lines += [_OUTSIDE, *(f"  {each}" for each in report.outside)] if report.outside else []
+    lines += [f"Note: {note}" for note in report.notes]
     lines += filter(None, [report.next_step])
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
 
@@ -34,8 +35,16 @@ def export_html(report: ExportReport) -> str:
         f'<div class="pk-head"><b class="{"pk-warned" if warnings else "pk-passed"}">{verdict}</b></div>'
         f'<div class="pk-head">{escape(_outcome(report))}</div>'
         f"{''.join(map(warning_box, warnings))}<table>{rows}</table>{small(' '.join(_proof(report)))}"
+        + "".join(small(note) for note in report.notes)
         + (f"<div>{with_code(report.next_step)}</div>" if report.next_step else "")
     )
+
+
+def skills_text(report: SkillsReport) -> str:
+    outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
+    lines = [f"{outcome}: {counted(len(report.skills), 'skill')}.", f"Skills: {_some(report.skills)}"]
+    lines += [f"Removed: {_some(report.removed)}"] if report.removed else []
+    return "\n".join([*lines, *(f"Note: {note}" for note in report.notes)])
 
 
 def _outcome(report: ExportReport) -> str:
@@ -49,6 +58,7 @@ def _facts(report: ExportReport) -> dict[str, str]:
     facts = {
         "Prompts": report.prompts,
         "Tools": report.tools,
+        "Skills": report.skills,
         "Changed by your calls of tools, so not compared, and fresh at each start": report.changed_by_tools,
         "Packed files": report.packed,
         "Files that it carries": report.carried,

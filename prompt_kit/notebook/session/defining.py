@@ -17,6 +17,7 @@ from ...runtime.arguments.signature import Argument, Signature, declare, later
 from ...runtime.catalog.prompts import TemplatePrompt, check_variable
 from ...runtime.catalog.registry import Registry
 from ...runtime.catalog.resources import Resource
+from ...runtime.catalog.skill import read_skill
 from ...runtime.errors import DefinitionError
 from ...runtime.hints import nearest
 from ...runtime.kit_error import Place
@@ -93,6 +94,8 @@ class CellDefiner:
         examples += [(self._example(values, place), place) for values, place in header.examples]
         declared = {name: self._declaration(line) for name, line in header.arguments.items()}
         arguments = {name: argument for name, (_, argument) in declared.items()}
+        with blaming(header.skill_place or cell.magic):
+            skill = read_skill(header.skill)
         prompt = TemplatePrompt(
             home=self._registry,
             name=cell.name,
@@ -100,6 +103,7 @@ class CellDefiner:
             description=header.description or None,
             icon=cell.icon,
             examples=[values for values, _ in examples],
+            skill=skill,
             template=Template(cell.magic.owner, cell.template, cell.template_line, raw=cell.raw),
             declarations={name: declaration for name, (declaration, _) in declared.items()} or None,
             globals={name: later(partial(self._look_up, name)) for name in header.globals},
@@ -114,6 +118,7 @@ class CellDefiner:
             self._registry.add_prompt(prompt)
         except DefinitionError as error:
             places = header.globals | {name: line.place for name, line in header.arguments.items()}
+            places |= {"skill(": header.skill_place or cell.magic}
             raise DefinitionError(error.problem, error.place or places.get(error.argument or "")) from None
         slips += choice_slips(cell, arguments, examples)
         return [*dict.fromkeys(map(str, slips)), *self._warnings(cell, prompt)]

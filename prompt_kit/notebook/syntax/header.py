@@ -1,4 +1,4 @@
-"""The header of a prompt cell: its description, arguments, examples and globals."""
+"""The header of a prompt cell: its description, arguments, examples, globals and what only a skill has."""
 
 import ast
 import inspect
@@ -9,7 +9,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
+from ...runtime.catalog.skill import EXACT
 from ...runtime.errors import DefinitionError
 from ...runtime.kit_error import Place
 from .expressions import Expression, Qualify
@@ -58,10 +60,12 @@ class Header:
     arguments: dict[str, ArgumentLine] = field(default_factory=dict)
     examples: list[tuple[dict[str, Expression], Place]] = field(default_factory=list)
     globals: dict[str, Place] = field(default_factory=dict)
+    skill: dict[str, Any] | None = None
+    skill_place: Place | None = None
 
     @property
     def is_empty(self) -> bool:
-        return self.description is None and not (self.arguments or self.examples or self.globals)
+        return self.description is None and not (self.arguments or self.examples or self.globals or self.skill_place)
 
 
 def split_cell(owner: str, body: str, is_type: Callable[[str], bool], *, raw: bool) -> tuple[Header, str, int]:
@@ -105,7 +109,7 @@ def _refuse_missing_rule(lines: list[Place], is_type: Callable[[str], bool]) -> 
         return
     text = opening[0].text.strip()
     typed = _TYPED_NAME.match(text)
-    if (typed and is_type(typed[1])) or re.match(r"example\(|global\s+\w+(\s*,\s*\w+)*\s*(#|$)", text):
+    if (typed and is_type(typed[1])) or re.match(r"example\(|skill\(|global\s+\w+(\s*,\s*\w+)*\s*(#|$)", text):
         raise DefinitionError(
             f"This looks like a header, but no --- line ends it. Add one below it. {AS_TEXT}", opening[0]
         )
@@ -150,7 +154,7 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
         statements = ast.parse(source).body
     except (SyntaxError, ValueError) as error:
         statements = []
-        if _ARGUMENT_START.match(source) or source.startswith(("example(", "global ", '"', "'")):
+        if _ARGUMENT_START.match(source) or source.startswith(("example(", "skill(", "global ", '"', "'")):
             reason = str(getattr(error, "msg", error)).partition(" (detected")[0]
             raise DefinitionError(
                 f"This header line is not valid Python: {reason}. {_QUOTES} {AS_TEXT}", place
@@ -179,14 +183,35 @@ def _read_statement(header: Header, lines: list[Place], tokens: list[tokenize.To
                 raise DefinitionError('In a header, name each value of an example: example(code="x").', place)
             values = {str(each.arg).removeprefix(_KEYWORD_MARK): Expression(each.value, text) for each in keywords}
             header.examples.append((values, place))
+        case [ast.Expr(ast.Call(ast.Name(id="skill")) as call)]:
+            if header.skill_place:
+                raise DefinitionError("A header has one skill(...). Join the two.", place)
+            header.skill, header.skill_place = _skill_keywords(call, place), place
         case [ast.Assign(targets=[ast.Name(id=name)])]:
             raise DefinitionError(f"In a header, an argument needs a type: `{name}: str = ...`. {AS_TEXT}", place)
         case _:
             raise DefinitionError(
                 'Lines above the first --- are the header, which holds a "description", `name: TYPE` lines, '
-                f"example(...) and `global name`. {_slip(source)}{AS_TEXT}",
+                f"example(...), skill(...) and `global name`. {_slip(source)}{AS_TEXT}",
                 place,
             )
+
+
+def _skill_keywords(call: ast.Call, place: Place) -> dict[str, Any]:
+    """As `skill=` takes them."""
+    if call.args:
+        raise DefinitionError("In skill(...), name each value: skill(auto=True).", place)
+    found: dict[str, Any] = {}
+    for each in call.keywords:
+        try:
+            value = ast.literal_eval(each.value)
+            found |= {each.arg: value} if each.arg else {EXACT: found.get(EXACT, {}) | value}
+        except (ValueError, TypeError):
+            problem = (
+                f"In skill(...), write out the value of {each.arg or '**'}: text in quotes, True, a number or a list."
+            )
+            raise DefinitionError(problem, place) from None
+    return found
 
 
 def _slip(source: str) -> str:

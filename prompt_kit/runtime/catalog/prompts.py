@@ -23,6 +23,7 @@ from ..templates.sandbox import missing_partial
 from ..templates.template import Template
 from ..text import Json, as_arguments, without_none
 from .fast_path import is_plain_signature, is_plain_template
+from .skill import SkillOptions
 
 RESERVED_NAMES = {"self", "not", "true", "false", "none", "True", "False", "None"}
 
@@ -60,6 +61,7 @@ class Prompt(ABC):
     description: str | None = None
     icon: str | None = None
     examples: list[dict[str, str]] = field(default_factory=list)
+    skill: SkillOptions | None = None
     _signature: Signature | None = None
     public = True
 
@@ -96,6 +98,9 @@ class Prompt(ABC):
         signature.check()
         for example in self.examples:
             self.check_example(example, signature)
+        if self.skill and not self.home.folder.here(self.skill.files).is_dir():
+            problem = f"There is no folder {self.skill.files!r}. The path starts from the notebook's folder."
+            raise DefinitionError(problem, argument="skill(")
         try:
             self._icons()
         except Fault as error:

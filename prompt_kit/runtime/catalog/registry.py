@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, Literal, Protocol
 from urllib.parse import unquote
 
 from ..content.files import FILES_URI, Folder, file_content, file_uri
+from ..content.media import BINARY, mime_for
 from ..content.parts import ResourceContents
-from ..errors import DefinitionError, ErrorKind, InvalidArgument
+from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument
 from ..hints import hint, quoted
 from ..limits import Limits
 from ..templates.template import Template
@@ -18,6 +20,7 @@ from ..text import Json
 from ..workers import Calls
 from .prompts import Prompt, TemplatePrompt
 from .resources import Resource
+from .skill import offered_files
 from .tools import Tool
 
 Kind = Literal["prompt", "tool", "resource", "partial", "refresher"]
@@ -168,7 +171,17 @@ class Registry:
         return [*(each.template for each in prompts), *partials.values()]
 
     def template_files(self) -> dict[str, str]:
-        return files_named(self.templates())
+        """The files that tags name and those of skills, with their types."""
+        return files_named(self.templates()) | self.skill_files()
+
+    def skill_files(self) -> dict[str, str]:
+        folders = {(each.home.folder, each.skill.files): each.home for each in self.prompts.values() if each.skill}
+        found = (
+            (home, file) for (folder, name), home in folders.items() if name for file in offered_files(folder, name)
+        )
+        return dict(
+            sorted((file, home.attached_files.get(file) or _type_of(home.folder.here(file))) for home, file in found)
+        )
 
     def read_file(self, name: str, mime: str) -> ResourceContents:
         data = self.folder.literal_bytes(name, self.limits.file_bytes)
@@ -221,6 +234,15 @@ def files_named(templates: list[Template]) -> dict[str, str]:
         with suppress(DefinitionError):
             files |= {name: mime for name, (mime, _) in template.files.items()}
     return dict(sorted(files.items()))
+
+
+def _type_of(path: Path) -> str:
+    """A skill's files are of any kind, and one that is no text must still be read."""
+    try:
+        file_content(path.name, path.read_bytes(), mime := mime_for(path.name))
+    except (Fault, OSError):
+        return BINARY
+    return mime
 
 
 def file_listing(name: str, mime: str) -> Json:
