@@ -2,7 +2,6 @@
 
 import keyword
 import re
-from collections import Counter
 from typing import Any
 
 from ..runtime.catalog.skill import EXACT, KEYWORDS
@@ -58,8 +57,8 @@ def _skill(document: Document, parts: list[Piece], placeholders: "_Placeholders"
         else:
             found[word] = value
     pattern = placeholder_pattern(placeholders.names)
-    as_text = Counter(each[2] for part in parts if isinstance(part, str) for each in pattern.finditer(part))
-    as_text -= Counter(each[2] for each in pattern.finditer(document.body) if each[1] == "\\" and "{" not in each[2])
+    as_text = {each[2] for part in parts if isinstance(part, str) for each in pattern.finditer(part)}
+    as_text -= {each[2] for each in pattern.finditer(document.body) if each[1] == "\\" and "{" not in each[2]}
     return found | ({"unescaped": sorted(as_text)} if as_text else {})
 
 

@@ -43,6 +43,10 @@ class _OnOneLine(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> Any:
         return super().represent_scalar(tag, value, '"' if "---" in value or not value.isprintable() else style)
 
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
+        """So that `argument-hint: [number]`, which YAML reads as a list, stays as people write it."""
+        return super().represent_sequence(tag, sequence, len(sequence) == 1 and isinstance(sequence[0], str))
+
 
 @dataclass
 class Skill:

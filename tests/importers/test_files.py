@@ -120,7 +120,7 @@ def test_a_folder_gives_its_prompts_and_not_what_goes_with_them():
     others = ["b/docs/api.md", "b/run.py", "d/README.md", ".git/e.md", "node_modules/f.md", "._a.md", "logo.png"]
     result = import_files(dict.fromkeys(wanted + others, "Text"))
     assert list(result.prompts) == ["a", "b", "c", "d"]
-    assert "'docs/api.md', 'run.py'" in result.report
+    assert 'files="' in result.cells[1]
     assert "Passed over 1 file of other types" in result.report
 
 

@@ -18,12 +18,17 @@ def test_a_command_becomes_a_cell_that_reads_as_if_written_by_hand():
         '%%prompt fix-issue --title "Fix issue"\n'
         '"Fix an issue"\n'
         'arguments: Text = ""  # [number]\n'
+        "skill(\n"
+        "    auto=True,\n"
+        '    argument_hint=["number"],\n'
+        '    allowed_tools="Bash(git:*)",\n'
+        '    placeholders={"arguments": "$ARGUMENTS"},\n'
+        ")\n"
         "---\n"
         "Fix issue {{ arguments }} in ${% raw %}{{ github.repository }}{% endraw %}."
     ]
     assert result.notes == ["## `fix-issue`\n\nMarkdown or text prompt from `in/Fix issue.md`."]
     assert result.text("fix-issue", arguments="7") == "Fix issue 7 in ${{ github.repository }}."
-    assert "'allowed-tools'" in result.report
 
 
 @pytest.mark.parametrize(

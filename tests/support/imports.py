@@ -8,6 +8,7 @@ from pathlib import Path
 from prompt_kit import Collection
 from prompt_kit.interface.verbs.dispatch import read_verb
 from prompt_kit.notebook.session.session import Session
+from prompt_kit.runtime.content.files import Folder
 
 
 @dataclass
@@ -47,12 +48,14 @@ def import_paths(paths, *flags):
         verb, options = read_verb(["import", *map(str, paths), "-o", str(notebook), *flags], command=True)
         answer = verb.run(options)
         written = [] if answer.failed else json.loads(notebook.read_bytes())["cells"]
-    cells, notes = (
-        ["".join(cell["source"]) for cell in written if cell["id"].startswith(kind)] for kind in ("prompt-", "about-")
-    )
-    session = Session(Collection("imported"), {})
-    for cell in cells:
-        line, _, body = cell.removeprefix("%%prompt ").partition("\n")
-        assert session.run_cell("prompt", line, body)[1] == []
+        cells, notes = (
+            ["".join(cell["source"]) for cell in written if cell["id"].startswith(kind)]
+            for kind in ("prompt-", "about-")
+        )
+        beside_notebook = type("Collection", (Collection,), {"_folder": Folder(Path(scratch))})
+        session = Session(beside_notebook("imported"), {})
+        for cell in cells:
+            line, _, body = cell.removeprefix("%%prompt ").partition("\n")
+            assert session.run_cell("prompt", line, body)[1] == []
     prompts = {each["name"]: each for each in session.handlers.request("prompts/list")["prompts"]}
     return Result(answer.text, cells, notes, session.kit, prompts)
