@@ -18,6 +18,7 @@ import pytest
 from kernels import command
 from mcp import MCPError
 from programs import free_port, listening
+from provider import OPENAI, Calls, results_in
 from servers import imported
 from uv import find_uv_bin
 
@@ -194,3 +195,19 @@ def test_the_warehouse_saves_a_finding_only_when_it_is_called(warehouse):
     assert warehouse.call("save_finding", summary="Wrong.", sql="SELECT nothing").is_error
     assert warehouse.call("save_finding", summary="Mugs sell.", sql="SELECT 1").text == "Saved as finding 1."
     assert warehouse.get("profile-table", table="orders").text.endswith("- Mugs sell.")
+
+
+def test_the_warehouses_evaluation_runs_the_queries_and_saves_nothing(course, with_models, provider):
+    def counting_orders(body):
+        sql = "SELECT count(*) FROM orders"
+        if results := results_in(body):
+            return f"There are {json.loads(results[0])['rows'][0][0]}."
+        return Calls(("run_query", {"sql": sql}), ("save_finding", {"summary": "Counted.", "sql": sql}))
+
+    provider.respond = counting_orders
+    cells = (cell.source for cell in cells_of("warehouse.ipynb") if cell.cell_type == "code")
+    with_models.run(*(source for source in cells if not source.startswith("%prompt")))
+    report = json.loads(with_models.run(f"%prompt eval ask --model {OPENAI} --json").stdout)
+    means = {each["score"]: each["mean"] for each in report["results"]}
+    assert means == pytest.approx({"right_answer": 1 / 6, "looked_it_up": 1, "saved_nothing": 0})
+    assert with_models.value("findings()") == "There are no findings yet."
