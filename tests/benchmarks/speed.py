@@ -154,16 +154,21 @@ class Benchmark:
                         figures[name].append(self._keep_busy(name, client.process, [client], requests)[1])
 
     def http(self):
+        self._http(self._servers.with_prompts(FEW), "request", REVIEWS)
+
+    def http_call(self):
+        self._http(self._servers.with_tools(2 * FEW), "call", speed_tools.calls(range(FEW)))
+
+    def _http(self, servers, noun, requests):
         with ExitStack() as stack:
-            servers = self._servers.with_prompts(FEW)
             processes = {name: stack.enter_context(on_http(each)) for name, each in servers.items()}
             for protocol in (MODERN, LEGACY):
-                rate = Row(f"HTTP requests a second, {protocol}", "", more_is_better=True)
-                cost = Row(f"CPU for one HTTP request, {protocol}", "µs")
+                rate = Row(f"HTTP {noun}s a second, {protocol}", "", more_is_better=True)
+                cost = Row(f"CPU for one HTTP {noun}, {protocol}", "µs")
                 for name, process in self._turns(processes, self._rounds):
                     with ExitStack() as turn:
                         clients = [turn.enter_context(connected(process, protocol)) for _ in range(CONNECTIONS)]
-                        figures = self._keep_busy(name, process, clients, REVIEWS)
+                        figures = self._keep_busy(name, process, clients, requests)
                         for row, figure in zip((rate, cost), figures, strict=True):
                             self._figures[row][name].append(figure)
 
@@ -228,6 +233,7 @@ MEASURES = {
     "get": Benchmark.get,
     "release": Benchmark.release,
     "http": Benchmark.http,
+    "http-call": Benchmark.http_call,
     "completion": Benchmark.completion,
     "completion-accented": partial(Benchmark.completion, accented=True),
 }
