@@ -34,10 +34,8 @@ def lint_tool(tool: Tool, session: Session, location: Location, serving: Serving
         yield finding("missing-description", problem=problem, fix="Say in each docstring when to call that one.")
     for name, schema in listing["inputSchema"]["properties"].items():
         if not schema.get("description"):
-            problem, fix = (
-                f"The parameter {name!r} has no description.",
-                f'Add "{name}: ..." under "Args:" in the docstring.',
-            )
+            problem = f"The parameter {name!r} has no description."
+            fix = f'Add "{name}: ..." under "Args:" in the docstring.'
             yield finding("missing-description", problem=problem, fix=fix, place=location.of_argument(name))
     if "." in tool.name or len(tool.name) > LONGEST_NAME:
         problem = f"Some clients rewrite or refuse a tool's name with a dot, or of over {LONGEST_NAME} characters."
@@ -59,9 +57,8 @@ def try_examples(tool: Tool, session: Session, location: Location, secret_finder
             yield finding("example-fails", problem=problem, fix=fix, detail=detail)
         if (size := sum(map(content_size, result.get("content", ())))) > LARGE_BYTES or len(text) > LARGE_CHARACTERS:
             problem = f"The result with {given} is too large for a model: {size_text(size)}."
-            yield finding(
-                "large-result", problem=problem, fix="Take a limit as a parameter, and give it a low default."
-            )
+            fix = "Take a limit as a parameter, and give it a low default."
+            yield finding("large-result", problem=problem, fix=fix)
         for kind, *_ in list(secret_finder.find(text))[:1]:
             problem = f"The result with {given} holds what looks like a secret: {kind}."
             yield finding("secret", problem=problem, fix="The model gets it. Keep it out of the result.")

@@ -6,7 +6,7 @@ import time
 from typing import Any, TypeVar
 
 from .errors import Fault
-from .workers import LOCK, Call
+from .workers import LOCK, Call, Calls
 
 T = TypeVar("T")
 IS_WRITING = contextvars.ContextVar("is_writing", default=False)
@@ -15,11 +15,13 @@ _running: set["WritingCall[Any]"] = set()
 
 class WritingCall(Call[T]):
     _has_begun = False
+    _previous: threading.Event | None = None
 
-    def after(self, previous: threading.Event | None) -> threading.Event:
-        """Gives what the next one waits for."""
-        self._previous, self._done = previous, threading.Event()
-        return self._done
+    def queue_in(self, calls: Calls) -> None:
+        self._done = threading.Event()
+        if not IS_WRITING.get():  # One that another calls is part of that one's turn.
+            with LOCK:
+                self._previous, calls.last_turn = calls.last_turn, self._done
 
     @property
     def is_over(self) -> bool:

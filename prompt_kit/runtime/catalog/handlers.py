@@ -15,7 +15,7 @@ from ..host import HostResources
 from ..limits import size_text
 from ..text import Json, byte_size, encodable, without_none
 from ..turns import IS_WRITING, WritingCall
-from ..workers import LOCK, Call, awaited, current_request
+from ..workers import Call, awaited, current_request
 from .context import NO_CLIENT, tool_context
 from .fast_path import MOST_ARGUMENT_BYTES
 from .prompts import Prompt
@@ -86,13 +86,10 @@ class Handlers:
 
         if not (tool.read_only and tool.examples):  # Verification sees for itself what those change.
             self.called_tools.add(tool.name)
-        is_alone = not (tool.read_only or IS_WRITING.get())  # One that another calls is part of that one's turn.
         seconds = min(registry.limits.tool_seconds, timeout)
         call = calls.new(f"Tool {quoted(tool.name)}", work, seconds, kind=None if tool.read_only else WritingCall)
         if isinstance(call, WritingCall):
-            with LOCK:
-                done = call.after(calls.last_turn if is_alone else None)
-                calls.last_turn = done if is_alone else calls.last_turn
+            call.queue_in(calls)
         return call
 
     def _check_size(self, size: int) -> None:

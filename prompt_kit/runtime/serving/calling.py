@@ -15,7 +15,7 @@ from ..catalog.handlers import Handlers
 from ..content.results import Failed
 from ..errors import InvalidArgument, ToolError
 from ..text import Json
-from .elicitation import STATELESS_SINCE
+from .elicitation import STATELESS_SINCE, takes_forms
 from .sdk_internals import connection_of
 
 Request = ServerRequestContext[Any, Any]
@@ -85,12 +85,10 @@ class _Conversation:
         return await self.next()
 
     async def _elicit_form(self, message: str, requested_schema: Json, related_request_id: Any = None) -> Any:
-        session = self._request.session
-        if not (session.client_capabilities and session.client_capabilities.elicitation):
+        session, is_older = self._request.session, self._request.protocol_version < STATELESS_SINCE
+        if not takes_forms(self._request) or (is_older and not session.can_send_request):
             raise ToolError(CANNOT_ASK)
-        if self._request.protocol_version < STATELESS_SINCE:
-            if not session.can_send_request:
-                raise ToolError(CANNOT_ASK)
+        if is_older:
             return await session.elicit_form(message, requested_schema, related_request_id)
         answer = self._loop.create_future()
         self._questions.put_nowait(({"mode": "form", "message": message, "requestedSchema": requested_schema}, answer))

@@ -24,7 +24,11 @@ class _Progress(BaseModel):
 
 
 def can_elicit(context: ServerRequestContext[Any, Any]) -> bool:
-    capabilities = context.session.client_capabilities if context.protocol_version >= STATELESS_SINCE else None
+    return context.protocol_version >= STATELESS_SINCE and takes_forms(context)
+
+
+def takes_forms(context: ServerRequestContext[Any, Any]) -> bool:
+    capabilities = context.session.client_capabilities
     elicitation = capabilities.elicitation if capabilities else None
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 

@@ -5,6 +5,7 @@ import queue
 import time
 from functools import partial
 
+import httpx2
 import pytest
 from fastmcp import FastMCP
 from mcp import types
@@ -195,6 +196,11 @@ def test_prompts_are_read_only_tools_beside_the_authors_which_keep_their_names(s
         assert refusal(client.call_tool, "gret") == (-32602, "Unknown tool 'gret'. Did you mean 'greet'?")
 
 
+ASKING = """from prompt_kit import kit
+from mcp.server.mcpserver import Context
+@kit.tool
+async def ask(ctx: Context):
+    return (await ctx.session.elicit_form("Sure?", {"type": "object", "properties": {}})).action"""
 WRITING = """from prompt_kit import here, kit
 import time
 @kit.tool(read_only=True)
@@ -247,3 +253,20 @@ def test_a_server_that_is_stopped_answers_the_call_in_hand_and_finishes_it(tmp_p
             assert not call.result(60).is_error
         process.wait()
     assert (tmp_path / "done").exists()
+
+
+def test_without_sessions_only_a_newer_client_that_takes_forms_is_asked(tmp_path):
+    async def decline(*_asked):
+        return types.ElicitResult(action="decline")
+
+    with under_uvicorn(export(tmp_path, ASKING)) as process:
+        for mode, words in ((MODERN, "decline"), ("legacy", "cannot ask")):
+            with client_of(process.url, mode, elicitation_callback=decline) as client:
+                assert words in client.call_tool("ask").content[0].text
+        meta = {
+            "io.modelcontextprotocol/protocolVersion": MODERN,
+            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"url": {}}},
+        }
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "ask", "_meta": meta}}
+        headers = {"MCP-Protocol-Version": MODERN, "Mcp-Method": "tools/call", "Mcp-Name": "ask"}
+        assert "cannot ask" in httpx2.post(process.url, json=message, headers=headers, timeout=60).text
