@@ -33,10 +33,15 @@ def with_lazy_libraries(layout: Layout, comparison: Comparison, comparer: Compar
         hidden = [module for module, names in holders.items() if not names & visible]
         return found <= visible or comparer.works_without(layout, comparison.transcript, hidden)
 
-    if works_with(frozenset()):
-        return requirements
     needed = set(found)
-    for name in sorted(found, key=lambda name: (-len(brings[name]), name)):  # Each before those that it brings.
-        if works_with(frozenset(each for other in needed - {name} for each in brings[other])):
-            needed.remove(name)
-    return requirements.adding(needed)
+
+    def drop_unneeded(names: list[str]) -> None:
+        """By halves, since each trial repeats the requests, which may be paid for."""
+        if works_with(frozenset(each for other in needed.difference(names) for each in brings[other])):
+            needed.difference_update(names)
+        elif half := len(names) // 2:
+            drop_unneeded(names[:half])
+            drop_unneeded(names[half:])
+
+    drop_unneeded(sorted(found, key=lambda name: (-len(brings[name]), name)))  # Each before those that it brings.
+    return requirements.adding(needed) if needed else requirements
