@@ -14,11 +14,11 @@ from .carrying.carrier import CarriedFiles
 from .definitions import Definitions
 from .report import ExportReport
 from .shared_process import ProcessUse
-from .skills import NotebookSkills
 from .verification.transcript import Transcript
 from .writing.libraries import python_range
 from .writing.notebook_code import NotebookCode
 from .writing.requirements import Requirements, seen_from
+from .writing.skills import NotebookSkills
 
 _PACKAGES_OWN = {"create_app", "files", "kit", "main", "_package", "_runtime", "__init__", "__main__"}
 

@@ -19,10 +19,10 @@ from .refusal import ExportRefused
 from .rehearsal import Rehearsal
 from .report import ExportReport, SkillsReport, joined
 from .shared_process import refuse_mix_ups
-from .skills import NotebookSkills, files_of, joined_skills, notes_on, refuse_unfit, skills_of
-from .targets.skills import SkillsTarget
+from .targets.skills import SkillsTarget, folder_of
 from .targets.target import Target
 from .writing.requirements import seen_from
+from .writing.skills import NotebookSkills, files_of, joined_skills, notes_on, refuse_unfit, skills_of
 
 
 def gather(session: Session, options: ExportOptions) -> NotebookContents:
@@ -98,10 +98,12 @@ def export_skills(notebooks: list[NotebookSkills], options: ExportOptions) -> Sk
     refuse_unfit(refused, prompts)
     if not skills:
         raise ExportRefused("There is no prompt to make a skill of. Start a cell with %%prompt NAME.")
-    target, files = SkillsTarget(options.path, notebooks[0].notebook, bool(options.only)), files_of(skills.values())
+    owners = {each.notebook: {skill.name for skill in each.made} for each in notebooks}
+    target, files = SkillsTarget(options.path, owners, bool(options.only)), files_of(skills.values())
     with _refusing(options, SecretFinder()):
         target.refuse_bad_path()
-        removed = sorted({name.partition("/")[0] for name in target.surplus(files)} - skills.keys())
+        removed = sorted(set(map(folder_of, target.surplus(files))) - skills.keys())
+        edited = [name for name, is_edited in target.dropped(files).items() if is_edited]
         if options.check:
             target.refuse_stale(files)
         else:
@@ -109,7 +111,9 @@ def export_skills(notebooks: list[NotebookSkills], options: ExportOptions) -> Sk
             if not options.force:
                 target.refuse_foreign(files)
             target.write(files)
-    return SkillsReport(options.path, not options.check, sorted(skills), removed, list(notes_on(skills.values(), {})))
+    notes = [f"{name} is no longer the notebook's. It stays, since it was edited." for name in edited]
+    notes += notes_on(skills.values(), {})
+    return SkillsReport(options.path, not options.check, sorted(skills), removed, notes)
 
 
 def _refuse_displacing(target: Target, contents: ExportContents) -> None:

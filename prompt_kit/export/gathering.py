@@ -20,7 +20,6 @@ from .refusal import ExportRefused
 from .report import report_on
 from .secrets import SecretSearch
 from .shared_process import process_use
-from .skills import skills_of
 from .verification import explaining
 from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import GuardTripped, ProcessFailed
@@ -30,6 +29,7 @@ from .warnings import warnings_for
 from .writing.layout import Layout
 from .writing.packing import files_to_pack
 from .writing.requirements import Requirements, requirements_of, seen_from
+from .writing.skills import skills_of
 
 _NAMED_LIKE_A_SECRET = re.compile(
     r"(?i)(?:^|_)(?:API)?(?:KEY|TOKEN|SECRET|PASS(?:WORD|WD)?|PAT|CREDENTIALS?|DSN)(?:_|\d*$)"

@@ -8,6 +8,7 @@ from ..runtime.catalog.skill import EXACT, KEYWORDS
 from ..runtime.text import without_blank_edges
 from ..skills.live_text import COMMAND, PATH, placeholder_pattern
 from .front_matter import Document, read_document
+from .names import LONGEST
 from .numbered import NUMBERED, NumberedUses
 from .records import FoundPrompt, ImportedArgument, Piece, SourceFile, Use, distinct, first_paragraph, split, user_text
 
@@ -23,7 +24,10 @@ def read_command(source: SourceFile) -> list[FoundPrompt]:
 
 def read_skill(source: SourceFile) -> list[FoundPrompt]:
     document = read_document(source.text)
-    return [_read(source, document, document.text("name") or source.name)]
+    found = _read(source, document, document.text("name") or source.name)
+    if found.skill is not None and len(found.name) > LONGEST and found.name.isascii():  # The prompt's name is cut.
+        found.skill["name"] = found.name
+    return [found]
 
 
 def _read(source: SourceFile, document: Document, name: str) -> FoundPrompt:

@@ -26,10 +26,15 @@ _WINDOWS_PATH = r"(?<![\w\\])[A-Za-z]:\\(?![\\\"]|n(?![a-z]))|[\s\"]\.\.?\\[a-z]
 _UNMEANT_ESCAPE = re.compile(rf"{_WINDOWS_PATH}|(?<!\\)\\(?:[0abefvNLP_]|r(?!\\n))")
 
 
-class _NoAliases(yaml.SafeLoader):
-    """A few lines of aliases can stand for gigabytes."""
+class _AsWritten(yaml.SafeLoader):
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        """What would come back in another spelling stays text: 1.10, 010, 12:30, `no` and dates."""
+        value = super().construct_object(node, deep)
+        is_kept = value is None or (isinstance(value, int | float) and repr(value).lower() == node.value.lower())
+        return node.value if isinstance(node, yaml.ScalarNode) and not is_kept else value
 
     def compose_node(self, parent: Any, index: Any) -> Any:
+        """A few lines of aliases can stand for gigabytes."""
         if self.check_event(yaml.AliasEvent):
             raise yaml.YAMLError
         return super().compose_node(parent, index)
@@ -59,9 +64,8 @@ class Document:
     def value(self, key: str) -> Any:
         """With its YAML type, unless that would lose a part of what was written."""
         with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError, TypeError, LookupError):
-            typed = json.loads(json.dumps(yaml.load(f"key:{dict(self.written)[key]}", _NoAliases)["key"], default=str))
-            is_cut = isinstance(typed, str) and typed.split() != self.text(key).split()
-            if not (is_cut or (isinstance(typed, float) and repr(typed) != self.text(key))):
+            typed = json.loads(json.dumps(yaml.load(f"key:{dict(self.written)[key]}", _AsWritten)["key"], default=str))
+            if not isinstance(typed, str) or typed.split() == self.text(key).split():
                 return typed
         return self.text(key)
 

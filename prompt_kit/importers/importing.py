@@ -7,7 +7,7 @@ from pathlib import Path
 from ..progress import with_progress
 from ..runtime.catalog.skill import side_files
 from ..runtime.content.files import Folder
-from ..runtime.hints import quoted
+from ..runtime.hints import quoted, some_of
 from ..runtime.kit_error import KitError
 from ..saving import write_atomically
 from .discovery import PromptFile, find
@@ -15,6 +15,8 @@ from .formats import SKILL, Format
 from .names import prompt_name, told_apart
 from .notebook_text import Imported, notebook_text, title_of
 from .records import BadRow, FoundPrompt, Skip, Unreadable, one_line
+
+_Read = list[tuple[PromptFile, FoundPrompt]]
 
 
 class ImportRefused(KitError):
@@ -39,9 +41,10 @@ def import_prompts(
         if target.exists() and not force:
             raise FileExistsError
         search = find(paths, given_format)
-        prompts, skips = _read_all(search.files, positional=positional)
-        for each in (each for each in prompts if each.file.format is SKILL):
-            _name_side_files(each, target.absolute().parent)
+        read, skips = _read_all(search.files, positional=positional)
+        for file, found in (each for each in read if each[0].format is SKILL and SKILL.knows(each[0].path)):
+            _name_side_files(found, file.path, target.absolute().parent.resolve(), is_alone=file.path in paths)
+        prompts = _named(read)
         if prompts:
             write_atomically(target, notebook_text(prompts).encode(), replace=force)
     except FileExistsError:
@@ -52,15 +55,20 @@ def import_prompts(
     return ImportReport(target, prompts, skips, search.other_files)
 
 
-def _name_side_files(prompt: Imported, notebook_folder: Path) -> None:
-    """They stay where they are."""
-    folder = prompt.file.path.absolute().parent
-    if prompt.found.skill is not None and prompt.file.path.stem.lower() == "skill" and side_files(Folder(folder), "."):
-        prompt.found.skill["files"] = Path(os.path.relpath(folder.resolve(), notebook_folder.resolve())).as_posix()
+def _name_side_files(found: FoundPrompt, file: Path, notebook_folder: Path, *, is_alone: bool) -> None:
+    """They stay where they are. A SKILL.md that was given alone may lie anywhere, such as among the downloads."""
+    assert found.skill is not None
+    folder = file.absolute().parent.resolve()
+    name = Path(os.path.relpath(folder, notebook_folder)).as_posix()
+    if is_alone and prompt_name(found.title).lower() != prompt_name(folder.name).lower():
+        found.changes.append("No side files were taken, since its folder has another name. To get them, import that.")
+    elif files := side_files(Folder(notebook_folder), name):
+        found.skill["files"] = name
+        found.changes.append(f"Its side files stay where they are, and go into each export: {some_of(list(files))}.")
 
 
-def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[list[Imported], list[Skip]]:
-    prompts: list[tuple[PromptFile, FoundPrompt]] = []
+def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[_Read, list[Skip]]:
+    prompts: _Read = []
     skips = []
     for file in with_progress(files, "Importing"):
         try:
@@ -70,10 +78,10 @@ def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[list
             continue
         prompts += [(file, each) for each in results if isinstance(each, FoundPrompt)]
         skips += [Skip(file.path, each.reason, each.line) for each in results if isinstance(each, BadRow)]
-    return _named(prompts), skips
+    return prompts, skips
 
 
-def _named(prompts: list[tuple[PromptFile, FoundPrompt]]) -> list[Imported]:
+def _named(prompts: _Read) -> list[Imported]:
     wanted = [prompt_name(found.name) for _, found in prompts]
     names = told_apart(wanted, [file.folders for file, _ in prompts])
     named = []

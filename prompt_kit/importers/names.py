@@ -12,16 +12,16 @@ from ..runtime.templates.lexer import is_name_character
 from .records import one_line
 
 # With a number for a repeat, a name stays within the 64 characters that clients allow a tool.
-_LONGEST = 58
+LONGEST = 58
 _KINDS = ("commands", "skills", "prompts", "patterns")
 
 
 def prompt_name(original: str) -> str:
-    if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]*", original) and len(original) <= _LONGEST:
+    if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]*", original) and len(original) <= LONGEST:
         return original
     folded = unicodedata.normalize("NFKD", one_line(original)).casefold()
     unaccented = "".join(each for each in folded if not unicodedata.combining(each) and each not in "'\u2019")
-    name = "-".join(re.findall("[a-z0-9_]+", unaccented))[:_LONGEST].rstrip("-")
+    name = "-".join(re.findall("[a-z0-9_]+", unaccented))[:LONGEST].rstrip("-")
     # A digest, not a count, so that the name does not depend on what else is imported.
     return name or f"prompt-{digest(folded)[:6]}"
 
@@ -36,7 +36,7 @@ def told_apart(names: list[str], folders: list[tuple[str, ...]]) -> list[str]:
         # A skill's own folder only repeats its name.
         paths = [tuple(part for part in folders[index] if prompt_name(part).lower() != name) for index in indexes]
         for index, parts in zip(indexes, _distinguishing(paths), strict=True):
-            if parts and (prefix := prompt_name("-".join(parts))[: max(_LONGEST - len(name) - 1, 0)].rstrip("-")):
+            if parts and (prefix := prompt_name("-".join(parts))[: max(LONGEST - len(name) - 1, 0)].rstrip("-")):
                 results[index] = f"{prefix}-{names[index]}"
     # A name that a file has by right comes before one that was made here.
     order = sorted(range(len(names)), key=lambda index: results[index] != names[index])
@@ -60,7 +60,7 @@ def shared_depth(paths: Iterable[tuple[str, ...]]) -> int:
 
 def argument_name(label: str) -> str:
     """Letters of any script stay, in the normal form that Python gives a name in a header."""
-    normal = unicodedata.normalize("NFKC", label)[:_LONGEST]
+    normal = unicodedata.normalize("NFKC", label)[:LONGEST]
     kept = "".join(each if _fits_a_name(each) else " " for each in normal)
     name = "_".join(kept.split()).strip("_") or "arg"
     if not name.isidentifier():

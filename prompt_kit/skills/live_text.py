@@ -16,7 +16,8 @@ def placeholder_pattern(names: Iterable[str] = ()) -> re.Pattern[str]:
 
 
 def escaped(text: str, pattern: re.Pattern[str], exempt: Collection[str]) -> str:
-    return pattern.sub(lambda found: found[0] if found[2] in exempt else f"{found[1]}\\{found[2]}", text)
+    """With exactly one backslash, since a second would make it live again."""
+    return pattern.sub(lambda found: found[0] if found[2] in exempt else f"\\{found[2]}", text)
 
 
 def filled(text: str, pattern: re.Pattern[str], values: dict[str, str]) -> str:

@@ -25,8 +25,12 @@ def logic_in(prompt: Prompt) -> str | None:
         if not _is_plain(resolved(prompt.globals[name])):
             return f"uses {name}, which may run code at each request"
     for template in _templates(prompt):
-        filling = {id(name) for name in _filled_in(template.parsed.tree)}
-        for node in template.parsed.tree.find_all(nodes.Name):
+        tree = template.parsed.tree
+        if any(each.name == "random" for each in tree.find_all(nodes.Filter)):
+            return "picks at random at each request"
+        blocks = tree.find_all((nodes.AssignBlock, nodes.FilterBlock))  # What they give is worked on further.
+        filling = set(map(id, _filled_in(tree))) - {id(name) for each in blocks for name in each.find_all(nodes.Name)}
+        for node in tree.find_all(nodes.Name):
             if node.name in arguments and id(node) not in filling:
                 return f"branches on {node.name!r} or computes with it, on line {node.lineno} of {template.owner}"
     return None
@@ -78,4 +82,6 @@ def _filled_in(tree: nodes.Template) -> Iterator[nodes.Node]:
     match tree.body[-1:]:
         case [nodes.If(test=nodes.Name() as test, body=[nodes.Output(nodes=parts)], elif_=[], else_=[])]:
             words = "".join(getattr(each, "data", "") for each in parts).strip()
-            yield from [test] if words in ("", "ARGUMENTS:") else []  # It adds what was typed, if anything was.
+            values = [each for each in parts if not isinstance(each, nodes.TemplateData)]
+            if values == [test] and words in ("", "ARGUMENTS:"):  # It adds what was typed, if anything was.
+                yield test

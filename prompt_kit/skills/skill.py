@@ -27,6 +27,7 @@ from .live_text import COMMAND, PATH, escaped, filled, placeholder_pattern
 from .logic import fallbacks, is_shown, logic_in
 
 LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024
+CODEX_SETTINGS = "agents/openai.yaml"
 _MOST_CHOICES = 50
 _BRACKETS = ("{}", "<>", "‹›", "⟦⟧")
 _SLOT = re.compile("\ufdd0(\\w+)\ufdd1")
@@ -41,7 +42,7 @@ class NoSkill(Exception):
 
 class _OnOneLine(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> Any:
-        return super().represent_scalar(tag, value, '"' if "---" in value or not value.isprintable() else style)
+        return super().represent_scalar(tag, value, '"' if re.search("---|[\n\x85\u2028\u2029]", value) else style)
 
     def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
         """So that `argument-hint: [number]`, which YAML reads as a list, stays as people write it."""
@@ -83,14 +84,18 @@ def skill_of(prompt: Prompt, handlers: Handlers) -> Skill:
         lacking = [name for name in arguments if name not in as_imported and is_shown(prompt, name)]
         if unfit := [*lacking, *(as_imported.keys() - arguments.keys())]:
             raise NoSkill(f"has no placeholder that fits {some_of(unfit)}. In skill(...), mend or remove placeholders=")
+        if given := [name for name, each in arguments.items() if each.default_text or fallbacks(prompt, name)]:
+            raise NoSkill(f"has a default for {some_of(given)}, which no placeholder gives. Remove placeholders=")
     slots = {name: f"\ufdd0{name}\ufdd1" * (as_imported is None or name in as_imported) for name in arguments}
     text = _rendered(prompt, slots, handlers, skill)
     if not options.shell and (command := COMMAND.search(text)):
-        fix = "If it should run, write skill(shell=True)"
+        fix = "Reword it, or if it should run, write skill(shell=True)"
         raise NoSkill(f"has {quoted(command[0])}, which a client would run as a command. {fix}")
     if as_imported is None and (paths := list(dict.fromkeys(PATH.findall(text)))):
         skill.notes.append(f"A client may attach the file that {some_of(paths)} names.")
-    pattern = placeholder_pattern(_listed_names(options))
+    pattern = _pattern(prompt)
+    for found in (each for each in pattern.finditer(text) if each[1] and each[2] not in options.unescaped):
+        raise NoSkill(f"has {found[0]}, whose backslash a skill cannot keep. Remove the backslash")
     text = escaped(text, pattern, options.unescaped)
     marks = _marks(list(arguments), text) if as_imported is None else as_imported
     for name in (name for name, mark in marks.items() if mark == "$ARGUMENTS"):  # It gives the numbered ones too.
@@ -135,14 +140,15 @@ def _without_body(prompt: Prompt) -> Skill:
     except yaml.YAMLError:
         raise NoSkill("has a value in skill(...) that is no text, number, list or dict") from None
     if is_authored and not options.auto:
-        skill.files["agents/openai.yaml"] = _PERSON_ONLY  # Codex reads it in place of that key.
+        skill.files[CODEX_SETTINGS] = _PERSON_ONLY  # Codex reads it in place of that key.
     skill.notes += [f"Its skill is called {name}."] if name != prompt.name else []
     return skill
 
 
-def _listed_names(options: SkillOptions) -> list[str]:
-    listed = options.front_matter.get("arguments") or []
-    return re.findall(r"[^\s,]+", listed) if isinstance(listed, str) else [one for one in listed if type(one) is str]
+def _pattern(prompt: Prompt) -> re.Pattern[str]:
+    listed = (prompt.skill or SkillOptions()).front_matter.get("arguments")
+    names = listed if isinstance(listed, list | dict) else re.findall(r"[^\s,]+", str(listed or ""))
+    return placeholder_pattern(each for each in names if isinstance(each, str))
 
 
 def _marks(names: list[str], text: str) -> dict[str, str]:
@@ -155,7 +161,7 @@ def _marks(names: list[str], text: str) -> dict[str, str]:
 
 def _about_arguments(prompt: Prompt, marks: dict[str, str]) -> str:
     text = "\n".join(f"- {marks[each.name]}: {_about(prompt, each)}" for each in prompt.listed_arguments())
-    return escaped(text, placeholder_pattern(), ()).replace("!`", "! `").replace("```!", "``` !")
+    return escaped(text, _pattern(prompt), ()).replace("!`", "! `").replace("```!", "``` !")
 
 
 def _about(prompt: Prompt, argument: Argument) -> str:
@@ -236,13 +242,15 @@ def _verify(skill: Skill, prompt: Prompt, handlers: Handlers, marks: dict[str, s
     values = {marks[name]: as_text(value) for name, value in bound.items() if name in marks}
     if "$ARGUMENTS" in values:
         values["$ARGUMENTS"] = " ".join(filter(None, values.values()))
-    pattern = placeholder_pattern(_listed_names(options))
+    pattern = _pattern(prompt)
     text = filled(skill.body, pattern, values)
     if options.placeholders is None and values:
         text = re.sub("|".join(map(re.escape, values)), lambda mark: values[mark[0]], text)
     # An imported file may have an argument's $1 in its awk too. A client filled both, and will again.
-    shared = {mark: value for mark, value in values.items() if mark in options.unescaped}
-    expected = pattern.sub(lambda each: each[1] + shared.get(each[2], each[2]), _as_text(messages, handlers, skill))
+    expected = pattern.sub(
+        lambda each: filled(each[0], pattern, values) if each[2] in options.unescaped else each[0],
+        _as_text(messages, handlers, skill),
+    )
     for ours, theirs in zip_longest(text.strip().split("\n"), expected.strip().split("\n"), fillvalue=""):
         if ours.rstrip() != theirs.rstrip():
             raise NoSkill(f"gives {quoted(theirs)}, where a skill would give {quoted(ours)}")

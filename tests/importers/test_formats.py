@@ -1,5 +1,5 @@
 import pytest
-from imports import import_files
+from imports import import_files, import_paths, write_files
 
 FIX = """\
 ---
@@ -130,6 +130,17 @@ def test_a_number_sign_stays_in_hints_too():
 )
 def test_prose_between_rules_is_not_front_matter(text):
     assert import_files({"p.md": text}).text("p") == text
+
+
+def test_a_setting_keeps_its_spelling_at_any_depth():
+    [cell] = import_files({"a/SKILL.md": "---\nmetadata:\n  v: 1.10\n  on: [010, 12:30, 2, 1.5, true]\n---\nA"}).cells
+    assert 'metadata={"v": "1.10", "on": ["010", "12:30", 2, 1.5, True]}' in cell
+
+
+@pytest.mark.parametrize(("place", "is_taken"), [("pdf", True), ("Downloads", False)])
+def test_a_skills_file_given_alone_takes_side_files_only_from_a_folder_of_its_name(tmp_path, place, is_taken):
+    write_files(tmp_path / place, {"SKILL.md": "---\nname: pdf\n---\nA", "taxes.txt": "Private"})
+    assert ("files=" in import_paths([tmp_path / place / "SKILL.md"]).cells[0]) == is_taken
 
 
 def test_a_skill_is_named_by_its_front_matter_else_its_folder():

@@ -85,11 +85,15 @@ def test_what_only_fills_in_values(kit, template, options, ending):
         ("{{ a }}", {"arguments": {"a": one_of(lambda: ["x"])}}, "choices or the default of 'a'"),
         ("{{ a }}", {"arguments": {"a": (str, later(str))}}, "choices or the default of 'a'"),
         ("{% embed 'live://a' %}", {}, "made at each request"),
-        ("{{ range(10 ** 5) | random }} {{ range(10 ** 5) | random }}", {}, "where a skill would give"),
+        ("{{ ['Hi', 'Hello'] | random }}", {}, "picks at random"),
+        ("{% macro m() %}{{ a }}{% endmacro %}{{ m() | upper }}", {}, "where a skill would give"),
+        ("{% filter indent %}{{ a }}{% endfilter %}", {}, "computes with it"),
+        ("A{% if a %}{{ b }}{% endif %}", {}, "branches on 'a'"),
         ("Run !`rm x`", {}, "would run as a command"),
         ("```!\nrm x\n```", {}, "would run as a command"),
         ("{{ T }}", {"globals": {"T": "x!`rm x`"}}, "would run as a command"),
-        (r"\$1", {}, "where a skill would give"),
+        (r"\$1", {}, "Remove the backslash"),
+        ("{{ a }}", {"arguments": {"a": (str, "main")}, "skill": {"placeholders": {"a": "$1"}}}, "default for 'a'"),
         ("A", {"description": "x" * 1025}, "description of over 1,024"),
         ("A", {"skill": {"model": object()}}, "no text, number, list or dict"),
         ("{{ a }} {{ b }}", {"skill": {"placeholders": {"a": "$1"}}}, "no placeholder that fits 'b'"),
@@ -120,13 +124,17 @@ def test_attachments_go_beside_it_and_the_report_says_what_became_of_the_rest(ki
     assert [words for words in ("[assistant]", "image/png", "'@src/a.py'") if words not in str(skill.notes)] == []
 
 
-@given(st.lists(st.sampled_from([*"a:#\"'\n[]{}!`$1 é\u2028\x85\\", "---"])).map("".join).filter(str.strip))
+def test_an_emoji_in_a_description_stays_readable(kit):
+    assert "description: For a 👩\u200d🔬\n" in made(kit, "A", description="For a 👩\u200d🔬").text
+
+
+@given(st.lists(st.sampled_from([*"a:#\"'\n[]{}!`$1 é\u2028\x85\\", "---", r"\$1"])).map("".join).filter(str.strip))
 def test_no_description_breaks_the_front_matter_or_becomes_live(words):
     kit = Collection()
     skill = made(kit, "{{ a }}", description=words, arguments={"a": Annotated[str, words]})
     for each in (skill, skill_through_tool(handlers_of(kit).registry.prompts["p"])):
         assert each.text.partition("\n\n")[0].count("---") == 2
-        assert (front_matter(each)["description"], re.search(r"!`|(?<!\\)\$1|```!", each.body)) == (words, None)
+        assert (front_matter(each)["description"], re.search(r"!`|(\\\\|[^\\])\$1|```!", each.body)) == (words, None)
 
 
 @pytest.mark.parametrize(

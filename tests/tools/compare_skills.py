@@ -13,9 +13,8 @@ from pathlib import Path
 import yaml
 
 from prompt_kit.cli import main
+from prompt_kit.importers.discovery import find
 from prompt_kit.importers.importing import import_prompts
-from prompt_kit.runtime.catalog.skill import side_files
-from prompt_kit.runtime.content.files import Folder
 
 
 def parts_of(file):
@@ -30,14 +29,18 @@ def parts_of(file):
 
 
 def files_in(folder):
-    files = side_files(Folder(folder), ".")
-    return {name: (path.read_bytes(), os.access(path, os.X_OK)) for name, path in files.items()}
+    files = (path for path in folder.rglob("*") if path.is_file() and path != folder / "SKILL.md")
+    return {str(path.relative_to(folder)): (path.read_bytes(), os.access(path, os.X_OK)) for path in files}
 
 
 def differences(source, copy):
     (settings, text), (new_settings, new_text) = parts_of(source), parts_of(copy)
     if text != new_text:
         yield "text"
+    if settings is None:  # Each entry is then compared as a line of text.
+        lines = re.findall(r"(?m)^([\w-]+): *(.*)", source.read_text("utf-8-sig").split("\n---")[0])
+        settings = {key: value.strip("\"' ") for key, value in lines}
+        new_settings = {key: f"[{one[0]}]" if isinstance(one, list) else one for key, one in new_settings.items()}
     for key, value in settings.items() if isinstance(settings, dict) else ():
         new = new_settings.get(key)
         if new != value and not (isinstance(value, str) and str(new).strip() == value.strip()):
@@ -49,12 +52,16 @@ def differences(source, copy):
 
 
 def compare(paths, folder):
-    """Each file that was imported, with its differences."""
+    """Each skill and each command, which is a Markdown file below a `commands` folder, with its differences."""
+    files = [each.path for each in find(paths, None).files if each.format.name in ("skill", "claude")]
+    paths = [each.parent for each in files if each.name == "SKILL.md"]
+    paths += [each for each in files if "commands" in each.parts and each.name != "SKILL.md"]
     notebook = folder / "imported.ipynb"
     report = import_prompts(paths, notebook, given_format=None, positional=None, force=True)
     if main(["export", str(notebook), "--as", "skills", "-o", str(folder / "skills")]):
         raise SystemExit(1)
-    names = {each.file.path: "-".join(re.findall("[a-z0-9]+", each.name.lower())) for each in report.prompts}
+    given = {each.file.path: (each.found.skill or {}).get("name", each.name) for each in report.prompts}
+    names = {path: "-".join(re.findall("[a-z0-9]+", name.lower())) for path, name in given.items()}
     return {path: list(differences(path, folder / "skills" / name / "SKILL.md")) for path, name in names.items()}
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...clients.settings import SETTINGS
 from ...runtime.text import Json
 from ..contents import ExportContents, Variable
-from ..skills import files_of, joined_skills, notes_on
 from ..writing.module import Written, inside
+from ..writing.skills import files_of, joined_skills, notes_on
 from .manifests import about_variable, json_file, user_config, variables_from_user_config
 from .names import checked_name, plugin_name
 from .package import uses_project, write_package

@@ -63,9 +63,11 @@ class FileRecord:
     def is_merged(self, name: str) -> bool:
         return name in self._merged
 
+    def is_intact(self, name: str, data: bytes) -> bool:
+        return sorted(checksum for _, checksum in _checksums(name, data)) == sorted(self._checksums.get(name, []))
+
     def is_edited(self, name: str, data: bytes) -> bool:
-        checksums = sorted(checksum for _, checksum in _checksums(name, data))
-        return checksums != sorted(self._checksums[name]) and not has_conflict(data)
+        return not (self.is_intact(name, data) or has_conflict(data))
 
 
 def as_written(data: bytes) -> bytes:

@@ -42,17 +42,23 @@ def read_skill(given: Mapping[str, Any] | None) -> SkillOptions | None:
     return SkillOptions(**own, front_matter=others | dict(given.get(EXACT, {})))
 
 
-def side_files(folder: Folder, name: str) -> dict[str, Path]:
-    """All that is in a skill's folder but its SKILL.md, by the paths from there. No link out of it is followed."""
-    top = folder.here(name).resolve()
-    found = {path.relative_to(top).as_posix(): path for path in sorted(top.rglob("*")) if path.is_file()}
+def side_entries(folder: Folder, name: str) -> dict[str, Path]:
+    """The files and links in a skill's folder, by their paths there, less SKILL.md and the author's notebooks."""
+    top, home = folder.here(name).resolve(), folder.path.resolve()
+    found = {path.relative_to(top).as_posix(): path for path in sorted(top.rglob("*"))}
     exports = tuple(each.removesuffix(RECORD) for each in found if each.endswith(f"/{RECORD}"))
     return {
         inner: path
         for inner, path in found.items()
         if inner.lower() != "skill.md" and not (_NO_SIDE_FILES & {*inner.split("/")} or inner.startswith(exports))
-        if path.resolve().is_relative_to(top)
+        if (path.is_symlink() or path.is_file()) and (path.parent, path.suffix) != (home, ".ipynb")
     }
+
+
+def side_files(folder: Folder, name: str) -> dict[str, Path]:
+    """No link to a folder is followed, and none that leads out of the skill's."""
+    top, entries = folder.here(name).resolve(), side_entries(folder, name)
+    return {inner: path for inner, path in entries.items() if path.is_file() and path.resolve().is_relative_to(top)}
 
 
 def offered_files(folder: Folder, name: str) -> list[str]:

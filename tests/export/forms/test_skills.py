@@ -71,8 +71,36 @@ def test_only_its_own_unedited_skills_are_replaced_or_removed(export, folder):
     status, printed = export(GREET, OTHER, "%%prompt by-hand\nA", "%%prompt third\nB")
     assert (status, files_in(folder / "out")) == (1, before)
     assert [name for name in ("by-hand", "other", "third") if f"{name}/SKILL.md" not in printed] == []
-    (folder / "second.ipynb").unlink()  # As if it had been renamed.
-    assert export("%%prompt third\nB", name="renamed.ipynb")[0] == 0
+
+
+def test_a_renamed_notebook_takes_over_only_the_skills_that_it_gives_unchanged(export, folder):
+    export("%%prompt a\nA", "%%prompt b\nB", name="客" * 40 + ".ipynb")
+    next(folder.glob("*.ipynb")).unlink()  # It may as well be a colleague's, on another machine.
+    assert [export("%%prompt a\nMine")[0], export("%%prompt a\nA", "%%prompt b\nB")[0]] == [1, 0]
+    assert (export("%%prompt a\nMine")[0], skills_in(folder)) == (0, ["a"])
+    assert [each.name for each in (folder / "out/.prompt-kit").iterdir()] == ["..%2Fn.ipynb.txt"]
+
+
+def test_each_notebook_of_one_export_keeps_its_own_skills_and_may_hand_one_over(capsys, export, folder):
+    first, second = write_notebook(folder / "n.ipynb", GREET), write_notebook(folder / "m.ipynb", "%%prompt a\nA")
+    assert command(capsys, "export", first, second, "--as", "skills", "-o", folder / "out")[0] == 0
+    assert (export(GREET)[0], skills_in(folder)) == (0, ["a", "greet"])
+    assert [export("%%prompt a\nB", GREET, name="m.ipynb")[0], export("%%prompt c\nC")[0]] == [0, 0]
+    assert skills_in(folder) == ["a", "c", "greet"]
+
+
+def test_an_edit_is_seen_in_a_skill_about_merge_conflicts(export, folder):
+    export(cell := "%%prompt merge\nResolve:\n<<<<<<< HEAD\nours")
+    (file := folder / "out/merge/SKILL.md").write_text(file.read_text() + "Mine\n")
+    assert (export(cell)[0], "merge/SKILL.md is no longer the notebook's" in export(GREET)[1]) == (1, True)
+    assert file.read_text().endswith("Mine\n")
+
+
+def test_links_are_reported_and_the_notebook_is_no_side_file(export, folder):
+    (folder / "shared").symlink_to(folder / "extras")
+    (folder / "outside").symlink_to(__file__)
+    assert "links were left out: 'outside', 'shared'" in export(OTHER.replace("extras", "."))[1]
+    assert sorted(files_in(folder / "out/other")) == ["SKILL.md", "extras/SKILL.md", "extras/scripts/go.sh"]
 
 
 @pytest.mark.parametrize(
@@ -82,11 +110,15 @@ def test_only_its_own_unedited_skills_are_replaced_or_removed(export, folder):
         (["%%prompt a_b\nA", "%%prompt A-b\nB"], "", ["would be the skill a-b"]),
         ([GREET], "--only gret", ["Did you mean 'greet'"]),
         (["%%prompt p\nghp_" + "a1B2" * 9], "", ["looks like a secret", "ignore secret"]),
+        (["%%prompt p\nghp_" + "a1B2" * 9, "# check: ignore secret\nNAME = 'SKILL.md'"], "", ["looks like a secret"]),
+        (["%%prompt p\nskill(files='codex')\n---\nA"], "", ["lets Codex pick the skill"]),
+        (["%%prompt p\nskill(auto=True, files='codex')\n---\n{% embed file='a.md' %}"], "", ["would be a.md"]),
         (["%%prompt p\nskill(auto=yes)\n---\nA"], "", ["line 2", "write out the value of auto"]),
         (["%%prompt p\nskill(files='nowhere')\n---\nA"], "", ["line 2", "no folder 'nowhere'"]),
     ],
 )
 def test_a_refusal_names_the_prompt_and_writes_nothing(export, folder, cells, flags, words):
+    put(folder, {"codex/agents/openai.yaml": "interface: {}", "codex/a.md": "One", "a.md": "Another"})
     status, printed = export(*cells, flags=flags)
     assert (status, [each for each in words if each not in printed], (folder / "out").exists()) == (1, [], False)
 
@@ -116,6 +148,8 @@ SOURCES = {
     ".claude/commands/named.md": "---\narguments: [a, b]\ndisable-model-invocation: true\nshell: bash\nodd_key: 1\n"
     "hooks:\n  Stop: [{run: 'a: b'}]\n---\n$b, $ARGUMENTS[0], $ARGUMENTS and \\$a\n",
     ".claude/skills/pdf/SKILL.md": "---\nname: pdf\ndescription: 'A: #1'\nmetadata:\n  v: '1.10'\n---\nSee ref/\n",
+    ".claude/commands/teach.md": "Write \\${CLAUDE_SKILL_DIR} to show ${CLAUDE_SKILL_DIR}.\n",
+    ".claude/long/SKILL.md": f"---\nname: {'n' * 64}\ndescription: Long\n---\nA\n",
     ".claude/skills/pdf/ref/a.md": "A\n",
     ".claude/skills/pdf/font.ttf": b"\xff\x00",
 }
@@ -130,8 +164,8 @@ def sources(folder):
 
 
 def test_a_skill_or_a_command_comes_back_out_as_it_went_in(sources, folder):
-    found = {path.stem: each for path, each in compare([sources], folder).items()}
-    assert found == {"fix": ["text"], "plain": [], "named": [], "SKILL": []}
+    found = compare([sources], folder)
+    assert (len(found), {path.stem: each for path, each in found.items() if each}) == (6, {"fix": ["text"]})
     # One price had a backslash and the other had none. The safer of the two wins.
     assert (
         (folder / "skills/fix/SKILL.md")

@@ -1,25 +1,26 @@
 """Makes a notebook's skills, with their side files, for a folder of skills or for a plugin."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checks.locations import Location, Locations
-from ..checks.secrets import SecretFinder
-from ..notebook.session.notebook import notebook_file
-from ..notebook.session.session import Session
-from ..notebook.tracking.files import is_dotenv
-from ..runtime.catalog.prompts import Prompt, TemplatePrompt
-from ..runtime.catalog.skill import side_files
-from ..runtime.hints import some_of
-from ..runtime.limits import size_text
-from ..saving import Executable
-from ..skills.skill import NoSkill, Skill, skill_of, skill_through_tool
-from .options import ExportOptions
-from .refusal import ExportRefused, listed
-from .secrets import IGNORE, SecretSearch
-from .writing.packing import Files
+from ...checks.locations import Location, Locations
+from ...checks.secrets import SecretFinder
+from ...notebook.session.notebook import notebook_file
+from ...notebook.session.session import Session
+from ...notebook.tracking.files import is_dotenv
+from ...runtime.catalog.prompts import Prompt, TemplatePrompt
+from ...runtime.catalog.skill import side_entries, side_files
+from ...runtime.hints import some_of
+from ...runtime.limits import size_text
+from ...saving import Executable
+from ...skills.skill import CODEX_SETTINGS, NoSkill, Skill, skill_of, skill_through_tool
+from ..options import ExportOptions
+from ..refusal import ExportRefused, listed
+from ..secrets import IGNORE, SecretSearch
+from .packing import Files
 
 
 @dataclass
@@ -40,8 +41,8 @@ def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) ->
         try:
             skill, location = _skill(prompt, session, options.form == "plugin"), locations.of(("prompt", name))
             _add_side_files(skill, prompt, location, options.path)
-            for file, data in {"SKILL.md": skill.text.encode(), **skill.files}.items():
-                if not location.ignores("secret") and (secret := search.in_file(file, data)):
+            for file, data in () if location.ignores("secret") else files_of([skill]).items():
+                if secret := search.in_file(file, data):
                     raise NoSkill(f"has {file}, which {secret}. If it is no secret, add {IGNORE} to its cell")
         except NoSkill as reason:
             found.refused[name] = finder.masked_in_report(str(reason))
@@ -68,21 +69,30 @@ def _add_side_files(skill: Skill, prompt: Prompt, location: Location, target: Pa
     if not (prompt.skill and (name := prompt.skill.files)):
         return
     folder, limit, hidden = prompt.home.folder, prompt.home.limits.file_bytes, []
-    top = folder.here(name).resolve()
-    for inner, path in side_files(folder, name).items():
+    top, files = folder.here(name).resolve(), side_files(folder, name)
+    for inner, path in files.items():
         is_named = location.cell is not None and inner in location.cell.text
         if path.is_relative_to(target) and not top.is_relative_to(target):
             continue
         if "/." in f"/{inner}" and not (location.ignores("hidden-file") and (is_named or not is_dotenv(path))):
             hidden.append(inner)
-        elif path.stat().st_size > limit:
+            continue
+        if path.stat().st_size > limit:
             raise NoSkill(f"has {inner}, which is over the limit of {size_text(limit)}. Raise kit.limits.file_bytes")
-        else:
-            is_executable = os.name == "posix" and path.stat().st_mode & 0o100
-            skill.files[inner] = (Executable if is_executable else bytes)(path.read_bytes())
+        data = (Executable if os.name == "posix" and path.stat().st_mode & 0o100 else bytes)(path.read_bytes())
+        if inner == CODEX_SETTINGS and inner in skill.files:
+            if not re.search(rb"allow_implicit_invocation: *false", data):
+                fix = "Put `policy: {allow_implicit_invocation: false}` in that file, or write skill(auto=True)"
+                raise NoSkill(f"has its own {inner}, which lets Codex pick the skill by itself. {fix}")
+        elif skill.files.get(inner, data) != data and path != folder.here(inner).resolve():
+            raise NoSkill(f"attaches a file that would be {inner}, as one of its side files is. Rename either")
+        skill.files[inner] = data
     if hidden:
         fix = "To take them, add `# check: ignore hidden-file` to its cell."
         skill.notes.append(f"These hidden files were left out: {some_of(hidden)}. {fix}")
+    if links := sorted(side_entries(folder, name).keys() - files.keys()):
+        fix = "Only a link to a file in the same folder is followed, so put copies in their place."
+        skill.notes.append(f"These links were left out: {some_of(links)}. {fix}")
 
 
 def joined_skills(notebooks: list[NotebookSkills]) -> tuple[dict[str, Skill], dict[str, str]]:
