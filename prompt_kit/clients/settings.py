@@ -169,7 +169,8 @@ SETTINGS = {
         more={"required": True},
         about_more=(
             "`required` makes Codex wait for the server, and stop if it cannot start. Codex runs prompts and read-only "
-            "tools without asking you, and also a tool that has both destructive=False and open_world=False."
+            "tools without asking you, and also a tool that has both destructive=False and open_world=False. "
+            'To be asked before that too, add default_tools_approval_mode = "writes".'
         ),
         write=_toml,
     ),

@@ -40,7 +40,7 @@ def _parts(value, role):
         case (
             {"type": "tool_result", "content": result}
             | {"type": "function_call_output", "output": result}
-            | {"functionResponse": {"response": {"output": result}}}
+            | {"functionResponse": {"response": {"output": result} | {"error": result}}}
         ):
             return _parts(result, "tool")
         case {"type": "image" | "image_url" | "input_image"} | {"inlineData": _}:

@@ -45,6 +45,9 @@ class TerminalClient(RealClient):
         box = self.box
         box.paste(line)
         box.press("Enter")
+        if line.startswith("CALL") and wait(lambda: "Allow once" in box.screen(), 5):  # Gemini CLI asks the person.
+            print("It asked before the call.")
+            box.press("Enter")
         if wait(lambda: box.model.last_words, 12):
             box.expect(DONE)
         box.paste("/clear")
@@ -136,6 +139,9 @@ class Opencode(RealClient):
 
     def send(self, line):
         session = json.loads(self._post("/session", {"title": "trial"}))["id"]
+        if not line.startswith("/"):
+            self._post(f"/session/{session}/message", {"parts": [{"type": "text", "text": line}]})
+            return
         name, _, words = line[1:].partition(" ")
         self._post(f"/session/{session}/command", {"command": name, "arguments": words})
 

@@ -1,4 +1,4 @@
-"""Gives prompts to real clients, and records what each sends to a mock model.
+"""Gives prompts and tools to real clients, and records what each sends to a mock model.
 
 It installs the clients with npm, and needs Linux with unshare, ip, tmux and ripgrep.
 """
@@ -16,7 +16,18 @@ from pathlib import Path
 import nbformat
 from real_clients import REAL_CLIENTS
 from sandbox import Sandbox, run_isolated, wait
-from trial_cases import CASES, CELLS, GIT_CASES, GIT_NOTEBOOK, RECORDINGS
+from trial_cases import (
+    CASES,
+    CELLS,
+    FINDING,
+    GIT_CASES,
+    GIT_NOTEBOOK,
+    RECORDINGS,
+    UNHINTED_TOOL,
+    WAREHOUSE_CALLS,
+    WAREHOUSE_NOTEBOOK,
+    WAREHOUSE_PROMPT,
+)
 
 INSTALLED = Path(__file__).parents[2] / "build/real-clients"
 # What a client says of its own accord: its instructions, and where and when it runs.
@@ -55,9 +66,41 @@ def record(name, folder):
         if index == 0 and name != "codex":  # It has neither prompts nor a menu for them.
             recording |= {"follows_list_changes": follows_list_changes(client), "completes": completes(client)}
         client.stop()
-    text = json.dumps(recording, indent=1, ensure_ascii=False)
-    RECORDINGS.mkdir(exist_ok=True)
-    (RECORDINGS / f"{name}.json").write_text(text + "\n", "utf-8")
+    save(recording, RECORDINGS / f"{name}.json")
+
+
+def record_warehouse(name, folder):
+    box = Sandbox(folder / f"{name}-warehouse", INSTALLED / "node_modules/.bin")
+    notebook = nbformat.read(WAREHOUSE_NOTEBOOK, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(UNHINTED_TOOL))
+    nbformat.write(notebook, box.project / "warehouse.ipynb")
+    prompt_kit("export", box.project / "warehouse.ipynb", "-o", box.project / "warehouse.py")
+    settings = prompt_kit("config", name, box.project / "warehouse.py")
+    client = REAL_CLIENTS[name](box, "warehouse", settings)
+
+    def received(line):
+        parts = tidied(client.get(line), box)
+        print(name, repr(line), "->", parts, flush=True)
+        return parts
+
+    def called(tool, values):
+        return {"tool": tool, "values": values, "received": received(f"CALL {tool} {json.dumps(values)}")}
+
+    flags = [flag for flag in ("--flatten", "--tools") if f'"{flag}"' in settings]
+    recording = {"package": client.package, "date": str(date.today()), "flags": flags}
+    recording["prompt"] = {"received": received(client.line(*WAREHOUSE_PROMPT))}
+    recording["calls"] = [called(*each) for each in WAREHOUSE_CALLS]
+    if name == "codex":  # Nobody is there to approve a call.
+        recording["writes"] = [called("unhinted", {}), called("save_finding", FINDING)]
+        client.start(f'{settings}default_tools_approval_mode = "writes"')
+        recording["writes_if_told_to_ask"] = [called("save_finding", FINDING), called(*WAREHOUSE_CALLS[0])]
+    client.stop()
+    save(recording, RECORDINGS / f"warehouse/{name}.json")
+
+
+def save(recording, path):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(recording, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
 def tidied(parts, box):
@@ -81,17 +124,21 @@ def completes(client):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clients", nargs="*", default=list(REAL_CLIENTS), help=", ".join(REAL_CLIENTS))
+    parser.add_argument("--warehouse", action="store_true", help="try only the warehouse's prompt and tools")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.inside:
-        export_both(options.inside)
         for name in options.clients:
-            record(name, options.inside)
+            record_warehouse(name, options.inside)
+        if not options.warehouse:
+            export_both(options.inside)
+            for name in options.clients:
+                record(name, options.inside)
         return 0
     packages = [REAL_CLIENTS[name].package for name in options.clients]
     subprocess.run(["npm", "install", "--prefix", INSTALLED, "--no-package-lock", "-E", *packages], check=True)
     with tempfile.TemporaryDirectory() as folder:
-        return run_isolated(__file__, *options.clients, "--inside", folder)
+        return run_isolated(__file__, *sys.argv[1:], "--inside", folder)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,16 @@ import pytest
 from kernels import Kernel
 from mcp import types
 from servers import export, on_stdio
-from trial_cases import CASES, CELLS, GIT_CASES, GIT_NOTEBOOK, RECORDINGS
+from trial_cases import (
+    CASES,
+    CELLS,
+    GIT_CASES,
+    GIT_NOTEBOOK,
+    RECORDINGS,
+    WAREHOUSE_CALLS,
+    WAREHOUSE_NOTEBOOK,
+    WAREHOUSE_PROMPT,
+)
 
 from prompt_kit.clients.profiles import CLIENTS
 from prompt_kit.clients.settings import SETTINGS
@@ -31,6 +40,11 @@ def view_as(name, values, client, flags):
         __import__("time").sleep(0.001)
     pane.close()
     return pane._shown.shown
+
+def result_as(name, values, client):
+    from prompt_kit.clients.delivery import seen_by
+    from prompt_kit.clients.profiles import CLIENTS
+    return seen_by(CLIENTS[client], kit.call(name, **values).wire)
 """
 
 
@@ -46,6 +60,20 @@ def kernels(tmp_path_factory):
         for each in (trial, git):
             each.run(VIEW_AS, silent=True)
         yield {"trial": trial, "git-assistant": git}
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    cells = json.loads(WAREHOUSE_NOTEBOOK.read_text("utf-8"))["cells"]
+    sources = ["".join(each["source"]) for each in cells if each["cell_type"] == "code"]
+    with Kernel(tmp_path_factory.mktemp("warehouse")) as kernel:
+        kernel.run(*(each for each in sources if not re.search("^%prompt ", each, re.MULTILINE)))
+        kernel.run(VIEW_AS, silent=True)
+        yield kernel
+
+
+def in_the_warehouse(client):
+    return json.loads((RECORDINGS / f"warehouse/{client}.json").read_text("utf-8"))
 
 
 def cases(client, flags):
@@ -135,6 +163,34 @@ def test_the_profile_is_of_the_version_that_was_run(kernels, client):
     assert ("no-completion" in rules) == (recording.get("completes") is False)
     assert ("no-list-changes" in rules) == (recording.get("follows_list_changes") is False)
     assert ("json-encodes" in rules) == (received(recording["prompts"][0])[0][1][0] == '"')
+
+
+@pytest.mark.parametrize("client", RECORDED)
+def test_the_warehouses_prompt_arrived_as_view_as_shows_it(warehouse, client):
+    recording, (name, values) = in_the_warehouse(client), WAREHOUSE_PROMPT
+    assert recording["package"] == RECORDED[client]["package"]
+    shown = warehouse.value(f"view_as({name!r}, {values}, {client!r}, {recording['flags']})")
+    for each, (_, text) in zip(shown, received(recording["prompt"]), strict=True):
+        assert is_same(each["content"]["text"], text), (each, text)
+
+
+@pytest.mark.parametrize("client", RECORDED)
+def test_the_warehouses_results_arrived_as_view_as_shows_them(warehouse, client):
+    """To the letter: only its spaces tell the text from the structured content."""
+    for (tool, values), call in zip(WAREHOUSE_CALLS, in_the_warehouse(client)["calls"], strict=True):
+        (shown,) = warehouse.value(f"result_as({tool!r}, {values}, {client!r})")
+        sent = "\n".join(text for role, _, text in call["received"] if role == "tool")
+        assert sent.count(shown["text"]) == 1, call
+        assert sent.count("kettle") == shown["text"].count("kettle")
+
+
+def test_codex_asks_before_a_tool_unless_its_hints_say_that_it_is_safe():
+    def ran(calls):
+        return {each["tool"]: "call cancelled" not in each["received"][-1][2] for each in calls}
+
+    recording = in_the_warehouse("codex")
+    assert ran(recording["writes"]) == {"unhinted": False, "save_finding": True}
+    assert ran(recording["writes_if_told_to_ask"]) == {"save_finding": False, "run_query": True}
 
 
 def test_only_a_client_with_a_recording_counts_as_run():

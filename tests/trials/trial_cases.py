@@ -4,6 +4,7 @@ from pathlib import Path
 
 RECORDINGS = Path(__file__).parent / "recordings"
 GIT_NOTEBOOK = Path(__file__).parents[2] / "notebooks/git-assistant.ipynb"
+WAREHOUSE_NOTEBOOK = GIT_NOTEBOOK.with_name("warehouse.ipynb")
 
 _DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP4z8DwHwAFAAH/VscvDQAAAABJRU5ErkJggg=="
 CELLS = [
@@ -64,3 +65,11 @@ GIT_CASES = [
     ("draft-release-notes", {"tag": "v0.2.0", "audience": "developers"}),
     ("review-code", {"code": "def add(item, cart=[]):\n    cart.append(item)\n    return cart", "language": "python"}),
 ]
+
+WAREHOUSE_PROMPT = ("ask", {"question": "Which product sells best?"})
+WAREHOUSE_CALLS = [
+    ("run_query", {"sql": "SELECT name, cents FROM products"}),
+    ("run_query", {"sql": "DELETE FROM orders"}),
+]
+UNHINTED_TOOL = '@kit.tool\ndef unhinted():\n    "It may do anything."\n    return "It ran."'
+FINDING = {"summary": "We have 5 customers.", "sql": "SELECT count(*) FROM customers"}

@@ -20,7 +20,7 @@ _COPY = (
 _STRUCTURED = {
     "alone": "{0.title} sends any structured content in place of the text. Evidence for {0.evidence}.",
     "too": "{0.title} sends both the text and the structured content. Evidence for {0.evidence}.",
-    "never": "{0.title} sends the text, and never the structured content. Evidence for {0.evidence}.",
+    "never": "{0.title} sends the text and not the structured content. Evidence for {0.evidence}.",
     "unknown": "It is not known whether {0.title} sends the text or the structured content. This is the text.",
 }
 
