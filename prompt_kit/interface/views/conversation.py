@@ -36,7 +36,9 @@ def heading(entry: CatalogEntry) -> str:
 def definition_card(tool: CatalogEntry) -> str:
     description, schema = tool.listing.get("description"), to_json(tool.listing["inputSchema"], indent=2)
     inside = (exact(description) if description else small("It has no description.")) + exact(schema, language="json")
-    return f'<div class="pk-message">{_card("What the model is told: description and schema", inside, True)}</div>'
+    return (
+        f'<div class="pk-message pk-told">{_card("What the model is told: description and schema", inside, True)}</div>'
+    )
 
 
 def conversation(preview: Preview, view: View = "text") -> str:

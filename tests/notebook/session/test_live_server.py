@@ -45,6 +45,22 @@ def test_a_client_is_told_of_a_rerun_and_gets_the_new_text(notebook, mode):
     assert not is_listening(int(url[1]))
 
 
+def test_a_client_is_told_of_a_tool_that_is_added_or_edited(notebook):
+    url = serve(notebook)[0]
+
+    async def converse():
+        with anyio.fail_after(90):
+            async with Client(url) as client, client.listen(tools_list_changed=True) as notices:
+                for words in ("Old.", "New."):
+                    cell = f"from prompt_kit import kit\n@kit.tool\ndef t():\n    return {words!r}"
+                    await anyio.to_thread.run_sync(notebook.run, cell)
+                    await anext(aiter(notices))
+                    assert (await client.call_tool("t", {})).content[0].text == words
+
+    anyio.run(converse)
+    assert "Tools:\n  t" in notebook.run(f"%prompt connect {url}").text
+
+
 def test_serving_again_keeps_the_address_and_a_taken_port_is_named(notebook):
     assert "Nothing is being served" in notebook.run("%prompt stop").stdout
     url = serve(notebook)
