@@ -23,7 +23,7 @@ ARCHITECTURE = (Path(__file__).parents[1] / "docs/architecture.md").read_text("u
 TABLE = ARCHITECTURE.split("\n## ")[1]
 MAP = [path.strip("/").replace("/", ".") for path in re.findall(r"^\| `([\w/]+/)` \|", TABLE, re.MULTILINE)]
 COMES_WITH_MCP = {"mcp", "pydantic", "pydantic_core", "anyio", "uvicorn", "starlette", "opentelemetry", "httpx2", "jwt"}
-COMES_WITH_MCP.add("typing_extensions")
+COMES_WITH_MCP |= {"typing_extensions", "sse_starlette"}
 
 
 def imports_of(module):

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from mcp.server import ServerRequestContext
 from mcp.server.lowlevel.helper_types import ReadResourceContents
@@ -14,19 +13,14 @@ from mcp.types import LATEST_PROTOCOL_VERSION, CallToolRequestParams
 from ..errors import ToolError
 from ..host import part_of
 from ..text import Json
-
-if TYPE_CHECKING:
-    from .registry import Registry
-
-CANNOT_ASK = "This tool has a question for the person, and this client cannot ask it."
-CONTEXT: ContextVar[Context[Any, Any] | None] = ContextVar("tool_context", default=None)
-"""That of the client that is calling. With none, it is the author who calls."""
+from .registry import Registry
+from .tools import CANNOT_ASK
 
 
 class _Server:
     """Stands in for an MCPServer and its bus. The kit itself tells clients when a list changes."""
 
-    def __init__(self, registry: "Registry") -> None:
+    def __init__(self, registry: Registry) -> None:
         self._registry = registry
 
     async def publish(self, event: Any) -> None:
@@ -59,6 +53,6 @@ NO_CLIENT: ServerRequestContext[Any, Any] = ServerRequestContext(
 )
 
 
-def tool_context(registry: "Registry", request: ServerRequestContext[Any, Any], params: Json) -> Context[Any, Any]:
+def tool_context(registry: Registry, request: ServerRequestContext[Any, Any], params: Json) -> Context[Any, Any]:
     server, given = cast("Any", _Server(registry)), CallToolRequestParams.model_validate(params)
     return Context(request_context=request, mcp_server=server, subscriptions=server, input_params=given)

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from mcp import types
-from mcp.server.mcpserver import Audio, Image
+from mcp.server.mcpserver import Audio, Context, Image
 
 from ..arguments.functions import AuthorFunction
 from ..arguments.parameters import Parameters
@@ -16,9 +17,11 @@ from ..content.parts import Attachment, Turn
 from ..errors import DefinitionError, ErrorKind, Fault, ToolError, check_texts
 from ..hints import hint
 from ..text import Json, to_json, without_none
-from .context import CANNOT_ASK, CONTEXT
 from .prompts import check_name
 
+CANNOT_ASK = "This tool has a question for the person, and this client cannot ask it."
+CONTEXT: ContextVar[Context[Any, Any] | None] = ContextVar("tool_context", default=None)
+"""That of the client that is calling. With none, it is the author who calls."""
 HINTS = {
     "read_only": "readOnlyHint",
     "destructive": "destructiveHint",

@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from ..catalog.context import CANNOT_ASK, CONTEXT, tool_context
+from ..catalog.context import tool_context
 from ..catalog.handlers import Handlers
+from ..catalog.tools import CANNOT_ASK, CONTEXT
 from ..content.results import Failed
 from ..errors import InvalidArgument, ToolError
 from ..text import Json
