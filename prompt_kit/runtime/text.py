@@ -237,6 +237,8 @@ def _jsonable(value: Any) -> Any:
         if is_frame:
             return (value.reset_index(allow_duplicates=True) if has_labels else value).to_dict("records")
         return value.to_dict() if has_labels and value.index.is_unique else value.tolist()
+    if _is_from(value, f"{__package__}.content.parts", "Attachment"):
+        raise TypeError(f"{value.kind}(...) cannot stand inside data. Return it beside the data, in a list.")
     if is_table(value):
         names, rows = _names_and_rows(value)
         return [dict(zip(names, row, strict=True)) for row in rows]

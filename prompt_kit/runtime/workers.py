@@ -263,6 +263,8 @@ async def _caught(awaitable: Awaitable[Any]) -> Outcome:
     _inside_coroutine.set(True)
     if call := _current.get():
         call.task = asyncio.current_task()
+        if call.task and call._abandoned:  # Before there was a task to cancel.
+            call.task.cancel()
     try:
         return await awaitable, None
     except BaseException as error:  # noqa: BLE001

@@ -341,3 +341,30 @@ def test_writes_run_in_the_order_of_their_requests_and_a_cancelled_one_stops(kit
 
     asyncio.run(client())
     assert log == [0, 1, 1, 2, 2, 4, 4, 5, 5]
+
+
+def test_a_write_that_expires_while_its_arguments_are_checked_is_cancelled(kit):
+    log, expired = [], threading.Event()
+
+    @kit.tool
+    async def write(shop: one_of(lambda: expired.wait() and ["north"])):
+        await asyncio.sleep(0)
+        log.append(shop)
+
+    @kit.tool
+    def read_log():
+        return log
+
+    kit.limits.tool_seconds = 0.05
+    assert kit.call("write", shop="north").is_error
+    kit.limits.tool_seconds = 300
+    expired.set()
+    assert kit.call("read_log").data == []
+
+
+def test_an_image_inside_data_is_refused_with_the_fix(kit):
+    @kit.tool
+    def chart():
+        return {"chart": image(data=b"x", mime="image/png")}
+
+    assert "Return it beside the data, in a list" in repr(kit.call("chart"))
