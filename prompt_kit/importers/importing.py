@@ -64,7 +64,7 @@ def _name_side_files(found: FoundPrompt, file: Path, notebook_folder: Path, *, i
         found.changes.append("No side files were taken, since its folder has another name. To get them, import that.")
     elif files := side_files(Folder(notebook_folder), name):
         found.skill["files"] = name
-        found.changes.append(f"Its side files stay where they are, and go into each export: {some_of(list(files))}.")
+        found.changes.append(f"Its side files stay where they are, for an export to take: {some_of(list(files))}.")
 
 
 def _read_all(files: list[PromptFile], *, positional: bool | None) -> tuple[_Read, list[Skip]]:

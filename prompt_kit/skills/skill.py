@@ -4,6 +4,7 @@ import base64
 import mimetypes
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -78,6 +79,13 @@ def skill_of(prompt: Prompt, handlers: Handlers) -> Skill:
     if logic := logic_in(prompt):
         raise NoSkill(logic)
     assert isinstance(prompt, TemplatePrompt)
+    try:
+        return _filling_in(prompt, handlers)
+    except RequestError as error:
+        raise NoSkill(f"does not render: {error.message.rstrip('.')}. Mend it, or give it an example") from None
+
+
+def _filling_in(prompt: TemplatePrompt, handlers: Handlers) -> Skill:
     skill, options = _without_body(prompt), prompt.skill or SkillOptions()
     arguments, as_imported = prompt.signature().arguments, options.placeholders
     if as_imported is not None:  # The cell may have been edited since.
@@ -87,14 +95,17 @@ def skill_of(prompt: Prompt, handlers: Handlers) -> Skill:
         if given := [name for name, each in arguments.items() if each.default_text or fallbacks(prompt, name)]:
             raise NoSkill(f"has a default for {some_of(given)}, which no placeholder gives. Remove placeholders=")
     slots = {name: f"\ufdd0{name}\ufdd1" * (as_imported is None or name in as_imported) for name in arguments}
-    text = _rendered(prompt, slots, handlers, skill)
+    messages = _called(handlers, prompt, lambda: prompt.messages(slots, Composer(prompt.home, prompt.name)))
+    if any(each["role"] != "user" for each in messages):
+        skill.notes.append("A skill has no turns, so the assistant's are text, under [assistant].")
+    text = _as_text(messages, handlers, skill)
     if not options.shell and (command := COMMAND.search(text)):
         fix = "Reword it, or if it should run, write skill(shell=True)"
         raise NoSkill(f"has {quoted(command[0])}, which a client would run as a command. {fix}")
     if as_imported is None and (paths := list(dict.fromkeys(PATH.findall(text)))):
         skill.notes.append(f"A client may attach the file that {some_of(paths)} names.")
     pattern = _pattern(prompt)
-    for found in (each for each in pattern.finditer(text) if each[1] and each[2] not in options.unescaped):
+    if found := [each[0] for each in pattern.finditer(text) if each[1] and each[2] not in options.unescaped]:
         raise NoSkill(f"has {found[0]}, whose backslash a skill cannot keep. Remove the backslash")
     text = escaped(text, pattern, options.unescaped)
     marks = _marks(list(arguments), text) if as_imported is None else as_imported
@@ -127,9 +138,8 @@ def _without_body(prompt: Prompt) -> Skill:
     is_authored, arguments = options.placeholders is None, prompt.listed_arguments()
     if not options.auto:  # These keys are not in the standard, so a skill for the model does without them.
         if is_authored and arguments:
-            settings["argument-hint"] = " ".join(
-                f"<{one.name}>" if one.required else f"[{one.name}]" for one in arguments
-            )
+            hints = (f"<{one.name}>" if one.required else f"[{one.name}]" for one in arguments)
+            settings["argument-hint"] = " ".join(hints)
         settings["disable-model-invocation"] = True
     skill = Skill(prompt.name, name, settings | options.front_matter | {"name": name})
     if is_authored and len(str(skill.front_matter["description"])) > LONGEST_DESCRIPTION:
@@ -154,9 +164,8 @@ def _pattern(prompt: Prompt) -> re.Pattern[str]:
 def _marks(names: list[str], text: str) -> dict[str, str]:
     """In brackets that the text does not use for those words itself."""
     choices = [{name: f"{left}{name}{right}" for name in names} for left, right in map(tuple, _BRACKETS)]
-    return next(
-        (each for each in choices if not any(f"${mark}" in text or mark in text for mark in each.values())), choices[-1]
-    )
+    free = (each for each in choices if not any(mark in text for mark in each.values()))
+    return next(free, choices[-1])
 
 
 def _about_arguments(prompt: Prompt, marks: dict[str, str]) -> str:
@@ -179,17 +188,9 @@ def _about(prompt: Prompt, argument: Argument) -> str:
     return " ".join(f"{each}." for each in sentences if each)
 
 
-def _rendered(prompt: Prompt, values: dict[str, Any], handlers: Handlers, skill: Skill) -> str:
-    seconds, composer = handlers.registry.limits.render_seconds, Composer(prompt.home, prompt.name)
-    try:
-        messages = handlers.registry.calls.new(
-            prompt.label, lambda: prompt.messages(values, composer), seconds
-        ).result()
-    except RequestError as error:
-        raise NoSkill(f"does not render: {error.message.rstrip('.')}") from None
-    if any(each["role"] != "user" for each in messages):
-        skill.notes.append("A skill has no turns, so the assistant's are text, under [assistant].")
-    return _as_text(messages, handlers, skill)
+def _called(handlers: Handlers, prompt: Prompt, work: Callable[[], Any]) -> Any:
+    """In the thread, and within the time, that a request has."""
+    return handlers.registry.calls.new(prompt.label, work, handlers.registry.limits.render_seconds).result()
 
 
 def _as_text(messages: list[Json], handlers: Handlers, skill: Skill) -> str:
@@ -219,9 +220,7 @@ def _attached(content: Json, handlers: Handlers, skill: Skill) -> str:
     ):
         name = posixpath.join(posixpath.dirname(name), f"_{posixpath.basename(name)}")
     if "text" not in body and name not in skill.files:
-        skill.notes.append(
-            f"A skill holds only text, so its {mime} is the file {name}, which the model is told to open."
-        )
+        skill.notes.append(f"A skill is only text, so the model is told to open its {mime}, the file {name}.")
     skill.files[name] = data
     return f"Read [{name}]({quote(name)}), which is in this skill's folder."
 
@@ -232,13 +231,8 @@ def _verify(skill: Skill, prompt: Prompt, handlers: Handlers, marks: dict[str, s
     given = {name: placeholder(name) for name in marks if arguments[name].type.takes_any_text}
     given = {name: text for name, text in next(iter(prompt.examples), {}).items() if name in marks} | given
     given |= stand_ins(handlers, prompt.name, given)
-    try:
-        messages = handlers.request("prompts/get", {"name": prompt.name, "arguments": given})["messages"]
-        bound = handlers.registry.calls.new(
-            prompt.label, lambda: prompt.bind(given), handlers.registry.limits.render_seconds
-        ).result()
-    except RequestError as error:
-        raise NoSkill(f"does not render: {error.message.rstrip('.')}. Give it an example that works") from None
+    messages = handlers.request("prompts/get", {"name": prompt.name, "arguments": given})["messages"]
+    bound = _called(handlers, prompt, lambda: prompt.bind(given))
     values = {marks[name]: as_text(value) for name, value in bound.items() if name in marks}
     if "$ARGUMENTS" in values:
         values["$ARGUMENTS"] = " ".join(filter(None, values.values()))

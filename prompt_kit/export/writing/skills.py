@@ -43,7 +43,9 @@ def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) ->
             _add_side_files(skill, prompt, location, options.path)
             for file, data in () if location.ignores("secret") else files_of([skill]).items():
                 if secret := search.in_file(file, data):
-                    raise NoSkill(f"has {file}, which {secret}. If it is no secret, add {IGNORE} to its cell")
+                    raise NoSkill(
+                        f"has {file.partition('/')[2]}, which {secret}. If it is no secret, add {IGNORE} to its cell"
+                    )
         except NoSkill as reason:
             found.refused[name] = finder.masked_in_report(str(reason))
         else:
