@@ -77,7 +77,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
                 target.refuse_foreign(written.files)
             target.write(written.files)
     report.written, report.next_step = not options.check, written.next_step
-    report.skills, report.notes = written.skills, written.notes
+    report.skills, report.notes = written.skills, report.notes + written.notes
     return report
 
 

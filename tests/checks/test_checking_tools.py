@@ -108,7 +108,8 @@ def test_joined_notebooks_and_a_package_have_the_tools(capsys, folder, package):
     notebooks = write_notebook(folder / "a.ipynb", "%%prompt p\nA"), write_notebook(folder / "b.ipynb", NOTES)
     assert command(capsys, "export", *notebooks, "-o", folder / "server.py")[0] == 0
     assert imported(folder / "server.py").kit.call("list_notes").data == ["first"]
-    assert command(capsys, "export", *notebooks, "--as", "plugin", "-o", package)[0] == 0
+    status, printed, _ = command(capsys, "export", *notebooks, "--as", "plugin", "-o", package)
+    assert (status, "which an update replaces. Save under project()" in printed) == (0, True)
     assert "### `add_note`\n\nAdd a note. It may make changes." in (package / "README.md").read_text()
 
 

@@ -101,6 +101,9 @@ class MissingFiles:
         report.carried = sorted(name.split("/", 3)[3] for name in carried_files(self._contents))
         report.packed, report.needed_files, report.local_modules = [], [], []
         report.only_named = self._only_named()
+        if not all(each.get("annotations", {}).get("readOnlyHint") for each in self._contents.listed("tools")):
+            lost = "What a tool saves beside its code goes into the installed copy, which an update replaces."
+            report.notes.append(f"{lost} Save under project(), or at a path from an environment variable.")
         report.variables = [each.name for each in self._contents.variables]
         settings = {
             one.name: each.dotenv for each in self._carried for one in each.left if is_dotenv(one.path) and each.dotenv
