@@ -5,7 +5,6 @@ import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from ..models.masking import Masker
 from ..models.reply import ModelError, Reply
 from ..models.waiting import wait_for
 from ..notebook.session.model_choice import ChosenModel
+from .plan import EvalOptions
 from .reply_file import ReplyFile, Request
 from .stored_runs import digest
 
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 MOST_LASTING_FAILURES = 3
 """In a row. After that a model is not asked again, since each try waits through its retries."""
-NOT_RECORDED = "No reply is recorded for these messages, with this model, --max-tokens and --temperature."
-NOT_RECORDED_WITH_TOOLS = f"{NOT_RECORDED} The tools and their results must be the same too."
+NOT_RECORDED = "No reply is recorded for these messages, tools and results, with this model and its settings."
+INTERRUPTED = "The run was interrupted. The replies so far are recorded, and the same command goes on from there."
 OUT_OF_CALLS = "The run stopped at its limit on calls. To go on from there, run it again, or raise --max-calls."
 
 Following = Callable[[Request], Iterable[Request]]
@@ -30,16 +30,11 @@ Following = Callable[[Request], Iterable[Request]]
 
 
 class Asker:
-    """It is given the first request of each dialogue. Each turn is then a request of its own, with its own record."""
-
-    def __init__(self, record: ReplyFile, *, concurrency: int, max_calls: int, offline: bool, fresh: bool) -> None:
-        self._record, self._concurrency, self._offline, self._fresh = record, concurrency, offline, fresh
+    def __init__(self, record: ReplyFile, options: EvalOptions) -> None:
+        self._record, self._options, self._calls_left = record, options, options.max_calls
         self._address_of = cache(lambda model: digest(model.address)[:12])  # An address may hold a password.
         self._answers: dict[str, Reply | ModelError | None] = {}
-        self._latest: dict[Request, Request] = {}
-        """How far each dialogue with tools has come."""
         self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._calls_left, self.is_out_of_calls = max_calls, False
         self._models: dict[ChosenModel, OpenModel] = {}
         self._successes: Counter[ChosenModel] = Counter()
         self._failures: Counter[ChosenModel] = Counter()
@@ -49,24 +44,26 @@ class Asker:
         self.cost: float | None = 0
         """Of the replies that were asked for. None once the price of one is not known."""
 
+    @property
+    def why_stopped(self) -> str:
+        return INTERRUPTED if self.interrupted.is_set() else OUT_OF_CALLS if self._calls_left < 0 else ""
+
     def identity(self, request: Request) -> str:
-        """Of the dialogue's latest turn. Requests with the same one share a reply."""
-        return f"{self._latest.get(request, request).key}-{self._address_of(request.model)}"
+        """Requests with the same one share a reply."""
+        return f"{request.key}-{self._address_of(request.model)}"
 
     def answer(self, request: Request) -> Reply | ModelError | None:
-        """None if a turn is yet to be asked for. A reply is as it was given, and may hold a secret."""
-        if not request.dialogue.tools:
-            return self._turn(request)
-        if reply := self._latest.get(request, request).dialogue.reply:
+        """None if a turn is yet to be asked for or carried out. A reply is as it was given, and may hold a secret."""
+        if reply := request.dialogue.reply:
             return reply
-        return turn if isinstance(turn := self._turn(request), ModelError) else None
+        turn = self._turn(request)
+        return None if request.dialogue.tools and isinstance(turn, Reply) else turn
 
     def _turn(self, request: Request) -> Reply | ModelError | None:
         if (identity := self.identity(request)) not in self._answers:
-            latest, address = self._latest.get(request, request), self._address_of(request.model)
-            recorded = self._record.reply_to(latest, address, offline=self._offline, fresh=self._fresh)
-            why = NOT_RECORDED_WITH_TOOLS if request.dialogue.tools else NOT_RECORDED
-            self._answers[identity] = recorded or (ModelError(why) if self._offline else None)
+            address = self._address_of(request.model)
+            recorded = self._record.reply_to(request, address, offline=self._options.offline, fresh=self._options.fresh)
+            self._answers[identity] = recorded or (ModelError(NOT_RECORDED) if self._options.offline else None)
         return self._answers[identity]
 
     def lacking(self, requests: Iterable[Request]) -> list[Request]:
@@ -75,22 +72,21 @@ class Asker:
     async def replay(self, requests: Iterable[Request]) -> None:
         """Takes each dialogue through the turns that are recorded. The tools run, since a result may have changed."""
         shared = iter(requests)
-        await asyncio.gather(*(self._advance(shared) for _ in range(self._concurrency)))
+        await asyncio.gather(*(self._advance(shared) for _ in range(self._options.concurrency)))
 
     async def _advance(self, requests: Iterable[Request]) -> None:
         for request in requests:
             while self.answer(request) is None and isinstance(turn := self._turn(request), Reply):
                 if turn.calls and self.interrupted.is_set():
                     return
-                dialogue = await self._latest.get(request, request).dialogue.after(turn)
-                self._latest[request] = replace(request, dialogue=dialogue)
+                await request.take(turn)
 
     def open(self, models: Iterable[ChosenModel]) -> None:
         """Raises for a missing key, before anything is paid for."""
         from ..models.provider import OpenModel
 
         self._models = {each: OpenModel(each, self.masker) for each in dict.fromkeys(models)}
-        self._record.begin(fresh=self._fresh)
+        self._record.begin(fresh=self._options.fresh)
 
     def ask(self, requests: Iterable[Request], following: Following, tick: Callable[[], None]) -> None:
         """An interrupt lets the calls in flight end, since they are paid for. A second one drops them."""
@@ -101,7 +97,7 @@ class Asker:
         async with AsyncExitStack() as closing:
             for model in self._models.values():
                 await closing.enter_async_context(model.connected())
-            workers = [asyncio.create_task(self._work(waiting, following)) for _ in range(self._concurrency)]
+            workers = [asyncio.create_task(self._work(waiting, following)) for _ in range(self._options.concurrency)]
             try:
                 await asyncio.gather(*workers)
             finally:
@@ -112,7 +108,7 @@ class Asker:
         while waiting and not self.interrupted.is_set():
             async with self._asking[identity := self.identity(request := waiting.popleft())]:
                 if self._turn(request) is None:
-                    self._answers[identity] = await self._ask_one(self._latest.get(request, request))
+                    self._answers[identity] = await self._ask_one(request)
             await self._advance([request])
             waiting.extendleft(self.lacking([*following(request), request]))
 
@@ -120,10 +116,9 @@ class Asker:
         model = request.model
         if model in self._given_up:
             return self._given_up[model]
-        if not self._calls_left:
-            self.is_out_of_calls = True
-            return ModelError(OUT_OF_CALLS)
         self._calls_left -= 1
+        if self._calls_left < 0:
+            return ModelError(OUT_OF_CALLS)
         successes = self._successes[model]
         try:
             reply = await self._models[model].ask(request.dialogue, request.sampling)

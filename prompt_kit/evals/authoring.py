@@ -1,14 +1,14 @@
 """The author's side: `evaluation` and `run`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..clients.profiles import CLIENTS, Client
 from ..models.dialogue import Dialogue
-from ..models.reply import Reply, Sampling
+from ..models.reply import MAX_TURNS, Reply, Sampling
 from ..models.running import messages_for, prompt_entry, stream_reply
-from ..models.toolbox import Toolbox
+from ..models.toolbox import Stubs, Toolbox
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import current_session
 from ..progress import CallsBar
@@ -16,12 +16,12 @@ from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
 from ..runtime.options import Serving
 from ..runtime.text import as_arguments
-from .asking import OUT_OF_CALLS
+from .asking import INTERRUPTED
 from .cases import read_cases
 from .evaluating import evaluate
 from .judging import Judge
 from .plan import EvalOptions, EvalSource, argument_types
-from .results import INTERRUPTED, Results
+from .results import Results
 from .scores import ScoreFunction
 
 S = TypeVar("S", bound=Callable[..., Any] | Judge)
@@ -92,14 +92,14 @@ class Evaluation:
         )
         with CallsBar() as bar:
             results = evaluate(session, [self._source], options, bar)
-        if results.is_interrupted:  # It still ends the author's cell, which may be a loop of runs.
+        if results.why_stopped == INTERRUPTED:  # It still ends the author's cell, which may be a loop of runs.
             raise KeyboardInterrupt(f"{INTERRUPTED} So far: {results!r}")
-        if results.is_out_of_calls:
-            raise KitError(f"{OUT_OF_CALLS} In Python, that is max_calls=. So far: {results!r}")
+        if results.why_stopped:
+            raise KitError(f"{results.why_stopped} In Python, that is max_calls=. So far: {results!r}")
         return results
 
 
-def evaluation(prompt: str, cases: Any = None, *, stubs: Mapping[str, Any] | None = None) -> Evaluation:
+def evaluation(prompt: str, cases: Any = None, *, stubs: Stubs = None) -> Evaluation:
     """Begins the evaluation of a prompt, in place of any earlier one. `cases` defaults to the prompt's examples.
 
     `stubs` gives a function or a value in place of a tool. A tool that may write runs only if it is given there.
@@ -115,15 +115,18 @@ def evaluation(prompt: str, cases: Any = None, *, stubs: Mapping[str, Any] | Non
     return Evaluation(source)
 
 
-def run(name: str, /, *, model: Any = None, stubs: Mapping[str, Any] | None = None, **arguments: Any) -> Reply:
+def run(
+    name: str, /, *, model: Any = None, stubs: Stubs = None, max_turns: int | None = None, **arguments: Any
+) -> Reply:
     """A model's reply to the prompt with these arguments. `stubs` is as for `evaluation`."""
     session = current_session()
     session.before_model_call()
     entry = prompt_entry(session, name)
-    for own in (each.name for each in entry.fields if {"model": model, "stubs": stubs}.get(each.name) is not None):
+    options = {"model": model, "stubs": stubs, "max_turns": max_turns}
+    for own in (each.name for each in entry.fields if options.get(each.name) is not None):
         raise KitError(f"{name} has an argument named {own}, which run() cannot pass. Use `%prompt run`, or rename it.")
     messages = messages_for(session.connection, entry, as_arguments(arguments))
-    dialogue = Dialogue(messages, Toolbox(session, stubs))
+    dialogue = Dialogue(messages, Toolbox(session, stubs, max_turns=MAX_TURNS if max_turns is None else max_turns))
     return stream_reply(session.model_choice.or_given(model)[0], dialogue, Sampling(), lambda text, calls: None)
 
 

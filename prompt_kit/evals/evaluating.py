@@ -16,7 +16,7 @@ from ..progress import CallCount
 from ..runtime.hints import some_of
 from ..runtime.kit_error import KitError
 from . import reply_file, stored_runs
-from .asking import Asker
+from .asking import OUT_OF_CALLS, Asker
 from .cases import Case
 from .judging import Judge, verdict_in
 from .plan import EvalOptions, EvalSource, Plan
@@ -39,9 +39,8 @@ def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptio
     record, saved = ReplyFile(path), saved_runs(saved_path)
     run = _Run([Plan(session, each, options) for each in sources], record, options)
     run.ask(progress)
-    results = Results([], run.asker.calls, run.asker.cost, is_interrupted=run.asker.interrupted.is_set())
-    results.is_out_of_calls = run.asker.is_out_of_calls
-    is_finished, stored = not (results.is_interrupted or results.is_out_of_calls), {}
+    results = Results([], run.asker.calls, run.asker.cost, why_stopped=run.asker.why_stopped)
+    is_finished, stored = not results.why_stopped, {}
     for plan in run.plans:
         results.prompts.append(found := run.results(plan))
         prompt = found.base.prompt
@@ -119,13 +118,7 @@ def _files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
 class _Run:
     def __init__(self, plans: list[Plan], record: ReplyFile, options: EvalOptions) -> None:
         self.plans, self._options = plans, options
-        self.asker = Asker(
-            record,
-            concurrency=options.concurrency,
-            max_calls=options.max_calls,
-            offline=options.offline,
-            fresh=options.fresh,
-        )
+        self.asker = Asker(record, options)
 
     def ask(self, progress: Progress) -> None:
         asker, limit, started = self.asker, self._options.max_calls, time.perf_counter()
@@ -148,7 +141,7 @@ class _Run:
         if (count := len(set(map(asker.identity, ready))) + len(awaited)) > limit:
             fix = f"To allow them, give --max-calls {count}, or max_calls={count} in Python."
             raise KitError(f"This needs {count:,} calls, which is over the limit of {limit:,}, so none was made. {fix}")
-        later = sum(each.dialogue.max_turns - 1 + len(judged[each]) for each in replies if each.dialogue.tools)
+        later = sum(self._options.max_turns - 1 + len(judged[each]) for each in replies if each.dialogue.tools)
         count = min(count + later, limit)
 
         def tick() -> None:
@@ -201,7 +194,8 @@ class _Run:
         elif isinstance(answer := self.asker.answer(self._verdict_request(score, case, trial, reply)), Reply):
             mark = verdict_in(answer)
         else:
-            return Mark(None, f"The judge failed. {answer}" if answer else NOT_ASKED)
+            why = str(answer or NOT_ASKED)
+            return Mark(None, why if why in (NOT_ASKED, OUT_OF_CALLS) else f"The judge failed. {why}")
         reason = mark.reason and masked(mark.reason, reply.words)
         ending = CUT if reply.is_cut else OUT_OF_TURNS if reply.is_out_of_turns else ""
         return Mark(mark.value, f"{ending} {reason}".strip() if ending and mark.value not in (1, None) else reason)
@@ -215,8 +209,7 @@ class _Run:
             fix = "If that was not meant, give a higher --max-turns."
             yield f"{count:,} of the replies were still calling tools at the last turn, and have no text. {fix}"
         if count := sum(map(self._holds_a_secret, replies)):
-            again = "those again" if not any(each.calls for each in replies) else "a turn again if the model wrote one"
-            yield f"{count:,} of the replies held what looks like a secret. Each run asks for {again}."
+            yield f"{count:,} of the replies held what looks like a secret. Each run asks again where a model wrote it."
 
     def stored(self, plan: Plan, results: PromptResults) -> StoredRun:
         """The base's cases that got a reply."""

@@ -1,7 +1,7 @@
 """What an evaluation will ask: every case in every variant, rendered before any model is called."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 from ..clients.connection import CatalogEntry, Values
 from ..clients.profiles import Client
 from ..models.reply import MAX_TURNS, Sampling
-from ..models.running import NothingArrives, messages_for, opening, passed_on, prompt_entry
-from ..models.toolbox import Toolbox
+from ..models.running import NothingArrives, messages_for, opening, prompt_entry
+from ..models.toolbox import Stubs, Toolbox
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
 from ..runtime.errors import RequestError
@@ -44,7 +44,7 @@ class EvalOptions:
     record: Path | None = None
 
     def __post_init__(self) -> None:
-        for name, lowest in (("repeat", 1), ("concurrency", 1), ("max_calls", 0), ("max_turns", 1)):
+        for name, lowest in (("repeat", 1), ("concurrency", 1), ("max_calls", 0)):
             if not isinstance(number := getattr(self, name), int) or number < lowest:
                 raise KitError(f"{name} takes a whole number from {lowest} up, not {number!r}.")
         if self.offline and self.fresh:
@@ -60,7 +60,7 @@ class EvalSource:
     prompt: str
     cases: Any
     scores: dict[str, ScoreFunction | Judge] = field(default_factory=dict)
-    stubs: Mapping[str, Any] | None = None
+    stubs: Stubs = None
 
 
 class Plan:
@@ -116,16 +116,14 @@ class Plan:
         self, entry: CatalogEntry, model: ChosenModel, client: Client | None, rendered: dict[str, Trial]
     ) -> Iterator[tuple[str, Trial]]:
         options, twins = self._options, Counter[str]()
-        toolbox = Toolbox(self._session, self._stubs, client)
+        toolbox = Toolbox(self._session, self._stubs, client, options.max_turns)
         for key, each in rendered.items():
-            trial, messages = Trial(each.values, each.intended), each.intended
+            trial = Trial(each.values, each.intended)
             try:
-                if client:
-                    messages = passed_on(client, self._session.connection, entry, each.values, messages)
+                dialogue = opening(self._session, entry, each.values, each.intended, toolbox)
             except NothingArrives as loss:  # That is what the client's loss costs, and no fault of the provider's.
                 trial.samples = [Sample(None, dict.fromkeys(self.scores, Mark(0.0, str(loss))))]
             else:
-                dialogue = opening(entry.target, each.values, messages, toolbox, options.max_turns)
                 first = Request(model, dialogue, options.sampling)
                 trial.requests = [replace(first, repeat=n + 1, twin=twins[first.key]) for n in range(options.repeat)]
                 twins[first.key] += 1

@@ -21,8 +21,10 @@ FORMAT = 2
 SUFFIX = ".replies.jsonl"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Request:
+    """For the next turn of a dialogue."""
+
     model: ChosenModel
     dialogue: Dialogue
     sampling: Sampling
@@ -31,6 +33,10 @@ class Request:
     """How many earlier cases have the same messages. If they shared one reply, its luck would count for each."""
     is_about_a_secret: bool = False
     """A judge may repeat it in words that no longer look like one."""
+
+    async def take(self, turn: Reply) -> None:
+        self.dialogue = await self.dialogue.after(turn)
+        self.key = self.key_with(float)
 
     @cached_property
     def key(self) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 from ..clients.connection import Values
 from ..models.reply import Reply
 from ..runtime.text import Json, as_text
-from .asking import OUT_OF_CALLS
 from .cases import Case
 from .labels import Labels, count_labels
 from .reply_file import Request
@@ -18,7 +17,6 @@ from .scores import Mark
 from .statistics import Estimate, mean_of, paired_difference
 
 SAVED, PREVIOUS = "the saved run", "the previous run"
-INTERRUPTED = "The run was interrupted. The replies so far are recorded, and the same command goes on from there."
 CaseScores = dict[str, float]
 """By each case's id. A case that could not be scored is absent."""
 
@@ -206,8 +204,7 @@ class Results:
     unguarded: list[str] = field(default_factory=list)
     """The prompts of which nothing could be compared with the saved run."""
     is_saved: bool = False
-    is_interrupted: bool = False
-    is_out_of_calls: bool = False
+    why_stopped: str = ""
 
     @property
     def summaries(self) -> list[Summary]:
@@ -234,8 +231,8 @@ class Results:
 
     def failures(self, minimum: float | None) -> list[str]:
         """Why a run should fail. `--update` accepts one that is worse than the saved run."""
-        if self.is_interrupted or self.is_out_of_calls:
-            return [INTERRUPTED if self.is_interrupted else OUT_OF_CALLS]
+        if self.why_stopped:
+            return [self.why_stopped]
         found = []
         for mean in self.summaries:
             if minimum is not None and mean.estimate and mean.estimate.value < minimum - 1e-9:

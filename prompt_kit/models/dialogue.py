@@ -1,11 +1,13 @@
 """A prompt's messages, and the turns in which a model has called tools since."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Self
 
 from ..notebook.session.model_choice import ChosenModel
+from ..runtime.content.results import in_words
 from ..runtime.text import Json
-from .reply import MAX_TURNS, Reply, ToolCall, Usage, with_start
+from .reply import Reply, ToolCall, Usage
 from .toolbox import Toolbox
 
 
@@ -13,7 +15,6 @@ from .toolbox import Toolbox
 class Dialogue:
     messages: list[Json]
     toolbox: Toolbox | None = None
-    max_turns: int = MAX_TURNS
     served_by: ToolCall | None = None
     """For a client with no prompts: the call of which the messages are the result."""
     turns: tuple[Reply, ...] = ()
@@ -34,7 +35,12 @@ class Dialogue:
         return [self.messages, tools, self.served_by and str(self.served_by), turns, self.results]
 
     def with_start(self, text: str, model: ChosenModel) -> str:
-        return text if self.turns else with_start(text, model, self.messages)
+        """The whole of the assistant's turn. Some models go on from one that was begun, and send only the rest."""
+        begun = [] if self.turns else list(takewhile(lambda each: each["role"] == "assistant", reversed(self.messages)))
+        start = "\n\n".join(in_words(each["content"]) for each in reversed(begun))
+        if model.is_on_ollama:  # It depends on the model's template, so the reply may have started over.
+            return text if text.startswith(start) else start + text
+        return start + text if model.provider == "anthropic" or "claude" in model.name else text
 
     async def after(self, turn: Reply) -> Self:
         """With that turn, and its calls carried out in their order."""
@@ -50,12 +56,12 @@ class Dialogue:
     def reply(self) -> Reply | None:
         """None while the model has another turn."""
         turns = self.turns
-        if not turns or (turns[-1].calls and len(turns) < self.max_turns):
+        if not turns or (self.toolbox and turns[-1].calls and len(turns) < self.toolbox.max_turns):
             return None
-        costs = [each.cost for each in turns]
+        costs, usages = [each.cost for each in turns], [each.usage for each in turns]
         return replace(
             turns[-1],
-            usage=Usage(*map(sum, zip(*(astuple(each.usage) for each in turns), strict=True))),
+            usage=Usage(sum(each.input_tokens for each in usages), sum(each.output_tokens for each in usages)),
             cost=None if None in costs else sum(filter(None, costs), 0.0),
             seconds=round(sum(each.seconds for each in turns), 3),
             calls=self.calls,

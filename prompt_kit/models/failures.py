@@ -7,7 +7,7 @@ from pydantic_ai import exceptions as kinds
 
 from ..runtime.content.results import text_of
 from ..runtime.hints import shorten
-from ..runtime.text import Json
+from .dialogue import Dialogue
 from .reply import ModelError
 
 _CANNOT_TAKE = "cannot take this prompt", "Choose a model that takes such content, or change the prompt.", False
@@ -21,12 +21,23 @@ _KNOWN: list[tuple[Any, tuple[str, str, bool]]] = [
     (kinds.ModelRateLimitError, ("is over its rate limit (429)", "Wait, or give eval a lower --concurrency.", False)),
     (
         kinds.ModelContextWindowExceededError,
-        ("finds the prompt too long", "Shorten it, or choose another model.", False),
+        ("finds the prompt too long", "Shorten it or a tool's result, or choose another model.", False),
     ),
     ((kinds.ModelFeatureUnsupportedError, NotImplementedError, kinds.UserError), _CANNOT_TAKE),
     (kinds.ModelRequestRejectedError, ("refused the request", "Change what it names, or choose another model.", False)),
     (kinds.ModelTimeoutError, ("gave no answer in time", "Try again, or set a lower --max-tokens.", False)),
 ]
+_NO_TOOLS = (
+    "takes no tools",
+    "Choose another model, or offer it none with --max-turns 0, or max_turns=0 in Python.",
+    True,
+)
+_LACKS_TOOLS = re.compile(
+    r"support (tool|function)|unsupported \w+: .tools|tools? (param|choice) requires"
+    r"|(tools|tool use|tool calling|function calling)\W* (is|are) not (supported|enabled)",
+    re.IGNORECASE,
+)
+"""Providers have no status or code for it."""
 _BROKE_OFF = "broke off its reply", "Try again.", False
 _UNREACHABLE = "cannot be reached", "Check that the server is running, and the provider's BASE_URL variable.", True
 _WINDOWS = {2**power for power in range(11, 21)}
@@ -52,6 +63,8 @@ def failure_of(name: str, address: str | None, error: Exception) -> ModelError:
     if isinstance(error, kinds.ModelConnectionError) and not isinstance(error, kinds.ModelTimeoutError):
         what, fix, is_lasting = _UNREACHABLE if error.phase in ("connect", "pool") else _BROKE_OFF
         what += f" at {address}" if is_lasting and address else ""
+    elif _LACKS_TOOLS.search(_said(error)):
+        what, fix, is_lasting = _NO_TOOLS
     return ModelError(f"{name} {what}: {shorten(_said(error), 300).rstrip('.')}. {fix}", is_lasting=is_lasting)
 
 
@@ -72,11 +85,12 @@ def timed_out(name: str, seconds: float) -> ModelError:
     return ModelError(f"{name} gave no answer for {seconds:g} s. {fix}", is_lasting=True)
 
 
-def check_read_whole(name: str, messages: list[Json], tokens_read: int) -> None:
+def check_read_whole(name: str, dialogue: Dialogue, tokens_read: int) -> None:
     """Ollama cuts a prompt to its window, and only its count shows that: a full window, or less than a token a word."""
-    words = sum(len(re.findall(r"\w+", text_of(each["content"]) or "")) for each in messages)
+    texts = [text_of(each["content"]) or "" for each in dialogue.messages] + [each.text for each in dialogue.calls]
+    words = sum(len(re.findall(r"\w+", each)) for each in texts)
     if {tokens_read, tokens_read + 1} & _WINDOWS or (words > _FEWEST_WORDS_CUT and 0 < tokens_read < words):
-        fix = "Shorten the prompt, or start Ollama with a higher OLLAMA_CONTEXT_LENGTH."
+        fix = "Shorten the prompt or a tool's result, or start Ollama with a higher OLLAMA_CONTEXT_LENGTH."
         raise ModelError(
             f"{name} cut the prompt to fit its context window, and read only {tokens_read:,} tokens. {fix}"
         )

@@ -60,7 +60,8 @@ def with_calls(reply: Reply, response: ModelResponse, dialogue: Dialogue) -> Rep
 def model_messages(dialogue: Dialogue) -> list[ModelMessage]:
     if call := dialogue.served_by:
         part = ToolCallPart(_spelt(call.name), call.arguments, "call_prompt")
-        result = _returned(part, call, [each["content"] for each in dialogue.messages])
+        content = [each["content"] for each in dialogue.messages]
+        result = _returned(part, replace(call, text=result_text(content)), content)
         wish = UserPromptPart(f"Call the tool {part.tool_name}, and do what its result says.")
         messages: list[ModelMessage] = [ModelRequest([wish]), ModelResponse([part]), ModelRequest([result])]
     else:
@@ -73,8 +74,8 @@ def model_messages(dialogue: Dialogue) -> list[ModelMessage]:
 
 
 def _returned(part: ToolCallPart, call: ToolCall, content: list[Json]) -> ToolReturnPart:
-    """Of content that no model takes, it gets the caption."""
-    text = result_text(content)
+    """The call's text has a caption for each part that is not words, which is all that a model gets of some."""
+    text = call.text if call.text.strip() else "(no content)"  # Anthropic refuses a blank text.
     media = [_part(each) for each in content if not is_words(each) and _mime(each).startswith(_MEDIA)]
     outcome: Any = "failed" if call.is_error else "success"
     return ToolReturnPart(part.tool_name, [text, *media] if media else text, part.tool_call_id, outcome=outcome)

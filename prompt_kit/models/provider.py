@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_ai import ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import UserError
-from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.models import Model, infer_model
 
 from ..notebook.session.model_choice import ChosenModel
 from ..runtime.text import encodable
@@ -59,12 +59,12 @@ class OpenModel:
     async def ask(self, dialogue: Dialogue, sampling: Sampling, on_text: Callable[[str], None] | None = None) -> Reply:
         """The next turn as it was given, secrets and all. With `on_text`, it is streamed to that, piece by piece."""
         name, turns, started = self._chosen.name, model_messages(dialogue), time.perf_counter()
-        tools = offered(dialogue)
         settings: Any = sampling.as_dict()
         if self._chosen.provider == "google":  # The one client that makes no retries by itself.
             settings["max_retries"] = self._chosen.settings.get("max_retries", RETRIES)
         if sampling.timeout > _CLIENTS_OWN_SECONDS:
             settings["timeout"] = sampling.timeout
+        options: Any = {"model_settings": settings, "model_request_parameters": offered(dialogue)}
         limit = asyncio.timeout(sampling.timeout)
 
         def on_event(text: str) -> None:
@@ -75,11 +75,9 @@ class OpenModel:
         try:
             async with limit:
                 if on_text is None:
-                    response = await model_request(
-                        self._model, turns, model_settings=settings, model_request_parameters=tools
-                    )
+                    response = await model_request(self._model, turns, **options)
                 else:
-                    response = await self._stream(turns, settings, tools, on_event)
+                    response = await self._stream(turns, options, on_event)
         except ModelError:
             raise
         except Exception as error:  # An author's own Model can raise anything.
@@ -94,7 +92,7 @@ class OpenModel:
         if "error" in endings or response.state != "complete":
             raise broke_off(name)
         if self._chosen.is_on_ollama:
-            check_read_whole(name, dialogue.messages, response.usage.input_tokens)
+            check_read_whole(name, dialogue, response.usage.input_tokens)
         is_refusal, text = "content_filter" in endings, response.text or ""
         text = text or details.get("refusal", "") if is_refusal else dialogue.with_start(text, self._chosen)
         reply = Reply(
@@ -109,12 +107,8 @@ class OpenModel:
         has_calls = dialogue.tools and response.tool_calls and not (reply.is_cut or is_refusal)
         return with_calls(reply, response, dialogue) if has_calls else reply
 
-    async def _stream(
-        self, turns: Any, settings: Any, tools: ModelRequestParameters, on_event: Callable[[str], None]
-    ) -> ModelResponse:
-        async with model_request_stream(
-            self._model, turns, model_settings=settings, model_request_parameters=tools
-        ) as stream:
+    async def _stream(self, turns: Any, options: Any, on_event: Callable[[str], None]) -> ModelResponse:
+        async with model_request_stream(self._model, turns, **options) as stream:
             async for event in stream:
                 match event:
                     case (

@@ -3,10 +3,8 @@
 import json
 import re
 from dataclasses import asdict, dataclass, field
-from itertools import takewhile
 from typing import Any
 
-from ..notebook.session.model_choice import ChosenModel
 from ..runtime.content.results import caption, in_words, kind_of, text_of
 from ..runtime.hints import shorten
 from ..runtime.kit_error import KitError
@@ -134,12 +132,3 @@ def is_words(content: Json) -> bool:
 
 def result_text(content: list[Json]) -> str:
     return "\n\n".join(in_words(each) if is_words(each) else caption(each) for each in content)
-
-
-def with_start(text: str, model: ChosenModel, messages: list[Json]) -> str:
-    """The whole of the assistant's last turn. Some models go on from one that was begun, and send only the rest."""
-    begun = list(takewhile(lambda each: each["role"] == "assistant", reversed(messages)))
-    start = "\n\n".join(in_words(each["content"]) for each in reversed(begun))
-    if model.is_on_ollama:  # It depends on the model's template, so the reply may have started over.
-        return text if text.startswith(start) else start + text
-    return start + text if model.provider == "anthropic" or "claude" in model.name else text

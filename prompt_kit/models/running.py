@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
 from ..clients.delivery import Delivery, deliver
-from ..clients.profiles import Client
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
 from ..runtime.kit_error import KitError
@@ -13,7 +12,7 @@ from ..runtime.text import Json, encodable
 from .dialogue import Dialogue
 from .extra import require_extra
 from .masking import Masker
-from .reply import MAX_TURNS, ModelError, Reply, Sampling, ToolCall
+from .reply import ModelError, Reply, Sampling, ToolCall
 from .toolbox import Toolbox
 from .waiting import wait_for
 
@@ -33,27 +32,21 @@ def messages_for(connection: Connection, entry: CatalogEntry, values: Values) ->
     return list(connection.request(*entry.request_for(without_blanks(values)))["messages"])
 
 
-def passed_on(
-    client: Client, connection: Connection, entry: CatalogEntry, values: Values, served: list[Json]
-) -> list[Json]:
-    """What that client makes of the messages that were served for these values."""
+def opening(session: Session, entry: CatalogEntry, values: Values, served: list[Json], toolbox: Toolbox) -> Dialogue:
+    """With what the toolbox's client, if any, makes of the messages that were served for these values."""
 
     def ask(others: Values) -> Json:
-        return connection.request(*entry.request_for(others))
+        return session.connection.request(*entry.request_for(others))
 
-    return arriving(deliver(client, entry, values, {"messages": served}, ask))
+    messages = arriving(deliver(toolbox.client, entry, values, {"messages": served}, ask)) if toolbox.client else served
+    served_by = ToolCall(entry.target, without_blanks(values)) if toolbox.serves(entry.target) else None
+    return Dialogue(messages, toolbox, served_by)
 
 
 def arriving(delivery: Delivery) -> list[Json]:
     if not delivery.messages:
         raise NothingArrives(" ".join(["Nothing reaches the model.", *(each.problem for each in delivery.losses)]))
     return delivery.messages
-
-
-def opening(name: str, values: Values, messages: list[Json], toolbox: Toolbox, max_turns: int = MAX_TURNS) -> Dialogue:
-    """`messages` are what the toolbox's client passes on of that prompt."""
-    served_by = ToolCall(name, without_blanks(values)) if toolbox.serves(name) else None
-    return Dialogue(messages, toolbox, max_turns, served_by)
 
 
 def stream_reply(
@@ -72,9 +65,10 @@ def stream_reply(
         nonlocal state
         async with opened.connected():
             while True:
-                now = await state[0].after(await opened.ask(state[0], sampling, state[1].append))
-                if now.reply:
-                    return now.reply
+                now, pieces, _ = state
+                now = await now.after(await opened.ask(now, sampling, pieces.append))
+                if reply := now.reply:
+                    return reply
                 state = now, [], list(map(masker.shown_call, now.calls))
 
     def tick(*, is_last: bool = False) -> None:

@@ -23,9 +23,10 @@ from ..runtime.kit_error import KitError
 from ..runtime.options import PLAIN
 from ..runtime.serving.prompt_tools import PromptTools
 from ..runtime.text import Json
-from .reply import ToolCall, result_text
+from .reply import MAX_TURNS, ToolCall, result_text
 
 ACCEPTED = "The call was accepted."
+Stubs = Mapping[str, Any] | None
 
 
 @dataclass(eq=False)
@@ -37,6 +38,8 @@ class _StandIn(Tool):
 
     def call(self, given: Json, without_client: Any) -> Json:
         values = self.real.signature.values(given) if self.real else given
+        if isinstance(self.stub, Exception):
+            raise self.stub.with_traceback(None)
         if not callable(self.stub):
             return self._result(self.stub)
         named = named_parameters(self.stub)
@@ -46,20 +49,39 @@ class _StandIn(Tool):
 
 
 class Toolbox:
-    def __init__(self, session: Session, stubs: Mapping[str, Any] | None, client: Client | None = None) -> None:
-        self._handlers, self._client, self._stubs = session.handlers, client, {} if stubs is None else stubs
-        self._prompts = PromptTools(session.handlers, client.serving if client else PLAIN)
-        listed = session.connection.request("tools/list")["tools"] + session.handlers.host_tools()
-        self.listing: list[Json] = listed and listed + self._prompts.listing()
-        self._listed = {each["name"]: each for each in self.listing}
-        if not isinstance(self._stubs, Mapping):
+    def __init__(
+        self, session: Session, stubs: Stubs = None, client: Client | None = None, max_turns: int = MAX_TURNS
+    ) -> None:
+        if not isinstance(max_turns, int) or max_turns < 0:
+            raise KitError(f"max_turns takes a whole number from 0 up, not {max_turns!r}.")
+        if not isinstance(stubs, Mapping | None):
             raise KitError('stubs= takes a dict of functions or values, as in stubs={"save": "Saved."}.')
-        for name in self._stubs.keys() - self._listed.keys():
+        self._handlers, self._stubs, self.client, self.max_turns = session.handlers, stubs or {}, client, max_turns
+        self._prompts = PromptTools(session.handlers, client.serving if client else PLAIN)
+        own = session.connection.request("tools/list")["tools"] + session.handlers.host_tools()
+        self._listed = {each["name"]: each for each in own + self._prompts.listing()}
+        self.listing = list(self._listed.values()) if own and max_turns else []
+        for name, stub in self._stubs.items():
+            self._check_stub(name, stub)
+
+    def _check_stub(self, name: str, stub: Any) -> None:
+        """Else the model would be paid for, and scored on, the author's slip."""
+        if name not in self._listed:
             raise KitError(f"stubs= names {name!r}, which is no tool. {hint(str(name), self._listed, 'tools')}")
+        if callable(stub) and not self._is_real(name, stub):
+            names = self._listed[name]["inputSchema"].get("properties", {})
+            for each in named_parameters(stub):
+                if each.default is each.empty and each.name not in names:
+                    fix = hint(each.name, names, "arguments")
+                    raise KitError(f"The stub for {name} takes {each.name!r}, which is no argument of that tool. {fix}")
+
+    def _is_real(self, name: str, stub: Any) -> bool:
+        real = self._handlers.registry.tools.get(name)
+        return bool(real and callable(stub) and stub == real.source())
 
     def serves(self, prompt: str) -> bool:
         """Whether the client's model gets that prompt as a tool's result."""
-        return bool(self.listing and self._client and self._client.calls_tool and self._prompts.has(prompt))
+        return bool(self.listing and self.client and self.client.calls_tool and self._prompts.has(prompt))
 
     async def carry_out(self, call: ToolCall) -> tuple[ToolCall, list[Json]]:
         """The call with its result, and the content that the model gets."""
@@ -69,11 +91,11 @@ class Toolbox:
             result, note = Failed(error), ""
         if isinstance(result, Failed):
             note = "" if isinstance(result.error, InvalidArgument) else result.error.detail
-        content = seen_by(self._client, result) if self._client else result["content"]
+        content = seen_by(self.client, result) if self.client else result["content"]
         return replace(call, text=result_text(content), is_error=bool(result.get("isError")), note=note), content
 
     async def _result(self, call: ToolCall) -> tuple[Json, str]:
-        name, handlers, registry = call.name, self._handlers, self._handlers.registry
+        name, registry = call.name, self._handlers.registry
         if name not in self._listed:
             raise InvalidArgument(f"Unknown tool {quoted(name)}. {hint(name, self._listed, 'tools')}")
         if "INVALID_JSON" in call.arguments:  # That is where pydantic-ai puts what it cannot read.
@@ -88,8 +110,8 @@ class Toolbox:
             stub, note = real.source() if real else partial(self._ask_host, name), ""
         else:
             stub, note = ACCEPTED, "Not run, since the tool may write."
-        if real and callable(stub) and stub == real.source():
-            return await handlers.answer("tools/call", params), ""
+        if self._is_real(name, stub):
+            return await self._handlers.answer("tools/call", params), ""
         if note and not real:
             _check(call.arguments, self._listed[name]["inputSchema"])
         hints = {"read_only": is_read_only or not callable(stub), "destructive": None}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from kernels import command, write_notebook
-from provider import ANTHROPIC, BOTH, KEY, OPENAI, Calls, results_in, text_in, tools_in
+from provider import ANTHROPIC, BOTH, KEY, OPENAI, Calls, Refusal, results_in, text_in, tools_in
 
 STOCK = '''
 @kit.tool(read_only=True)
@@ -108,10 +108,49 @@ def test_stubs_stand_in_and_only_the_real_function_writes(shop):
     assert shop.value("RESERVED") == [["kettle", 1]]
 
 
-def test_a_misspelt_stub_costs_no_call(shop, provider):
-    shop.run("STUBS = {'reserv': 1}", EVALUATION)
-    assert "'reserve'" in shop.fails("%prompt eval")
+def test_a_stub_that_is_an_exception_is_raised(shop):
+    assert shop.calls("stubs={'reserve': ToolError('Sold out.')}")[1] == ["Sold out.", True]
+    assert shop.calls("stubs={'reserve': OSError('A detail.')}")[1] == ["Tool 'reserve' failed: OSError", True]
+
+
+@pytest.mark.parametrize(("stubs", "meant"), [("'reserv': 1", "reserve"), ("'reserve': lambda cont: 1", "count")])
+def test_a_misspelt_stub_costs_no_call(shop, provider, stubs, meant):
+    shop.run(f"STUBS = {{{stubs}}}", EVALUATION)
+    assert f"Did you mean '{meant}'?" in shop.fails("%prompt eval")
     assert not provider.requests
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Refusal(400, "registry.ollama.ai/library/gemma:2b does not support tools"),
+        Refusal(404, "No endpoints found that support tool use."),
+        Refusal(400, "Unsupported parameter: 'tools' is not supported with this model."),
+        Refusal(500, "tools param requires --jinja flag"),
+    ],
+)
+def test_a_model_that_takes_no_tools_can_be_offered_none(shop, provider, refusal):
+    provider.respond = lambda body: refusal if "tools" in body else "Done."
+    assert all(words in shop.fails("run('order', product='kettle')") for words in ("takes no tools", "--max-turns 0"))
+    assert shop.value("run('order', product='kettle', max_turns=0).text") == "Done."
+    shop.run("%prompt run order product=kettle --client codex --tools --max-turns 0")
+    assert text_in(provider.requests[-1]) == "Order a kettle"
+    shop.run("STUBS = {'stock': 1}", EVALUATION)
+    report = shop.eval("--max-turns 0")
+    assert (report["calls"], report["results"][0]["unscored"]) == (2, 0)
+
+
+def test_a_result_that_ollama_cut_is_an_error(shop):
+    """The provider always says that it read 1,000 tokens."""
+    asked = "run('order', product='kettle', model='ollama:smol', stubs={'stock': 'word ' * %d}).text"
+    assert shop.value(asked % 700) == "Done."
+    assert "read only 1,000 tokens" in shop.fails(asked % 3000)
+
+
+@pytest.mark.parametrize("model", BOTH)
+def test_a_blank_result_is_put_into_words(shop, provider, model):
+    assert shop.calls(f"model='{model}', stubs={{'stock': None, 'reserve': ' '}}") == [["", False], [" ", False]]
+    assert results_in(provider.requests[-1]) == ["(no content)"] * 2
 
 
 def test_a_tool_that_reads_cannot_reach_one_that_writes(shop):
@@ -135,6 +174,13 @@ def test_a_bad_call_gets_a_result_to_act_on(shop, provider, model):
     assert all(words in result for words, result in zip(bad, results_in(provider.requests[-1]), strict=True))
 
 
+def test_odd_calls_are_replayed_for_free(shop, provider):
+    odd = ["", "null", "[1]", '{"count": NaN}', '{"product": "\\ud800"}', '{"count": 1e400}', "[" * 5000]
+    provider.respond = calling(("", {}), *(("reserve", each) for each in odd))
+    assert [shop.eval("--update")["calls"], shop.eval()["calls"]] == [4, 0]
+    assert [each["difference"] for each in shop.eval()["comparisons"]] == [0]
+
+
 def test_the_last_turn_is_scored_as_it_is(shop, provider):
     provider.respond = lambda body: Calls(("reserve", {"product": "kettle"}))
     report = shop.eval("--max-turns 3")
@@ -150,6 +196,12 @@ def test_a_run_stops_at_its_limit_and_goes_on_from_there(shop, provider):
     assert len(provider.requests) == 3
     assert "limit on calls" in shop.fails("orders.run(max_calls=2, fresh=True)")
     assert shop.eval("--fresh --max-calls 3")["calls"] == 3
+
+
+def test_a_judge_is_not_blamed_for_the_limit(shop):
+    shop.run("orders.score(judge('It looks first.'), name='looks')")
+    report = shop.attempt("%prompt eval --max-calls 5").text
+    assert ("limit on calls" in report, "judge failed" in report) == (True, False)
 
 
 def test_a_judge_sees_the_calls(shop, provider):

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...notebook.syntax.magic_line import Parser, UsageError
 from ...runtime.kit_error import KitError
-from ...runtime.options import Serving
-from .model import add_model_options, models_named, sampling_of
+from .model import add_model_options, clients_of, models_named, sampling_of
 from .verb import Options, Output, SessionVerb, add_json, number
 
 if TYPE_CHECKING:
@@ -36,13 +35,12 @@ def _sources(session: "Session", names: list[str]) -> "list[EvalSource]":
 
 
 def _asked(session: "Session", options: Options) -> "EvalOptions":
-    from ...clients.profiles import CLIENTS
     from ...evals.plan import EvalOptions
 
     flags = ("against", "repeat", "concurrency", "max_calls", "max_turns", "offline", "fresh", "update")
     return EvalOptions(
         models=session.model_choice.or_given(models_named(session, options.model)),
-        clients=[CLIENTS[name].served_with(Serving.of(options.flatten, options.tools)) for name in options.client],
+        clients=clients_of(options),
         judge=models_named(session, [options.judge])[0] if options.judge else None,
         sampling=sampling_of(options),
         record=options.file and options.file.expanduser(),
@@ -75,8 +73,8 @@ class EvalVerb(SessionVerb):
             raise UsageError("--offline uses only the record, and --fresh ignores it. Leave one out.")
 
     def run(self, session: "Session", options: Options) -> Output:
+        from ...evals.asking import INTERRUPTED
         from ...evals.evaluating import evaluate
-        from ...evals.results import INTERRUPTED
         from ...models.extra import require_extra
         from ...progress import CallCount, CallsBar
         from ..views.eval_html import eval_html, progress_html
@@ -94,7 +92,7 @@ class EvalVerb(SessionVerb):
         failures = results.failures(options.min)
         html = None if options.command or options.json else eval_html(results, failures)
         # In a notebook, a report is something to read, unless it was asked to stand guard.
-        is_guard = options.min is not None or results.is_interrupted or results.is_out_of_calls
+        is_guard = options.min is not None or bool(results.why_stopped)
         failed = bool(failures) if options.command else is_guard and bool(failures or results.unscored)
         text = eval_text(results, failures, is_whole=html is None)
         note = "\n".join([*results.warnings, *results.unscored, *failures]) if options.json and options.command else ""

@@ -8,7 +8,7 @@ from ...runtime.options import Serving
 from .verb import Options, Output, SessionVerb, add_json, add_remedies, number
 
 if TYPE_CHECKING:
-    from ...models.dialogue import Dialogue
+    from ...clients.profiles import Client
     from ...models.reply import Sampling, ToolCall
     from ...notebook.session.model_choice import ChosenModel
     from ...notebook.session.session import Session
@@ -23,7 +23,8 @@ def add_model_options(parser: Parser) -> None:
     add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help=about)
     add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
-    add("--max-turns", metavar="N", type=number(int, 1), default=10, help="turns in which to call tools (default 10)")
+    about = "turns in which to call tools (default 10); 0 offers none"
+    add("--max-turns", metavar="N", type=number(int, 0), default=10, help=about)
     add("--temperature", metavar="T", type=number(float, 0), help="how freely the model chooses its words")
     about = "seconds that a model may be silent (default 300)"
     add("--timeout", metavar="S", type=number(float, 1), default=300, help=about)
@@ -33,6 +34,12 @@ def sampling_of(options: Options) -> "Sampling":
     from ...models.reply import Sampling
 
     return Sampling(options.max_tokens, options.temperature, options.timeout)
+
+
+def clients_of(options: Options) -> "list[Client]":
+    from ...clients.profiles import CLIENTS
+
+    return [CLIENTS[name].served_with(Serving.of(options.flatten, options.tools)) for name in options.client]
 
 
 def models_named(session: "Session", words: list[str]) -> "list[ChosenModel]":
@@ -73,20 +80,6 @@ class ModelVerb(SessionVerb):
         return Output(f"Model{'s' if len(names) > 1 else ''}: {', '.join(names)}")
 
 
-def _dialogue(session: "Session", options: Options) -> "Dialogue":
-    from ...clients.profiles import CLIENTS
-    from ...models.running import messages_for, opening, passed_on, prompt_entry
-    from ...models.toolbox import Toolbox
-
-    connection, entry = session.connection, prompt_entry(session, options.name)
-    values = options.values or next(iter(entry.examples), {})
-    messages, client = messages_for(connection, entry, values), None
-    for name in options.client:
-        client = CLIENTS[name].served_with(Serving.of(options.flatten, options.tools))
-        messages = passed_on(client, connection, entry, values, messages)
-    return opening(entry.target, values, messages, Toolbox(session, None, client), options.max_turns)
-
-
 class RunVerb(SessionVerb):
     name = "run"
     summary = "Send a prompt to a model, and stream the reply."
@@ -104,12 +97,17 @@ class RunVerb(SessionVerb):
 
     def run(self, session: "Session", options: Options) -> Output:
         from ...models.extra import require_extra
-        from ...models.running import stream_reply
+        from ...models.running import messages_for, opening, prompt_entry, stream_reply
+        from ...models.toolbox import Toolbox
         from ..views.replies import ReplyView, replies_html, replies_text
 
         require_extra()
         models = session.model_choice.or_given(models_named(session, options.model))
-        dialogue, views, errors = _dialogue(session, options), list[ReplyView](), list[str]()
+        entry = prompt_entry(session, options.name)
+        values = options.values or next(iter(entry.examples), {})
+        toolbox = Toolbox(session, client=next(iter(clients_of(options)), None), max_turns=options.max_turns)
+        dialogue = opening(session, entry, values, messages_for(session.connection, entry, values), toolbox)
+        views, errors = list[ReplyView](), list[str]()
 
         def output() -> Output:
             return Output(replies_text(views, with_names=len(models) > 1), replies_html(dialogue.messages, views))
@@ -133,8 +131,5 @@ class RunVerb(SessionVerb):
             options.show_partial(answer)
             raise KitError("\n".join(errors))
         answer.data = {"replies": [each.reply.as_json() for each in views if each.reply]}
-        answer.note, answer.status = (
-            "\n".join(errors),
-            int(bool(errors)),
-        )  # One failure must not cost the others' replies.
+        answer.note, answer.status = "\n".join(errors), int(bool(errors))  # One failure must not cost the others.
         return answer

@@ -195,12 +195,11 @@ def _marked(value: float | None, words: str, *, is_counted: bool = False) -> str
 
 
 def _sample(sample: Sample, title: str) -> str:
-    turn = ""
-    if reply := sample.reply:
-        turn = reply_turn(
-            ReplyView(reply.model, shorten(reply.text, MOST_MESSAGE_CHARACTERS), reply, reply.calls), title=title
-        )
-    return turn + "".join(_reason(name, mark) for name, mark in sample.marks.items())
+    marks = "".join(_reason(name, mark) for name, mark in sample.marks.items())
+    if not (reply := sample.reply):
+        return marks
+    view = ReplyView(reply.model, shorten(reply.text, MOST_MESSAGE_CHARACTERS), reply, reply.calls)
+    return reply_turn(view, title=title) + marks
 
 
 def _reason(name: str, mark: Mark) -> str:

@@ -45,12 +45,12 @@ class Runner:
     def is_running(self) -> bool:
         return any(each.view.is_running for each in self.attempts)
 
-    def start(self, name: str, messages: Callable[[], list[Json]]) -> None:
+    def start(self, name: str, client: str, messages: Callable[[], list[Json]]) -> None:
         if self.is_running:
             return
         whole = [each for each in self.attempts if each.view.reply]  # One that failed must not push out a good one.
         self.attempts = [*whole[-1:], attempt := Attempt(ReplyView(name if name in self.names else ""))]
-        work = [self._work, attempt, messages]
+        work = [self._work, attempt, client, messages]
         threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
 
     def stop(self) -> None:
@@ -66,14 +66,7 @@ class Runner:
             for each, title in zip(self.attempts, titles, strict=False)
         )
 
-    def _toolbox(self) -> Toolbox | None:
-        """None for another's server, since only its own word says which of its tools are harmless."""
-        if not self._pane.connection.is_local:
-            return None
-        client = CLIENTS.get(getattr(self._pane, "state").client)  # noqa: B009
-        return Toolbox(current_session(), None, client)
-
-    def _work(self, attempt: Attempt, messages: Callable[[], list[Json]]) -> None:
+    def _work(self, attempt: Attempt, client: str, messages: Callable[[], list[Json]]) -> None:
         view = attempt.view
 
         def update(change: Callable[[], None]) -> None:
@@ -93,7 +86,9 @@ class Runner:
             model = next((each for each in models if each.name == view.model), models[0])
             attempt.messages = messages()
             update(lambda: setattr(view, "model", model.name))
-            reply = stream_reply(model, Dialogue(attempt.messages, self._toolbox()), Sampling(), show)
+            # Of another's server, only its own word says which tools are harmless.
+            toolbox = Toolbox(current_session(), client=CLIENTS.get(client)) if self._pane.connection.is_local else None
+            reply = stream_reply(model, Dialogue(attempt.messages, toolbox), Sampling(), show)
             update(lambda: view.finish(reply))
         except KitError as error:
             words = error.explain()

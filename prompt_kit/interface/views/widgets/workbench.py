@@ -179,7 +179,7 @@ class Workbench(Pane):
         """It sends what is shown, so it waits for the answer to the last key."""
         self._wants_run = self.is_busy
         if not self._wants_run:
-            self._runner.start(self._state.model, partial(self._shown.to_send, self._form.entry))
+            self._runner.start(self._state.model, self._state.client, partial(self._shown.to_send, self._form.entry))
 
     def _view(self) -> LiveView:
         form, entry, state = self._form, self._form.entry, self._state
