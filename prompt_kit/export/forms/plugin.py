@@ -52,9 +52,10 @@ def write_plugin(contents: ExportContents) -> Written:
         | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables, inherits=True))
     )
     gemini = about | {"version": contents.first.version} | servers("extensionPath", *SETTINGS["gemini-cli"].flags)
+    flatten = ["--flatten"] if fetched else []  # Codex gives its model a tool's embedded resource as raw JSON.
     portable = {
         "plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},
-        "mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", **servers("PLUGIN_ROOT", type="stdio")},
+        "mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", **servers("PLUGIN_ROOT", *flatten, type="stdio")},
     }
     if uses_project(contents):  # Those clients start a server in the plugin's folder, which project() would then read.
         portable = {}
