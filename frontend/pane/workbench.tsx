@@ -50,6 +50,7 @@ export function Workbench({ view, result }: { view: WorkbenchView; result: strin
           )}
           {view.client &&
             view.can_run &&
+            !view.client.endsWith("-skill") &&
             (["flatten", "tools"] as const).map((flag) => (
               <button key={flag} aria-pressed={view[flag]} onClick={() => send({ action: flag, value: !view[flag] })}>
                 --{flag}

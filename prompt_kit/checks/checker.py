@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import nodes
 
 from ..clients.delivery import JSON_ENCODES, NO_PROMPTS, Loss
-from ..clients.profiles import CLIENTS, Client
+from ..clients.profiles import LENSES, Client
 from ..clients.stand_ins import stand_ins
 from ..notebook.selection.selection import Selector
 from ..notebook.session.companions import companion
@@ -34,7 +34,7 @@ from .snapshot_file import SUFFIX
 from .snapshots import SnapshotChecker
 from .tools import lint_tool, misspelt_tools, try_examples
 
-_CLIENT_RULES = (rule for client in CLIENTS.values() for rule in (*client.rules, *client.tool_rules))
+_CLIENT_RULES = (rule for client in LENSES.values() for rule in (*client.rules, *client.tool_rules))
 RULE_NAMES = sorted({*RULES, *(rule.step for rule in _CLIENT_RULES if rule.effect)})
 _TRUE_OF_EVERY_PROMPT = {"no-prompts": NO_PROMPTS, "json-encodes": JSON_ENCODES}
 

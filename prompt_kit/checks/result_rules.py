@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..clients.connection import CatalogEntry, Connection, Values
-from ..clients.delivery import deliver
 from ..clients.profiles import Client, ClientRule
+from ..notebook.session.delivering import delivered
 from ..runtime.content.results import body_of, caption, content_size, kind_of, text_of
 from ..runtime.limits import MIB, size_text
 from ..runtime.options import Serving
@@ -55,13 +55,10 @@ class ResultRules:
                 fix = "Every client gets it, and so does the model. Keep it out of the result."
                 self._add("secret", f"{subject} holds what looks like a secret: {kind}.", fix)
         for client in self.clients if self.entry.is_prompt else ():
-            for loss in deliver(client, self.entry, values, result, self._ask).losses:
+            for loss in delivered(client, self.connection, self.entry, values, result).losses:
                 if loss.rule not in self.found:
                     place = self.location.first(loss.cause)
                     self.found[loss.rule] = loss_finding(loss, client, self.entry.target, place)
 
     def _add(self, rule: str, problem: str, fix: str) -> None:
         self.found.setdefault(rule, Finding(rule, self.entry.target, problem, fix, self.location.place))
-
-    def _ask(self, values: Values) -> Json:
-        return self.connection.request(*self.entry.request_for(values))

@@ -44,6 +44,8 @@ class Delivery:
     messages: list[Json]
     losses: list[Loss] = field(default_factory=list)
     arrives: bool = True
+    fetched: list[Json] = field(default_factory=list)
+    """What the model gets next, if it calls the tool that a skill names."""
 
     @property
     def typed(self) -> list[str]:
@@ -89,13 +91,13 @@ def deliver(
 
 def seen_by(client: Client, result: Json) -> list[Json]:
     """The content that a client gives its model, of a tool's result."""
-    content, structured = result["content"], result.get("structuredContent")
+    content, structured, added = result["content"], result.get("structuredContent"), []
     if structured is not None and client.structured in ("alone", "too"):
-        kept = [each for each in content if client.structured == "too" or each["type"] != "text"]
-        content = [*kept, {"type": "text", "text": json.dumps(structured, ensure_ascii=False, separators=(",", ":"))}]
+        content = [each for each in content if client.structured == "too" or each["type"] != "text"]
+        added = [{"type": "text", "text": json.dumps(structured, ensure_ascii=False, separators=(",", ":"))}]
     messages = [{"role": "user", "content": each} for each in content]
     delivery = Delivery(CatalogEntry("tool", "", {}, []), {}, lambda _: messages, messages)
-    return [each["content"] for each in _followed(delivery, client.tool_rules).messages]
+    return [each["content"] for each in _followed(delivery, client.tool_rules).messages] + added
 
 
 def _followed(delivery: Delivery, rules: Iterable[ClientRule]) -> Delivery:

@@ -21,7 +21,7 @@ class LocalConnection(Connection):
 
     def __init__(self, handlers: Handlers, settings: ContextSettings | None = None) -> None:
         self._settings = settings or ContextSettings()
-        self._handlers, self._registry = handlers, handlers.registry
+        self.handlers, self._registry = handlers, handlers.registry
         self.last_shown: dict[str, dict[str, str]] = {}
         """The values of each target's latest preview."""
         self.after_call: Callable[[], None] = lambda: None
@@ -29,14 +29,14 @@ class LocalConnection(Connection):
 
     def request(self, method: str, params: Json | None = None) -> Json:
         self._settings.apply()
-        return self._handlers.request(method, params)
+        return self.handlers.request(method, params)
 
     def entry(self, target: str, *, is_tool: bool = False) -> CatalogEntry:
         if is_tool:
             return self._tool_entry(target)
         if ":" in target and target not in self._registry.resources:
             return CatalogEntry("resource", target, self._registry.describe(target), [])
-        signature = self._handlers.signature_of(target)
+        signature = self.handlers.signature_of(target)
         fields = [_field(argument, signature) for argument in signature.arguments.values()]
         if ":" in target:
             resource = self._registry.resources[target]
@@ -80,7 +80,7 @@ class LocalConnection(Connection):
         if entry.kind == "tool":
             return super().preview(entry, given, fill=False)
         lacking = fill and any(each.required and each.name not in given for each in entry.fields)
-        made_up = stand_ins(self._handlers, entry.target, given) if lacking else {}
+        made_up = stand_ins(self.handlers, entry.target, given) if lacking else {}
         shown = Preview(entry.target, given | made_up, stood_in=list(made_up))
         self.last_shown[entry.target] = shown.arguments
         if entry.is_template:

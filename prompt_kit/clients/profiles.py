@@ -61,17 +61,23 @@ class Client:
     structured: Literal["alone", "too", "never", "unknown"] = "unknown"
     """Whether its model gets the structured part of a tool's result: in place of the text, beside it, or not."""
     serving: Serving = PLAIN
+    frames: Sequence[str] = ()
+    """The messages in which its model gets a plugin's skill. With these, it stands for that way of calling a prompt."""
+    fills: Sequence[str] = ()
+    """The kinds of placeholder that it fills in there."""
 
     @property
     def title(self) -> str:
-        return self.evidence.client
+        return self.evidence.client + ", as a skill" * bool(self.frames)
 
     @property
     def calls_tool(self) -> bool:
-        return self.serving.has_tools and bool(self.tool_rules)
+        return self.serving.has_tools and bool(self.tool_rules or self.frames)
 
     def served_with(self, serving: Serving) -> "Client":
-        """How it acts towards a server that serves so."""
+        """How it acts towards a server that serves so. A plugin has its own flags."""
+        if self.frames:
+            return self
         rules = self.rules
         if serving.has_tools and self.tool_rules:
             rules = [*self.tool_rules, *(rule for rule in rules if rule.effect == "lacks")]
@@ -92,5 +98,14 @@ def _client(name: str, facts: dict[str, Any]) -> Client:
     return Client(name, evidence({}), rules("rules"), remark, usage, rules("tool_rules"), structured)
 
 
+def _with_skills(name: str, facts: dict[str, Any]) -> Client:
+    own = facts["skill"]
+    client = _client(f"{name}-skill", facts | own)
+    rules, serving = [*client.tool_rules, *client.rules], Serving.of(own["flatten"], tools=True)
+    return replace(client, rules=rules, serving=serving, frames=own["frames"], fills=own["fills"])
+
+
 _FACTS = tomllib.loads(resources.files(__package__).joinpath("profiles.toml").read_text("utf-8"))
 CLIENTS = {name: _client(name, facts) for name, facts in _FACTS.items()}
+LENSES = CLIENTS | {f"{name}-skill": _with_skills(name, facts) for name, facts in _FACTS.items() if "skill" in facts}
+"""All that --client and View as can name."""

@@ -174,6 +174,17 @@ SETTINGS = {
         ),
         write=_toml,
     ),
+    "copilot": ClientSettings(
+        file="~/.copilot/mcp-config.json",
+        project_file=".github/mcp.json, which Copilot CLI reads in a folder that you trust",
+        section="mcpServers",
+        local=_typed,
+        variables=_referring("${NAME}"),
+        remote=lambda url: {"type": "http", "url": url},
+        sign_in=_ASKS,
+        bearer=_header("${MCP_TOKEN}"),
+        flags={"--flatten": "drops links, and runs the other parts together", "--tools": "has no prompts, only tools"},
+    ),
     "goose": ClientSettings(
         file="~/.config/goose/config.yaml, or %APPDATA%\\Block\\goose\\config\\config.yaml on Windows",
         project_file=None,

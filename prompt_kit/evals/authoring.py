@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..clients.profiles import CLIENTS, Client
+from ..clients.profiles import LENSES, Client
 from ..models.dialogue import Dialogue
 from ..models.reply import MAX_TURNS, Reply, Sampling
 from ..models.running import messages_for, prompt_entry, stream_reply
@@ -135,6 +135,6 @@ def _listed(given: str | list[str] | None) -> list[str]:
 
 
 def _client(name: str) -> Client:
-    if name not in CLIENTS:
-        raise KitError(f"There is no client {name!r}. {hint(name, CLIENTS, 'clients')}")
-    return CLIENTS[name]
+    if name not in LENSES:
+        raise KitError(f"There is no client {name!r}. {hint(name, LENSES, 'clients')}")
+    return LENSES[name]

@@ -86,7 +86,7 @@ class Plan:
         for prompt, model, client in self._variants(entry):
             if prompt.target not in intended:
                 intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
-            flags = client.serving.flags if client else ()
+            flags = client.serving.flags if client and not client.frames else ()
             variant = Variant(prompt.target, model.name, client.name if client else None, flags)
             self.trials[variant] = dict(self._planned(prompt, model, client, intended[prompt.target]))
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from ..clients.connection import CatalogEntry, Connection, Values, without_blanks
-from ..clients.delivery import Delivery, deliver
+from ..clients.delivery import Delivery
+from ..notebook.session.delivering import delivered
 from ..notebook.session.model_choice import ChosenModel
 from ..notebook.session.session import Session
 from ..runtime.kit_error import KitError
@@ -34,11 +35,8 @@ def messages_for(connection: Connection, entry: CatalogEntry, values: Values) ->
 
 def opening(session: Session, entry: CatalogEntry, values: Values, served: list[Json], toolbox: Toolbox) -> Dialogue:
     """With what the toolbox's client, if any, makes of the messages that were served for these values."""
-
-    def ask(others: Values) -> Json:
-        return session.connection.request(*entry.request_for(others))
-
-    messages = arriving(deliver(toolbox.client, entry, values, {"messages": served}, ask)) if toolbox.client else served
+    client, result = toolbox.client, {"messages": served}
+    messages = arriving(delivered(client, session.connection, entry, values, result)) if client else served
     served_by = ToolCall(entry.target, without_blanks(values)) if toolbox.serves(entry.target) else None
     return Dialogue(messages, toolbox, served_by)
 

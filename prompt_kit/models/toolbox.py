@@ -11,6 +11,7 @@ from mcp.types import CallToolResult
 
 from ..clients.delivery import seen_by
 from ..clients.profiles import Client
+from ..notebook.session.delivering import serving_for
 from ..notebook.session.session import Session
 from ..runtime.arguments.callables import call_by_name, named_parameters
 from ..runtime.arguments.functions import AuthorFunction
@@ -57,10 +58,11 @@ class Toolbox:
         if not isinstance(stubs, Mapping | None):
             raise KitError('stubs= takes a dict of functions or values, as in stubs={"save": "Saved."}.')
         self._handlers, self._stubs, self.client, self.max_turns = session.handlers, stubs or {}, client, max_turns
-        self._prompts = PromptTools(session.handlers, client.serving if client else PLAIN)
+        self._prompts = PromptTools(session.handlers, serving_for(client, session.handlers) if client else PLAIN)
         own = session.connection.request("tools/list")["tools"] + session.handlers.host_tools()
         self._listed = {each["name"]: each for each in own + self._prompts.listing()}
-        self.listing = list(self._listed.values()) if own and max_turns else []
+        self._has_skills = bool(client and client.frames)  # Then the model itself fetches the prompt.
+        self.listing = list(self._listed.values()) if (own or self._has_skills) and max_turns else []
         for name, stub in self._stubs.items():
             self._check_stub(name, stub)
 
@@ -81,7 +83,8 @@ class Toolbox:
 
     def serves(self, prompt: str) -> bool:
         """Whether the client's model gets that prompt as a tool's result."""
-        return bool(self.listing and self.client and self.client.calls_tool and self._prompts.has(prompt))
+        calls_tool = self.client and self.client.calls_tool and not self._has_skills
+        return bool(self.listing and calls_tool and self._prompts.has(prompt))
 
     async def carry_out(self, call: ToolCall) -> tuple[ToolCall, list[Json]]:
         """The call with its result, and the content that the model gets."""

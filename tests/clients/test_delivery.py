@@ -73,7 +73,18 @@ def test_no_flag_is_offered_for_audio_which_none_can_save(notebook, flags):
 
 def test_a_plain_prompt_loses_nothing_where_there_are_prompts(notebook):
     cell = prompt("It costs {{ x }}.", X, "example(x='$5!`')")
-    assert notebook.check(cell, flags=f"--client {' '.join(CLIENTS.keys() - {'codex'})} {QUIET}")["findings"] == []
+    assert (
+        notebook.check(cell, flags=f"--client {' '.join(CLIENTS.keys() - {'codex', 'copilot'})} {QUIET}")["findings"]
+        == []
+    )
+
+
+def test_a_prompt_that_can_be_no_skill_is_lost_only_that_way(notebook):
+    tool = 'from prompt_kit import kit\n@kit.tool(read_only=True)\ndef p():\n    "Say what is in stock today."'
+    cell = prompt("{{ x | upper }}", X)
+    findings = notebook.check(tool, cell, flags="--client claude-code claude-code-skill")["findings"]
+    lost = [(each["client"], each["rule"]) for each in findings if each["level"] == "error"]
+    assert lost == [("claude-code-skill", "no-skill")]
 
 
 def test_what_holds_for_every_prompt_is_said_once(notebook):
@@ -132,7 +143,7 @@ def test_what_the_model_receives(seen_by, client, texts):
     assert [text_of(each["content"]) for each in seen_by(client)] == texts
 
 
-@pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex"}))
+@pytest.mark.parametrize("client", sorted(CLIENTS.keys() - {"codex", "copilot"}))
 def test_flatten_loses_no_text(seen_by, client):
     received = transcript(seen_by(client, flatten=True)).replace("\\n", "\n")
     assert [text for text in ("Ask it", "The file", "[assistant]\n\nAnswer", "Again") if text not in received] == []

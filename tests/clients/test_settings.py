@@ -126,7 +126,7 @@ def test_the_docstring_is_only_for_people(server, capsys):
 
 @pytest.mark.parametrize(
     ("client", "flags"),
-    [("claude-code", []), ("gemini-cli", ["--flatten"]), *((each, BOTH) for each in ("opencode", "codex"))],
+    [("claude-code", []), ("gemini-cli", ["--flatten"]), *((each, BOTH) for each in ("opencode", "codex", "copilot"))],
 )
 def test_a_client_gets_the_flags_that_it_needs_and_is_told_so(server, capsys, client, flags):
     _, printed, note = command(capsys, "config", client, server)

@@ -227,6 +227,21 @@ def test_a_client_with_no_prompts_gets_the_prompt_as_a_result(shop, provider, mo
     assert list(tools_in(provider.requests[0])) == ["reserve", "stock", "order"]
 
 
+def test_through_a_skill_the_model_itself_fetches_a_prompt_with_logic(with_models, provider):
+    with_models.run("%%prompt plain\nSay {{ word }}.", "%%prompt next\nn: int\n---\nSay {{ n + 1 }}.")
+    provider.respond = calling(("next", {"n": 2}))
+    with_models.run(f"%prompt run next n=2 --client copilot-skill --model {OPENAI}")
+    first, second = provider.requests
+    assert "Call the tool `next`" in text_in(first) and "puts it here: 2\n" in text_in(first)
+    assert (list(tools_in(first)), results_in(first), results_in(second)) == (["next"], [], ["Say 3."])
+
+
+def test_an_evaluation_compares_the_skill_with_the_prompt(shop, provider):
+    (compared,) = shop.eval("--client codex-skill")["comparisons"]
+    assert compared["other"].endswith("through codex-skill")
+    assert any("<skill>" in text_in(each) for each in provider.requests)
+
+
 def test_an_image_reaches_the_model_and_a_dot_does_not(shop, provider):
     shop.run(
         "@kit.tool(name='shop.photo', read_only=True)\ndef photo():\n    return image(data=b'x', mime='image/png')"

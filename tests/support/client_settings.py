@@ -20,6 +20,7 @@ _REFERENCES = {
     "vscode": r"\$\{env:(\w+)\}",
     "cursor": r"\$\{env:(\w+)\}",
     "claude-code": r"\$\{(\w+)\}",
+    "copilot": r"\$\{(\w+)\}",
     "gemini-cli": r"\$\{(\w+)\}",
     "opencode": r"\{env:(\w+)\}",
 }

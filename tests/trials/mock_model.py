@@ -1,6 +1,6 @@
-"""A model on loopback that speaks just enough of the four clients' APIs, and keeps what it is sent.
+"""A model on loopback that speaks just enough of the clients' APIs, and keeps what it is sent.
 
-It calls a tool when told to: by `CALL name {json}`, or by the words with which a server relays a prompt for opencode.
+It calls a tool when told to: by `CALL name {json}`, by a skill, or by a server that relays a prompt for opencode.
 """
 
 import json
@@ -12,6 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 DONE = "MOCK-DONE"
 _CALL = re.compile(r"CALL (\S+) (\{.*\})", re.DOTALL)
 _RELAY = re.compile(r"name ends in _(\S+) now\.(?:.*?in order: (.*?)\. .*?give:(.*))?", re.DOTALL)
+_SKILL = re.compile(r"Call the tool `(\S+)` of this plugin")
+_TYPED = re.compile(r"(?:\A\$\S+|puts it here: (?!\$ARGUMENTS))(.*?)(?:</skill-context>|\Z)", re.DOTALL)
+"""Codex leaves the values in the typed line, and the others put them into the skill."""
 
 
 class MockModel(ThreadingHTTPServer):
@@ -68,6 +71,10 @@ def _wanted_call(body):
             name, arguments = told[1], json.loads(told[2])
         elif told := _RELAY.search(text):
             name, arguments = told[1], dict(zip((told[2] or "").split(", "), shlex.split(told[3] or ""), strict=False))
+        elif told := _SKILL.search(text):
+            typed = next((found[1] for _, _, each in parts if (found := _TYPED.search(each))), "")
+            names = re.findall(r"^- `(\w+)`:", text, re.MULTILINE)
+            name, arguments = told[1], dict(zip(names, shlex.split(typed), strict=False))
         else:
             continue
         for namespace, tool in _tools(body):

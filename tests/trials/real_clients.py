@@ -58,17 +58,21 @@ class TerminalClient(RealClient):
 class ClaudeCode(TerminalClient):
     package = "@anthropic-ai/claude-code@2.1.358"
 
-    def start(self, settings):
+    def register(self, settings):
         box = self.box
         box.write(box.project / ".mcp.json", settings)
-        # What a person answers at the first start.
         allowed = {"defaultMode": "default", "allow": [f"mcp__{self.server}"]}
         box.write(box.home / ".claude/settings.json", {"enabledMcpjsonServers": [self.server], "permissions": allowed})
+
+    def start(self, settings):
+        box = self.box
+        # What a person answers at the first start.
         answers = {"hasCompletedOnboarding": True, "theme": "dark", "customApiKeyResponses": {"approved": [KEY[-20:]]}}
         trusted = {str(box.project): {"hasTrustDialogAccepted": True}}
         box.write(box.home / ".claude.json", answers | {"projects": trusted})
         box.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": box.model.url, "ENABLE_TOOL_SEARCH": "false"}
         box.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+        self.register(settings)
         box.open_terminal("claude")
         box.expect("\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}")
         box.settle()
@@ -168,6 +172,7 @@ class Codex(RealClient):
 
     package = "@openai/codex@0.177.3"
     other_choices = ("--no-flatten", "--no-flatten --no-tools")
+    has_plugins = "false"
 
     def start(self, settings):
         box = self.box
@@ -177,7 +182,7 @@ class Codex(RealClient):
             check_for_update_on_startup = false
             web_search = "disabled"
             analytics.enabled = false
-            features = {{ plugins = false, apps = false }}
+            features = {{ plugins = {self.has_plugins}, apps = false }}
             model_providers.mock = {{ name = "mock", base_url = "{box.model.url}/v1", env_key = "MOCK_KEY" }}
         """
         box.write(box.home / ".codex/config.toml", f"{own}\n{settings}")
@@ -190,4 +195,30 @@ class Codex(RealClient):
         self.box.run("codex", "exec", "--skip-git-repo-check", line)
 
 
-REAL_CLIENTS = {"claude-code": ClaudeCode, "gemini-cli": GeminiCli, "opencode": Opencode, "codex": Codex}
+class Copilot(RealClient):
+    """It has no prompts either."""
+
+    package = "@github/copilot@1.0.102"
+    other_choices = Codex.other_choices
+    line = Codex.line
+
+    def start(self, settings):
+        box = self.box
+        box.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "mock"}
+        box.env["COPILOT_PROVIDER_BASE_URL"] = f"{box.model.url}/v1"
+        self.register(settings)
+
+    def register(self, settings):
+        self.box.write(self.box.home / ".copilot/mcp-config.json", settings)
+
+    def send(self, line):
+        self.box.run("copilot", "--allow-tool", self.server, "-p", line)
+
+
+REAL_CLIENTS = {
+    "claude-code": ClaudeCode,
+    "gemini-cli": GeminiCli,
+    "opencode": Opencode,
+    "codex": Codex,
+    "copilot": Copilot,
+}

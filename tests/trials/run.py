@@ -1,4 +1,4 @@
-"""Gives prompts and tools to real clients, and records what each sends to a mock model.
+"""Gives prompts, tools and skills to real clients, and records what each sends to a mock model.
 
 It installs the clients with npm, and needs Linux with unshare, ip, tmux and ripgrep.
 """
@@ -11,11 +11,14 @@ import sys
 import tempfile
 import time
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
+from plugin_clients import PLUGIN_CLIENTS
 from real_clients import REAL_CLIENTS
 from sandbox import Sandbox, run_isolated, wait
+from skill_cases import PLUGIN_CELLS, SKILL_CASES
 from trial_cases import (
     CASES,
     CELLS,
@@ -32,6 +35,7 @@ from trial_cases import (
 INSTALLED = Path(__file__).parents[2] / "build/real-clients"
 # What a client says of its own accord: its instructions, and where and when it runs.
 _OWN_WORDS = re.compile(r"\s*<(system-reminder|session_context|environment_context|local-command-\w+)>")
+_CLOCK = re.compile(r"<current_datetime>.*?</current_datetime>\s*")
 
 
 def prompt_kit(*words):
@@ -41,10 +45,13 @@ def prompt_kit(*words):
     return done.stdout
 
 
+def notebook_of(cells, path):
+    nbformat.write(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))), path)
+    return path
+
+
 def export_both(folder):
-    cells = list(map(nbformat.v4.new_code_cell, CELLS))
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / "trial.ipynb")
-    prompt_kit("export", folder / "trial.ipynb", "-o", folder / "trial.py")
+    prompt_kit("export", notebook_of(CELLS, folder / "trial.ipynb"), "-o", folder / "trial.py")
     prompt_kit("export", GIT_NOTEBOOK, "-o", folder / "git-assistant.py")
 
 
@@ -63,7 +70,7 @@ def record(name, folder):
             print(name, *flags, repr(line), "->", received, flush=True)
             case = {"server": server, "flags": flags, "prompt": prompt, "values": values}
             recording["prompts"].append(case | {"typed": line, "received": received})
-        if index == 0 and name != "codex":  # It has neither prompts nor a menu for them.
+        if index == 0 and name not in ("codex", "copilot"):  # They have neither prompts nor a menu for them.
             recording |= {"follows_list_changes": follows_list_changes(client), "completes": completes(client)}
         client.stop()
     save(recording, RECORDINGS / f"{name}.json")
@@ -98,6 +105,27 @@ def record_warehouse(name, folder):
     save(recording, RECORDINGS / f"warehouse/{name}.json")
 
 
+def record_skills(name, folder):
+    recording = {"package": PLUGIN_CLIENTS[name].package, "date": str(date.today()), "skills": []}
+    for plugin, cases in SKILL_CASES.items():
+        box = Sandbox(folder / f"{name}-plugin-{plugin}", INSTALLED / "node_modules/.bin")
+        source, cells = str(box.top / plugin), PLUGIN_CELLS.get(plugin)
+        notebook = notebook_of(cells, box.top / f"{plugin}.ipynb") if cells else GIT_NOTEBOOK
+        prompt_kit("export", notebook, "--as", "plugin", "-o", source)
+        box.write(box.home / ".config/uv/uv.toml", f'no-index = true\nfind-links = ["{INSTALLED / "wheels"}"]')
+        box.env["PATH"] = f"{Path(sys.executable).parent}:{box.env['PATH']}"  # For uvx.
+        box.run("uvx", "--from", source, plugin, "--help")  # No client waits for a first installation.
+        client = PLUGIN_CLIENTS[name](box, plugin, source)
+        for prompt, values in cases:
+            line = client.line(prompt, values)
+            received = tidied(client.get(line), box)
+            print(name, repr(line), "->", received, flush=True)
+            case = {"plugin": plugin, "prompt": prompt, "values": values}
+            recording["skills"].append(case | {"typed": line, "received": received})
+        client.stop()
+    save(recording, RECORDINGS / f"skills/{name}.json")
+
+
 def save(recording, path):
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps(recording, indent=1, ensure_ascii=False) + "\n", "utf-8")
@@ -107,7 +135,7 @@ def tidied(parts, box):
     """Less what the client adds to every conversation, and the paths and times of this run."""
     kept = [part for part in parts or [] if not _OWN_WORDS.match(part[2]) and "/clear" not in part[2]]
     varying = rf"{re.escape(str(box.top))}[\w./-]*|(?<=Wall time: )[\d.]+"
-    return [[role, kind, re.sub(varying, "…", text)] for role, kind, text in kept]
+    return [[role, kind, _CLOCK.sub("", re.sub(varying, "…", text))] for role, kind, text in kept]
 
 
 def follows_list_changes(client):
@@ -124,19 +152,21 @@ def completes(client):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clients", nargs="*", default=list(REAL_CLIENTS), help=", ".join(REAL_CLIENTS))
-    parser.add_argument("--warehouse", action="store_true", help="try only the warehouse's prompt and tools")
+    parser.add_argument("--only", choices=["prompts", "warehouse", "skills"], help="run one kind of trial")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.inside:
-        for name in options.clients:
-            record_warehouse(name, options.inside)
-        if not options.warehouse:
+        if options.only in (None, "prompts"):
             export_both(options.inside)
-            for name in options.clients:
-                record(name, options.inside)
+        for name in options.clients:
+            for kind, trial in {"prompts": record, "warehouse": record_warehouse, "skills": record_skills}.items():
+                if options.only in (None, kind) and (kind != "skills" or name in PLUGIN_CLIENTS):
+                    trial(name, options.inside)
         return 0
     packages = [REAL_CLIENTS[name].package for name in options.clients]
     subprocess.run(["npm", "install", "--prefix", INSTALLED, "--no-package-lock", "-E", *packages], check=True)
+    libraries = ["hatchling", *(f"{each}=={version(each)}" for each in ("jinja2", "mcp"))]  # For a plugin's uvx.
+    subprocess.run([sys.executable, "-m", "pip", "download", "-qd", INSTALLED / "wheels", *libraries], check=True)
     with tempfile.TemporaryDirectory() as folder:
         return run_isolated(__file__, *sys.argv[1:], "--inside", folder)
 

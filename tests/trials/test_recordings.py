@@ -9,6 +9,7 @@ import pytest
 from kernels import Kernel
 from mcp import types
 from servers import export, on_stdio
+from skill_cases import PLUGIN_CELLS, SKILL_CASES
 from trial_cases import (
     CASES,
     CELLS,
@@ -20,11 +21,12 @@ from trial_cases import (
     WAREHOUSE_PROMPT,
 )
 
-from prompt_kit.clients.profiles import CLIENTS
+from prompt_kit.clients.profiles import CLIENTS, LENSES
 from prompt_kit.clients.settings import SETTINGS
 from prompt_kit.runtime.content.results import body_of, kind_of
 
 RECORDED = {path.stem: json.loads(path.read_text("utf-8")) for path in sorted(RECORDINGS.glob("*.json"))}
+SKILLS = {path.stem: json.loads(path.read_text("utf-8")) for path in sorted(RECORDINGS.glob("skills/*.json"))}
 RUNS = sorted({(name, " ".join(each["flags"])) for name in RECORDED for each in RECORDED[name]["prompts"]})
 # Not the prompt: the typed line, a client's framing, and what the server has opencode tell the model.
 FRAMING = re.compile(r"CALL |<command-message>|Wall time:|\[Image: source|Attached media|<audio content omitted")
@@ -39,7 +41,7 @@ def view_as(name, values, client, flags):
     while pane.is_busy:
         __import__("time").sleep(0.001)
     pane.close()
-    return pane._shown.shown
+    return pane._shown.shown + pane._shown.delivery.fetched
 
 def result_as(name, values, client):
     from prompt_kit.clients.delivery import seen_by
@@ -178,10 +180,10 @@ def test_the_warehouses_prompt_arrived_as_view_as_shows_it(warehouse, client):
 def test_the_warehouses_results_arrived_as_view_as_shows_them(warehouse, client):
     """To the letter: only its spaces tell the text from the structured content."""
     for (tool, values), call in zip(WAREHOUSE_CALLS, in_the_warehouse(client)["calls"], strict=True):
-        (shown,) = warehouse.value(f"result_as({tool!r}, {values}, {client!r})")
+        shown = "\n\n".join(each["text"] for each in warehouse.value(f"result_as({tool!r}, {values}, {client!r})"))
         sent = "\n".join(text for role, _, text in call["received"] if role == "tool")
-        assert sent.count(shown["text"]) == 1, call
-        assert sent.count("kettle") == shown["text"].count("kettle")
+        assert sent.count(shown) == 1, call
+        assert sent.count("kettle") == shown.count("kettle")
 
 
 def test_codex_asks_before_a_tool_unless_its_hints_say_that_it_is_safe():
@@ -195,6 +197,66 @@ def test_codex_asks_before_a_tool_unless_its_hints_say_that_it_is_safe():
 
 def test_only_a_client_with_a_recording_counts_as_run():
     assert {name for name, client in CLIENTS.items() if client.evidence.kind == "run"} == set(RECORDED)
+
+
+@pytest.fixture(scope="module")
+def plugins(kernels, tmp_path_factory):
+    """By the plugin's name."""
+    with Kernel(tmp_path_factory.mktemp("plugin")) as trial:
+        trial.run(*PLUGIN_CELLS["trial"])
+        trial.run(VIEW_AS, silent=True)
+        yield kernels | {"trial": trial}
+
+
+def skills(client, *plugins):
+    return [each for each in SKILLS[client]["skills"] if each["plugin"] in plugins]
+
+
+def test_each_view_of_a_skill_is_of_the_version_that_was_run():
+    assert {f"{client}-skill" for client in SKILLS} == LENSES.keys() - CLIENTS.keys()
+    assert [client for client in SKILLS if SKILLS[client]["package"] != RECORDED[client]["package"]] == []
+
+
+@pytest.mark.parametrize("client", SKILLS)
+def test_the_git_plugin_gives_each_prompt_as_a_command(plugins, client):
+    git = skills(client, "git-assistant")
+    assert [(each["prompt"], each["values"]) for each in git] == GIT_CASES
+    for case in git:
+        assert re.match(f"[/$]git-assistant:{case['prompt']} ", case["typed"])
+        fetched = [(kind, text) for role, kind, text in case["received"] if role == "tool"]
+        assert is_whole(served(plugins, case | {"server": "git-assistant"}), fetched), case
+
+
+@pytest.mark.parametrize("client", SKILLS)
+def test_view_as_shows_the_skill_that_the_model_was_sent(plugins, client):
+    tried = skills(client, "git-assistant", "trial")
+    assert [(each["prompt"], each["values"]) for each in tried] == GIT_CASES + SKILL_CASES["trial"]
+    for case in tried:
+        shown = plugins[case["plugin"]].value(f"view_as({case['prompt']!r}, {case['values']}, '{client}-skill', '')")
+        if case["prompt"] == "embedded":  # The mock model opens no file.
+            assert shown.pop()["content"]["resource"]["text"] == "Be brief."
+        for each, (kind, text) in zip(shown, received(case), strict=True):
+            assert each["content"]["type"] == kind
+            assert is_same(each["content"].get("text", ""), text), (each, text)
+
+
+@pytest.mark.parametrize("client", SKILLS)
+def test_check_names_just_the_skills_that_did_not_arrive_whole(plugins, client):
+    def is_broken(case):
+        if any(role == "tool" for role, _, _ in case["received"]):
+            return not is_whole(served(plugins, case | {"server": "trial"}), received(case))
+        return "<$" in str(case["received"])
+
+    findings = plugins["trial"].check(flags=f"--client {client}-skill")["findings"]
+    named = {each["subject"] for each in findings if each.get("client") and each["level"] != "note"}
+    assert named == {each["prompt"] for each in skills(client, "trial") if is_broken(each)}
+
+
+def test_a_plugin_reads_the_users_project_or_does_not_answer():
+    answers = {
+        client: [text for role, _, text in skills(client, "here")[0]["received"] if role == "tool"] for client in SKILLS
+    }
+    assert answers == {"claude-code": ["The folder is project."], "codex": [], "copilot": []}
 
 
 @pytest.fixture(scope="module")

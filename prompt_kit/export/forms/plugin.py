@@ -25,7 +25,14 @@ _INSTALLING = """\
 | Gemini CLI, from a folder | `gemini extensions link SOURCE` | Nothing |{portable}
 | Any other | Have it run `uvx --from SOURCE {name}`, with `git+` in front of a repository's address. | Nothing |"""
 _PORTABLE = """
-| VS Code, Cursor, Codex and other clients of Agent Plugins | Add `SOURCE` as a plugin. | Remove and add it. |"""
+| Copilot CLI | `copilot plugin marketplace add SOURCE`, then `copilot plugin install {plugin}@{plugin}` \
+| `copilot plugin update {plugin}@{plugin}` |
+| Codex | `codex plugin marketplace add SOURCE`, then `codex plugin add {plugin}@{plugin}` | Remove and add it. |
+| VS Code, Cursor and other clients of Agent Plugins | Add `SOURCE` as a plugin. | Remove and add it. |"""
+_NO_PROJECT = (
+    "Copilot CLI and Codex cannot start this plugin's server, since it uses project() and they tell a plugin of none. "
+    "Give them the settings that `config` prints."
+)
 _NO_SETTINGS = """
 
 Claude Code and Gemini CLI ask for the settings below. With any other client, set the variables in the client's own
@@ -46,10 +53,12 @@ def write_plugin(contents: ExportContents) -> Written:
         # uvx leaves the working folder as the client's, which is what project() means.
         return {"mcpServers": {plugin: {"command": "uvx", "args": ["--from", f"${{{root}}}", name, *flags], **more}}}
 
+    # Copilot CLI falls back on this manifest. It fills in no such variable, so the server stops before it misreads.
+    project = ["--project", "${CLAUDE_PROJECT_DIR}"] if uses_project(contents) else []
     claude = (
         about
         | {"author": {"name": plugin}}
-        | servers("CLAUDE_PLUGIN_ROOT", **variables_from_user_config(variables, inherits=True))
+        | servers("CLAUDE_PLUGIN_ROOT", *project, **variables_from_user_config(variables, inherits=True))
     )
     gemini = about | {"version": contents.first.version} | servers("extensionPath", *SETTINGS["gemini-cli"].flags)
     flatten = ["--flatten"] if fetched else []  # Codex gives its model a tool's embedded resource as raw JSON.
@@ -57,7 +66,7 @@ def write_plugin(contents: ExportContents) -> Written:
         "plugin.json": {"$schema": f"{_SCHEMAS}/plugin.schema.json", **about},
         "mcp.json": {"$schema": f"{_SCHEMAS}/mcp.schema.json", **servers("PLUGIN_ROOT", *flatten, type="stdio")},
     }
-    if uses_project(contents):  # Those clients start a server in the plugin's folder, which project() would then read.
+    if project:  # Those clients start a server in the plugin's folder, which project() would then read.
         portable = {}
     manifests: dict[str, Json] = portable | {
         ".claude-plugin/plugin.json": claude | ({"userConfig": user_config(variables)} if variables else {}),
@@ -69,7 +78,8 @@ def write_plugin(contents: ExportContents) -> Written:
         },
         "gemini-extension.json": gemini | {"settings": list(map(_gemini_setting, variables))},
     }
-    installing = _INSTALLING.format(uv=UV, plugin=plugin, name=name, portable=_PORTABLE if portable else "")
+    rows = _PORTABLE.format(plugin=plugin) if portable else ""
+    installing = _INSTALLING.format(uv=UV, plugin=plugin, name=name, portable=rows)
     written = write_package(contents, installing + (_NO_SETTINGS if variables else ""))
     return replace(
         written,
@@ -77,7 +87,7 @@ def write_plugin(contents: ExportContents) -> Written:
         | {file: json_file(manifest) for file, manifest in manifests.items()}
         | inside("skills", files_of(skills.values())),
         skills=sorted(skills),
-        notes=list(notes_on(skills.values(), refused)),
+        notes=[*notes_on(skills.values(), refused), *([_NO_PROJECT] if project else [])],
         next_step=f"Try it with `claude --plugin-dir {shlex.quote(str(contents.path))}`. {SEE_README}",
     )
 

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 def _report(session: "Session", options: Options) -> "CheckReport":
     from ...checks.checker import Checker, CheckOptions
-    from ...clients.profiles import CLIENTS
+    from ...clients.profiles import LENSES
 
+    is_all = "all" in options.client
     asked = CheckOptions(
-        clients=[client for name, client in CLIENTS.items() if {name, "all"} & set(options.client)],
+        clients=[each for name, each in LENSES.items() if name in options.client or (is_all and not each.frames)],
         serving=Serving.of(options.flatten, options.tools),
         ignore=options.ignore,
         strict=options.strict,
@@ -35,11 +36,11 @@ class CheckVerb(CollectionVerb):
 
     def declare(self, parser: Parser) -> None:
         from ...checks.checker import RULE_NAMES
-        from ...clients.profiles import CLIENTS
+        from ...clients.profiles import LENSES
 
         add = parser.add_argument
-        about = f"report what these clients lose: {', '.join(CLIENTS)}, or all"
-        add("--client", metavar="C", nargs="+", action="extend", default=[], choices=[*CLIENTS, "all"], help=about)
+        about = f"report what these clients lose: {', '.join(LENSES)}, or all"
+        add("--client", metavar="C", nargs="+", action="extend", default=[], choices=[*LENSES, "all"], help=about)
         add_remedies(parser, "view the clients as if served with")
         add("--strict", action="store_true", help="fail on warnings too; without it, a cell never fails")
         about = "turn these rules off"

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 def add_model_options(parser: Parser) -> None:
-    from ...clients.profiles import CLIENTS
+    from ...clients.profiles import LENSES
 
     add = parser.add_argument
     add("--model", metavar="M", action="append", default=[], help="as in anthropic:claude-haiku-4-5; may repeat")
-    about = f"send the model only what this client would pass on: {', '.join(CLIENTS)}"
-    add("--client", metavar="C", action="append", default=[], choices=list(CLIENTS), help=about)
+    about = f"send the model only what this client would pass on: {', '.join(LENSES)}"
+    add("--client", metavar="C", action="append", default=[], choices=list(LENSES), help=about)
     add_remedies(parser, "with --client: as if served with")
     add("--max-tokens", metavar="N", type=number(int, 1), help="the most tokens in a reply")
     about = "turns in which to call tools (default 10); 0 offers none"
@@ -37,9 +37,9 @@ def sampling_of(options: Options) -> "Sampling":
 
 
 def clients_of(options: Options) -> "list[Client]":
-    from ...clients.profiles import CLIENTS
+    from ...clients.profiles import LENSES
 
-    return [CLIENTS[name].served_with(Serving.of(options.flatten, options.tools)) for name in options.client]
+    return [LENSES[name].served_with(Serving.of(options.flatten, options.tools)) for name in options.client]
 
 
 def models_named(session: "Session", words: list[str]) -> "list[ChosenModel]":

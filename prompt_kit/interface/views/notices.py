@@ -37,6 +37,9 @@ def as_client(client: Client, delivery: Delivery, view: View) -> str:
     )
     received = Preview(delivery.entry.target, delivery.values, {"messages": delivery.messages})
     body = conversation(received, view) if delivery.messages else "<div><b>Nothing reaches the model.</b></div>"
+    if delivery.fetched:
+        result = replace(received, result={"messages": delivery.fetched})
+        body += small("If the model calls that tool with these values, it gets this:") + conversation(result, view)
     return losses + body + small(f"{client.remark} Evidence for {client.evidence}.".strip())
 
 

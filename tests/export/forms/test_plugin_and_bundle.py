@@ -57,6 +57,7 @@ def test_each_manifest_of_a_plugin_starts_the_server(export, package, folder):
         for each in (claude, gemini, read("plugin.json"), *read(".claude-plugin/marketplace.json")["plugins"])
     ]
     assert set(names) == {"team-prompts"}
+    assert portable["mcpServers"]["team-prompts"]["args"][3:] == ["--flatten", "--tools", "p"]
     assert "version" not in claude | read("plugin.json"), "with a version, a client ignores new commits"
     assert {name: (each["required"], each["sensitive"]) for name, each in claude["userConfig"].items()} == {
         "API_TOKEN": (True, True),
@@ -77,8 +78,10 @@ def test_each_manifest_of_a_plugin_starts_the_server(export, package, folder):
 
 
 def test_a_plugin_that_reads_the_project_is_not_offered_to_clients_that_hide_it(export, package, folder):
-    export(f'"{package}" --as plugin')
+    assert "Codex cannot start this plugin's server" in export(f'"{package}" --as plugin').stdout
     assert not (package / "mcp.json").exists() and "Agent Plugins" not in (package / "README.md").read_text()
+    claude = json.loads((package / ".claude-plugin/plugin.json").read_text())["mcpServers"]["team-prompts"]
+    assert claude["args"][3:5] == ["--project", "${CLAUDE_PROJECT_DIR}"]
     entry = json.loads((package / "gemini-extension.json").read_text())["mcpServers"]["team-prompts"]
     with following(entry, {"extensionPath": package}, folder) as client:
         assert client.text("p") == f"A usual 0.8  {folder.name}"

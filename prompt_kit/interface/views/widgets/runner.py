@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ....clients.profiles import CLIENTS
+from ....clients.profiles import LENSES
 from ....models.dialogue import Dialogue
 from ....models.reply import Sampling, ToolCall
 from ....models.running import stream_reply
@@ -87,7 +87,7 @@ class Runner:
             attempt.messages = messages()
             update(lambda: setattr(view, "model", model.name))
             # Of another's server, only its own word says which tools are harmless.
-            toolbox = Toolbox(current_session(), client=CLIENTS.get(client)) if self._pane.connection.is_local else None
+            toolbox = Toolbox(current_session(), client=LENSES.get(client)) if self._pane.connection.is_local else None
             reply = stream_reply(model, Dialogue(attempt.messages, toolbox), Sampling(), show)
             update(lambda: view.finish(reply))
         except KitError as error:

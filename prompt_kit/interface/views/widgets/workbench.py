@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from ....clients.connection import CatalogEntry, Connection, Preview, Values, without_blanks
-from ....clients.delivery import Delivery, deliver
-from ....clients.profiles import CLIENTS
+from ....clients.delivery import Delivery
+from ....clients.profiles import CLIENTS, LENSES
 from ....clients.stand_ins import placeholder
 from ....models.running import arriving
+from ....notebook.session.delivering import delivered
 from ....notebook.session.model_choice import ModelChoice
 from ....runtime.hints import some_of
 from ....runtime.kit_error import KitError
@@ -156,14 +157,11 @@ class Workbench(Pane):
         self._answer(partial(self._ask, self._form.entry, self._form.values, self.state), self._show)
 
     def _ask(self, entry: CatalogEntry, values: Values, state: FormState) -> Drawing:
-        def ask(others: Values) -> Json:
-            return self.connection.request(*entry.request_for(others))
-
         preview = self.connection.preview(entry, values, fill=self._given is None)
         if not (state.client and preview.result and entry.is_prompt):
             return Drawing(preview, partial(conversation, preview))
-        client = CLIENTS[state.client].served_with(Serving.of(state.flatten, state.tools))
-        delivery = deliver(client, entry, preview.arguments, preview.result, ask)
+        client = LENSES[state.client].served_with(Serving.of(state.flatten, state.tools))
+        delivery = delivered(client, self.connection, entry, preview.arguments, preview.result)
         return Drawing(preview, partial(as_client, client, delivery), delivery)
 
     def _show(self, answer: Drawing) -> None:
@@ -187,6 +185,7 @@ class Workbench(Pane):
             return LiveView(WORKING)
         values = without_blanks(form.stand_ins | form.values)
         is_example = bool(values) and all(each.name in values for each in entry.fields if each.required)
+        lenses = LENSES if self.connection.is_local and entry.is_prompt else CLIENTS
         controls = form.view(entry.fields) | {
             "kind": "workbench",
             "target": self.target,
@@ -196,7 +195,7 @@ class Workbench(Pane):
             "can_copy": self.connection.is_local and entry.is_prompt,
             "can_keep": entry.is_template,
             "view": state.view,
-            "clients": [[name, client.title] for name, client in CLIENTS.items() if entry.kind != "resource"],
+            "clients": [[name, client.title] for name, client in lenses.items() if entry.kind != "resource"],
             "client": state.client,
             "flatten": state.flatten,
             "tools": state.tools,
