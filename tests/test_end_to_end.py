@@ -50,6 +50,7 @@ def assert_clients_get_the_previews(notebook, server, more_examples):
     examples += more_examples
     previews = [notebook.value(f"kit.get({name!r}, **{values!r}).wire") for name, values in examples]
     catalog = json.loads(notebook.run("%prompt list --json").stdout)
+    assert catalog.pop("tools") == []
 
     async def question(client):
         lists = [await client.list_prompts(), await client.list_resources(), await client.list_resource_templates()]

@@ -74,6 +74,22 @@ def skill_name(prompt: Prompt) -> str:
     return "-".join(re.findall("[a-z0-9]+", given.lower()))[:LONGEST_NAME].rstrip("-")
 
 
+def skill_for(prompt: Prompt, handlers: Handlers, *, in_plugin: bool) -> Skill:
+    """In a plugin, a prompt that needs its server gets a skill that calls it as a tool."""
+    if prompt.home is not handlers.registry:
+        raise NoSkill("comes from a refresh function, so it may change while the server runs")
+    try:
+        if in_plugin and isinstance(prompt, TemplatePrompt) and prompt.globals:
+            raise NoSkill("uses the notebook's data")  # The server's may differ, as when a tool changes it.
+        return skill_of(prompt, handlers)
+    except NoSkill as reason:
+        if not in_plugin:
+            raise
+        if prompt.name in handlers.registry.tools:
+            raise NoSkill(f"{reason}. The server cannot offer it, since a tool has its name") from None
+    return skill_through_tool(prompt)
+
+
 def skill_of(prompt: Prompt, handlers: Handlers) -> Skill:
     """One that needs no server."""
     if logic := logic_in(prompt):

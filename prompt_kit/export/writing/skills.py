@@ -11,12 +11,12 @@ from ...checks.secrets import SecretFinder
 from ...notebook.session.notebook import notebook_file
 from ...notebook.session.session import Session
 from ...notebook.tracking.files import is_dotenv
-from ...runtime.catalog.prompts import Prompt, TemplatePrompt
+from ...runtime.catalog.prompts import Prompt
 from ...runtime.catalog.skill import side_entries, side_files
 from ...runtime.hints import some_of
 from ...runtime.limits import size_text
 from ...saving import Executable
-from ...skills.skill import CODEX_SETTINGS, NoSkill, Skill, skill_of, skill_through_tool
+from ...skills.skill import CODEX_SETTINGS, NoSkill, Skill, skill_for
 from ..options import ExportOptions
 from ..refusal import ExportRefused, listed
 from ..secrets import IGNORE, SecretSearch
@@ -39,7 +39,8 @@ def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) ->
         if options.only and name not in options.only:
             continue
         try:
-            skill, location = _skill(prompt, session, options.form == "plugin"), locations.of(("prompt", name))
+            skill = skill_for(prompt, session.handlers, in_plugin=options.form == "plugin")
+            location = locations.of(("prompt", name))
             _add_side_files(skill, prompt, location, options.path)
             for file, data in () if location.ignores("secret") else files_of([skill]).items():
                 if secret := search.in_file(file, data):
@@ -51,20 +52,6 @@ def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) ->
         else:
             found.made.append(skill)
     return found
-
-
-def _skill(prompt: Prompt, session: Session, has_server: bool) -> Skill:
-    """In a plugin, a prompt that needs its server gets a skill that calls it as a tool."""
-    if prompt.home is not session.registry:
-        raise NoSkill("comes from a refresh function, so it may change while the server runs")
-    try:
-        if has_server and isinstance(prompt, TemplatePrompt) and prompt.globals:
-            raise NoSkill("uses the notebook's data")  # The server's may differ, as when a tool changes it.
-        return skill_of(prompt, session.handlers)
-    except NoSkill:
-        if not has_server or prompt.name in session.registry.tools:
-            raise
-    return skill_through_tool(prompt)
 
 
 def _add_side_files(skill: Skill, prompt: Prompt, location: Location, target: Path) -> None:

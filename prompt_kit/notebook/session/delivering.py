@@ -10,13 +10,13 @@ from ...clients.delivery import Delivery, Loss, deliver
 from ...clients.local import LocalConnection
 from ...clients.profiles import Client
 from ...runtime.catalog.handlers import Handlers
-from ...runtime.catalog.prompts import Prompt, TemplatePrompt
+from ...runtime.catalog.prompts import Prompt
 from ...runtime.content.results import caption, kind_of, text_message, text_of
 from ...runtime.hints import some_of
 from ...runtime.options import Serving
 from ...runtime.text import Json
 from ...skills.live_text import filled, placeholder_pattern
-from ...skills.skill import NoSkill, Skill, skill_of, skill_through_tool
+from ...skills.skill import NoSkill, Skill, skill_for
 
 
 def delivered(client: Client, connection: Connection, entry: CatalogEntry, values: Values, result: Json) -> Delivery:
@@ -27,7 +27,7 @@ def delivered(client: Client, connection: Connection, entry: CatalogEntry, value
     assert isinstance(connection, LocalConnection)
     prompt = connection.handlers.registry.prompt(entry.target)
     try:
-        skill = _in_plugin(prompt, connection.handlers)
+        skill = skill_for(prompt, connection.handlers, in_plugin=True)
     except NoSkill as reason:
         delivery, found = replace(delivery, messages=[], losses=[]), {"no-skill": f"gets no skill, since it {reason}"}
     else:
@@ -41,19 +41,8 @@ def serving_for(client: Client, handlers: Handlers) -> Serving:
     fetched = []
     for name, prompt in handlers.registry.prompts.items() if client.frames else ():
         with suppress(NoSkill):
-            fetched += [name] * _in_plugin(prompt, handlers).calls_tool
+            fetched += [name] * skill_for(prompt, handlers, in_plugin=True).calls_tool
     return Serving.of(client.serving.flatten, fetched or None) if client.frames else client.serving
-
-
-def _in_plugin(prompt: Prompt, handlers: Handlers) -> Skill:
-    if prompt.home is not handlers.registry:
-        raise NoSkill("comes from a refresh function")
-    with suppress(NoSkill):
-        if not (isinstance(prompt, TemplatePrompt) and prompt.globals):
-            return skill_of(prompt, handlers)
-    if prompt.name in handlers.registry.tools:
-        raise NoSkill("needs the server, where a tool has its name")
-    return skill_through_tool(prompt)
 
 
 def _as_skill(
