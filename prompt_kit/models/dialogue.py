@@ -67,4 +67,5 @@ class Dialogue:
             calls=self.calls,
             is_out_of_turns=bool(turns[-1].calls),
             response={},
+            _offered=[each["name"] for each in self.tools],
         )

@@ -3,10 +3,12 @@
 import json
 import re
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from ..runtime.content.results import caption, in_words, kind_of, text_of
-from ..runtime.hints import shorten
+from ..runtime.hints import hint, shorten
 from ..runtime.kit_error import KitError
 from ..runtime.text import Json, to_json, without_none
 
@@ -88,9 +90,13 @@ class Reply:
     """The model was still calling tools at the limit on turns."""
     response: Json = field(default_factory=dict, repr=False)
     """One turn with calls, as pydantic-ai gave it. A provider wants it back whole, with any signed thinking."""
+    _offered: Annotated[list[str], Field(exclude=True)] = field(default_factory=list, repr=False, compare=False)
+    """The tools' names. They are not stored, so an earlier run has none."""
 
     def called(self, name: str, /, **arguments: Any) -> bool:
         """Whether some call of that tool had at least these arguments."""
+        if self._offered and name not in [*self._offered, *(each.name for each in self.calls)]:
+            raise KitError(f"called() names {name!r}, which is no tool. {hint(name, self._offered, 'tools')}")
         wanted = json.loads(to_json(arguments))
         return any(each.name == name and wanted.items() <= each.arguments.items() for each in self.calls)
 
@@ -102,8 +108,9 @@ class Reply:
         return "\n".join([self.text, *calls, *parts])
 
     def as_json(self) -> Json:
-        of_tools = ("calls", "is_out_of_turns", "response")
-        return {name: value for name, value in asdict(self).items() if value or name not in of_tools}
+        of_tools, fields = ("calls", "is_out_of_turns", "response"), asdict(self)
+        del fields["_offered"]
+        return {name: value for name, value in fields.items() if value or name not in of_tools}
 
     def json(self) -> Any:
         """The text as JSON. A code fence around the whole of it is ignored."""

@@ -67,6 +67,7 @@ def test_a_run_carries_out_what_reads_and_notes_what_writes(shop, provider, mode
     assert tools_in(provider.requests[0])["stock"]["description"] == "Say how many are left."
     asked = "reply.called('stock'), reply.called('reserve', product='kettle'), reply.called('reserve', count=1)"
     assert shop.value(f"[{asked}]") == [True, True, False]
+    assert "Did you mean 'reserve'?" in shop.attempt("assert not reply.called('resreve')").error
     html = shop.run(f"%prompt run order product=kettle --model {model}").html
     assert all(words in html for words in ("Let me look.", "stock({", "&quot;count&quot;: 3", "Not run", "Done."))
 
