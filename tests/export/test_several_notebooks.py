@@ -94,7 +94,7 @@ def test_one_package(capsys, notebooks, package, folder):
         assert_each_keeps_its_own(client)
     code = "from web.prompts import TEAM; from web import kit; print(TEAM.name, kit.name, kit)"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=package / "src", text=True)
-    assert printed == "ops web <Collection of 12 prompts and 0 resources>\n"
+    assert printed == "ops web <Collection of 12 prompts, 0 tools and 0 resources>\n"
 
 
 @pytest.fixture

@@ -135,7 +135,7 @@ def timeout(name):
 
 
 def test_the_defaults(kit):
-    assert list(asdict(kit.limits).values()) == [4 * 2**20, 32 * 2**20, 32 * 2**20, 30, 5, 50]
+    assert list(asdict(kit.limits).values()) == [4 * 2**20, 32 * 2**20, 32 * 2**20, 30, 300, 5, 50]
 
 
 @pytest.mark.parametrize("value", [None, 0, -1, "30", math.inf, math.nan])

@@ -26,7 +26,7 @@ from pathlib import Path
 from select import select
 
 STDIN, STREAMS = 0, 3
-VARIABLES_THAT_MAY_DIFFER = ("PYTEST_", "JPY_", "JUPYTER", "PYDEVD_")
+VARIABLES_THAT_MAY_DIFFER = ("PYTEST_", "JPY_", "JUPYTER", "PYDEVD_", "_RJEM_")  # Importing polars sets the last.
 
 
 @contextmanager

@@ -87,7 +87,7 @@ def test_a_plugin_that_reads_the_project_is_not_offered_to_clients_that_hide_it(
         assert client.text("p") == f"A usual 0.8  {folder.name}"
 
 
-@pytest.mark.parametrize("name", ["healthcare", "Claude_Prompts", "anthropic", "our-official-claude-kit", "inline"])
+@pytest.mark.parametrize("name", ["healthcare", "Claude_Prompts", "anthropics", "our-official-claude-kit", "inline"])
 def test_a_plugin_may_not_have_a_name_that_claude_code_reserves(notebook, package, name):
     notebook.run(f"from prompt_kit import kit\nkit.name = {name!r}", "%%prompt p --quiet\nA")
     assert 'kit.name = "team-prompts"' in notebook.fails(f'%prompt export "{package}" --as plugin')
