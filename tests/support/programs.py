@@ -59,13 +59,20 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def _port_of(process):
+    with suppress(psutil.Error):
+        sockets = psutil.Process(process.pid).net_connections()
+        return next((each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN), None)
+
+
 @contextmanager
 def listening(command, port, **options):
-    """A server process, from when it listens. It is killed afterwards, with its children."""
+    """A server process with its `port`, from when it listens. It is killed afterwards, with its children."""
     process = subprocess.Popen([str(word) for word in command], **options)
     try:
-        eventually(lambda: process.poll() is not None or is_listening(port))
+        eventually(lambda: process.poll() is not None or (is_listening(port) if port else _port_of(process)))
         assert process.poll() is None, f"{command} ended before it listened"
+        process.port = port or _port_of(process)
         yield process
     finally:
         if process.poll() is None:

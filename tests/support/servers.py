@@ -160,13 +160,12 @@ def refusal(call, /, *given, **options):
 def _serving(command, port, server, env):
     options = {"cwd": server.parent, "env": os.environ | (env or {})}
     with server.with_suffix(".log").open("w") as log, listening(command, port, stderr=log, **options) as process:
-        process.url = f"http://127.0.0.1:{port}/mcp"
+        process.url = f"http://127.0.0.1:{process.port}/mcp"
         yield process
 
 
-def on_http(server, *flags, env=None, port=None):
+def on_http(server, *flags, env=None, port=0):
     """The process, with its `url`."""
-    port = port or free_port()
     return _serving(bare(server, "--http", port, *flags), port, server, env)
 
 
