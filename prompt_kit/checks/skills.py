@@ -5,7 +5,7 @@ from functools import partial
 
 from ..runtime.catalog.handlers import Handlers
 from ..runtime.catalog.prompts import Prompt
-from ..runtime.catalog.skill import side_files
+from ..runtime.catalog.skill import is_hidden, side_files
 from ..runtime.hints import nearest, some_of
 from ..skills.logic import logic_in
 from ..skills.skill import LONGEST_DESCRIPTION, NoSkill, skill_of, skill_through_tool
@@ -40,6 +40,6 @@ def lint_skill(prompt: Prompt, handlers: Handlers, location: Location) -> Iterat
         problem = f"Its skill has {lines:,} lines, and the format advises at most {MOST_LINES}."
         yield finding(problem, "Move details into files beside it, with skill(files=...).", given_level="note")
     names = side_files(prompt.home.folder, prompt.skill.files) if prompt.skill.files else ()
-    if hidden := [name for name in names if "/." in f"/{name}"]:
+    if hidden := list(filter(is_hidden, names)):
         problem, fix = f"Its skill leaves out {some_of(hidden)}.", "To take them, ignore this rule in its cell."
         yield Finding("hidden-file", prompt.name, problem, fix, location.first(r"\bfiles\b"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ..runtime.arguments.ranking import ranked
 from ..runtime.catalog.handlers import LISTS, completion_params
 from ..runtime.catalog.registry import Kind
+from ..runtime.catalog.tools import only_reads
 from ..runtime.content.uris import fill_uri, parse_uri
 from ..runtime.errors import RequestError
 from ..runtime.hints import shorten
@@ -67,7 +68,7 @@ class CatalogEntry:
 
     @property
     def is_read_only(self) -> bool:
-        return bool(self.listing.get("annotations", {}).get("readOnlyHint"))
+        return only_reads(self.listing)
 
     def request_for(self, values: dict[str, str]) -> tuple[str, Json]:
         if self.is_prompt:

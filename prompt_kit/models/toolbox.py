@@ -16,7 +16,7 @@ from ..notebook.session.session import Session
 from ..runtime.arguments.callables import call_by_name, named_parameters
 from ..runtime.arguments.functions import AuthorFunction
 from ..runtime.catalog.handlers import Handlers
-from ..runtime.catalog.tools import Tool
+from ..runtime.catalog.tools import Tool, only_reads
 from ..runtime.content.results import Failed
 from ..runtime.errors import InvalidArgument, RequestError
 from ..runtime.hints import hint, quoted, shorten
@@ -104,7 +104,7 @@ class Toolbox:
         if "INVALID_JSON" in call.arguments:  # That is where pydantic-ai puts what it cannot read.
             raise InvalidArgument("The arguments are not a JSON object. Call the tool again with valid JSON.")
         real, params = registry.tools.get(name), {"name": name, "arguments": call.arguments}
-        is_read_only = real.read_only if real else bool(self._listed[name].get("annotations", {}).get("readOnlyHint"))
+        is_read_only = real.read_only if real else only_reads(self._listed[name])
         if name in self._stubs:
             stub, note = self._stubs[name], "A stub answered."
         elif self._prompts.has(name):

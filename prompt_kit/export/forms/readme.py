@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...clients.profiles import CLIENTS
 from ...clients.settings import SETTINGS, registration_commands, toml_value
+from ...runtime.catalog.tools import only_reads
 from ...runtime.text import Json
 from ..contents import ExportContents
 
@@ -82,7 +83,7 @@ def _prompt(prompt: Json) -> str:
 
 
 def _tool(tool: Json) -> str:
-    effect = "It only reads." if tool.get("annotations", {}).get("readOnlyHint") else "It may make changes."
+    effect = "It only reads." if only_reads(tool) else "It may make changes."
     return f"### `{tool['name']}`\n\n" + f"{_text(tool.get('description', ''))} {effect}".lstrip()
 
 

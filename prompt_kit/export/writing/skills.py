@@ -12,7 +12,7 @@ from ...notebook.session.notebook import notebook_file
 from ...notebook.session.session import Session
 from ...notebook.tracking.files import is_dotenv
 from ...runtime.catalog.prompts import Prompt
-from ...runtime.catalog.skill import side_entries, side_files
+from ...runtime.catalog.skill import is_hidden, side_entries, side_files
 from ...runtime.hints import some_of
 from ...runtime.limits import size_text
 from ...saving import Executable
@@ -63,7 +63,7 @@ def _add_side_files(skill: Skill, prompt: Prompt, location: Location, target: Pa
         is_named = location.cell is not None and inner in location.cell.text
         if path.is_relative_to(target) and not top.is_relative_to(target):
             continue
-        if "/." in f"/{inner}" and not (location.ignores("hidden-file") and (is_named or not is_dotenv(path))):
+        if is_hidden(inner) and not (location.ignores("hidden-file") and (is_named or not is_dotenv(path))):
             hidden.append(inner)
             continue
         if path.stat().st_size > limit:

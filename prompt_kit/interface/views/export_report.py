@@ -41,17 +41,19 @@ def export_html(report: ExportReport) -> str:
 
 
 def skills_text(report: SkillsReport) -> str:
-    outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
-    lines = [f"{outcome}: {counted(len(report.skills), 'skill')}.", f"Skills: {_some(report.skills)}"]
+    lines = [f"{_verdict(report)}: {counted(len(report.skills), 'skill')}.", f"Skills: {_some(report.skills)}"]
     lines += [f"Removed: {_some(report.removed)}"] if report.removed else []
     return "\n".join([*lines, *(f"Note: {note}" for note in report.notes)])
+
+
+def _verdict(report: ExportReport | SkillsReport) -> str:
+    return f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
 
 
 def _outcome(report: ExportReport) -> str:
     tools = [counted(len(report.tools), "tool")] if report.tools else []
     contents = [counted(len(report.prompts), "prompt"), *tools, counted(len(report.resources), "resource")]
-    outcome = f"Wrote {report.path}" if report.written else f"{report.path} is up to date"
-    return f"{outcome}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."
+    return f"{_verdict(report)}: {', '.join(contents)} and {counted(report.statements, 'Python statement')}."
 
 
 def _facts(report: ExportReport) -> dict[str, str]:

@@ -61,8 +61,13 @@ def side_files(folder: Folder, name: str) -> dict[str, Path]:
     return {inner: path for inner, path in entries.items() if path.is_file() and path.resolve().is_relative_to(top)}
 
 
+def is_hidden(name: str) -> bool:
+    """Or in a hidden folder. `name` is a side file's."""
+    return "/." in f"/{name}"
+
+
 def offered_files(folder: Folder, name: str) -> list[str]:
     """By their paths from the notebook's folder. An export has them packed."""
     packed = [each for each in folder.packed if each.startswith(f"{name}/") or name == "."]
-    visible = (inner for inner in (() if packed else side_files(folder, name)) if "/." not in f"/{inner}")
+    visible = (inner for inner in (() if packed else side_files(folder, name)) if not is_hidden(inner))
     return packed or [posixpath.normpath(f"{name}/{inner}") for inner in visible]

@@ -115,6 +115,11 @@ class Tool:
         return {"content": [{"type": "text", "text": text}], "structuredContent": structured, "isError": False}
 
 
+def only_reads(listing: Json) -> bool:
+    """By its entry in a list of tools, which may be another server's."""
+    return bool(listing.get("annotations", {}).get("readOnlyHint"))
+
+
 def _as_content(part: Any) -> Any:
     if isinstance(part, Audio | Image):
         return part.to_image_content() if isinstance(part, Image) else part.to_audio_content()
