@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..clients.settings import not_inherited
+from ..runtime.catalog.tools import only_reads
 from ..runtime.text import Json
 from .carrying.carrier import CarriedFiles
 from .definitions import Definitions
@@ -106,6 +107,10 @@ class ExportContents:
         secret = {each.name for each in found if each.is_secret}
         names = not_inherited({each.name for each in found})
         return [Variable(name, name in required, name in secret) for name in sorted(names)]
+
+    @property
+    def may_write(self) -> bool:
+        return not all(map(only_reads, self.listed("tools")))
 
     def listed(self, key: Literal["prompts", "tools"]) -> list[Json]:
         by_name = {each["name"]: each for notebook in reversed(self.notebooks) for each in getattr(notebook, key)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from ..runtime.exported import lasting_files
 from .carrying.missing_files import MissingFiles
 from .contents import ExportContents, NotebookContents
 from .definitions import CLASH_FIX
@@ -48,6 +49,7 @@ class Rehearsal:
         (elsewhere := stage / "client").mkdir()
         notebooks, opened, sought = self.contents.notebooks, set[Path](), set[Path]()
         variables = {name: text for each in notebooks if each.carried for name, text in each.carried.dotenv.items()}
+        variables[lasting_files.VARIABLE] = str(stage / "src")  # So it works in its own files, and not in the author's.
         for project in dict.fromkeys(each.folder for each in notebooks):  # Each kernel took its own folder for that.
             draft = self._draft(written, stage, project)
             with FreshProcess(elsewhere, variables) as export:

@@ -20,7 +20,7 @@ INHERITED = "PROMPT_KIT_INHERITED_"
 """In front of such a name, the value that the client itself had."""
 
 
-def start(module: str, file: str, *, notebook_folder: str, folder: str = "", name: str | None = None) -> "Program":
+def start(module: str, file: str, **options: Any) -> "Program":
     # What the SDK's import makes lives as long as the server, and searching it for garbage is a tenth of the start.
     if is_own_process := module == "__main__":
         gc.disable()
@@ -29,7 +29,7 @@ def start(module: str, file: str, *, notebook_folder: str, folder: str = "", nam
     if is_own_process:
         gc.freeze()
         gc.enable()
-    return Program(module, file, notebook_folder, name, folder)
+    return Program(module, file, **options)
 
 
 class Package:
@@ -45,6 +45,7 @@ class Package:
         notebooks: dict[str, str],
         needs: Sequence[str] = (),
         folder: str | None = None,
+        may_write: bool = False,
     ) -> None:
         """`notebooks` gives each one's module, and its folder as seen from the root. `needs` names variables.
 
@@ -56,7 +57,9 @@ class Package:
             vars(holder).update(__path__=[str(Path(file).resolve().with_name(folder) / "notebooks")], _package=self)
             for notebook in notebooks:
                 sys.modules.pop(f"{module}.{notebook}", None)  # From an earlier import under this name.
-        self._start = partial(start, file=file, notebook_folder=root, folder=folder or "_runtime", name=name)
+        self._start = partial(
+            start, file=file, notebook_folder=root, folder=folder or "_runtime", name=name, may_write=may_write
+        )
         self._name, self._needs = name, needs
         self._folders = {f"{module}.{notebook}": place for notebook, place in notebooks.items()}
         self._program: Program | None = None

@@ -9,6 +9,7 @@ from typing import Any
 from .collection import server_for
 from .content.files import Folder
 from .exported.joining import JoinedCollection
+from .exported.lasting_files import lasting_folder
 from .exported.local_modules import FolderFinder, settle_import_path
 from .exported.notebook import ExportedNotebook
 from .kit_error import KitError
@@ -22,8 +23,13 @@ from .turns import wait_for_writers
 class Program(ExportedNotebook):
     """It stands for its notebook too, if it has only one."""
 
-    def __init__(self, module: str, file: str, notebook_folder: str, name: str | None = None, folder: str = "") -> None:
-        """`notebook_folder` is that folder as seen from the file, and `folder` is the export's own."""
+    def __init__(
+        self, module: str, file: str, notebook_folder: str, name: str = "", folder: str = "", may_write: bool = False
+    ) -> None:
+        """`notebook_folder` is that folder as seen from the file, and `folder` is the export's own.
+
+        `may_write` is for a package that has such a tool.
+        """
         path = Path(file).resolve()
         self._is_main = module == "__main__"
         self._name = name or path.stem
@@ -33,9 +39,11 @@ class Program(ExportedNotebook):
         self._project = Folder(_project(self._options.project))
         self._working_folder: Path | None = None
         """Where the author's code ended."""
+        chosen = self._options.root or os.environ.get("PROMPT_KIT_ROOT")
+        self._is_lasting = may_write and not chosen
         super().__init__(
             self._name,
-            _root(self._options.root, path.parent, notebook_folder),
+            _root(chosen, lasting_folder(path.parent) if self._is_lasting else path.parent, notebook_folder),
             own_folder=path.parent / folder,
             project=self._project,
             modules=set(),
@@ -64,6 +72,8 @@ class Program(ExportedNotebook):
     def _after_loading(self, notebook: ExportedNotebook, moves: bool = False) -> None:
         """An importer gets its folder and its `sys.path` back. A server works where its first notebook ended."""
         self._working_folder = self._working_folder or Path.cwd()
+        if self._is_lasting:  # A tool may change an attached file.
+            notebook._folder.packed.clear()
         if moves or not self._is_main:
             settle_import_path()
             os.chdir(self._working_folder if self._is_main else self._started_in)
@@ -115,8 +125,8 @@ def _project(option: str | None) -> Path:
     return folder
 
 
-def _root(option: str | None, own_folder: Path, notebook_folder: str) -> Path:
-    if chosen := option or os.environ.get("PROMPT_KIT_ROOT"):
+def _root(chosen: str | None, own_folder: Path, notebook_folder: str) -> Path:
+    if chosen:
         root = Path(chosen).expanduser().resolve()
         if not root.is_dir():
             raise SystemExit(f"The root {chosen!r} is not a folder. Check --root and PROMPT_KIT_ROOT.")

@@ -109,7 +109,7 @@ def test_joined_notebooks_and_a_package_have_the_tools(capsys, folder, package):
     assert command(capsys, "export", *notebooks, "-o", folder / "server.py")[0] == 0
     assert imported(folder / "server.py").kit.call("list_notes").data == ["first"]
     status, printed, _ = command(capsys, "export", *notebooks, "--as", "plugin", "-o", package)
-    assert (status, "which an update replaces. Save under project()" in printed) == (0, True)
+    assert (status, "works in its own copy, under ~/.prompt-kit-data" in printed) == (0, True)
     assert "### `add_note`\n\nAdd a note. It may make changes." in (package / "README.md").read_text()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...notebook.tracking.files import is_dotenv, is_the_systems
-from ...runtime.catalog.tools import only_reads
+from ...runtime.exported.lasting_files import USUAL_PLACE
 from ..contents import ExportContents
 from ..forms.package import carried_files
 from ..refusal import ExportRefused, listed
@@ -102,9 +102,8 @@ class MissingFiles:
         report.carried = sorted(name.split("/", 3)[3] for name in carried_files(self._contents))
         report.packed, report.needed_files, report.local_modules = [], [], []
         report.only_named = self._only_named()
-        if not all(map(only_reads, self._contents.listed("tools"))):
-            lost = "What a tool saves beside its code goes into the installed copy, which an update replaces."
-            report.notes.append(f"{lost} Save under project(), or at a path from an environment variable.")
+        if self._contents.may_write:
+            report.notes.append(f"A tool may write, so each user's server works in its own copy, under {USUAL_PLACE}.")
         report.variables = [each.name for each in self._contents.variables]
         settings = {
             one.name: each.dotenv for each in self._carried for one in each.left if is_dotenv(one.path) and each.dotenv

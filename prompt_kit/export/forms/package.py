@@ -27,7 +27,7 @@ _package = Package(
     name={name},
     root={root},
     notebooks={{{notebooks}}},
-    needs=[{needs}],
+    needs=[{needs}],{may_write}
 )
 main = _package.main
 create_app = _package.create_app
@@ -162,6 +162,7 @@ def _init(contents: ExportContents, name: str) -> str:
         root=inline(first),
         notebooks=", ".join(folders),
         needs=", ".join(inline(each.name) for each in contents.variables if each.is_required),
+        may_write="\n    may_write=True," if contents.may_write else "",
     )
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ...clients.profiles import CLIENTS
 from ...clients.settings import SETTINGS, registration_commands, toml_value
 from ...runtime.catalog.tools import only_reads
+from ...runtime.exported.lasting_files import USUAL_PLACE, VARIABLE
 from ...runtime.text import Json
-from ..contents import ExportContents
+from ..contents import ExportContents, identifier
 
 SEE_README = "Its README says how each client installs it."
 UV = "It needs [uv](https://docs.astral.sh/uv/) 0.10.10 or later, which fetches Python and the libraries."
@@ -15,6 +16,11 @@ UVX_UPDATES = (
     "`uvx` takes the latest contents of `SOURCE` at each start, so restart the client to update. For a repository it "
     "asks the Git host each time; to work offline, use a clone's folder."
 )
+_SAVED = f"""\
+## Saved files
+
+The server works in `{USUAL_PLACE}/{{}}/files`, so what its tools save there outlasts an update. An update \
+replaces only the files that no tool has changed. `{VARIABLE}` names a folder to use for `{USUAL_PLACE}`."""
 
 
 def summary(contents: ExportContents) -> str:
@@ -29,6 +35,7 @@ def readme(contents: ExportContents, name: str, installing: str) -> str:
         f"{_text(summary(contents))} prompt_kit wrote these files, so change the notebook and export it again.",
         f"## Installing\n\n{installing}",
         _settings(contents),
+        _SAVED.format(identifier(name)) if contents.may_write else "",
         "## Prompts",
         "It also offers prompts that change while it runs." if refreshes else "",
         *map(_prompt, contents.listed("prompts")),

@@ -1,0 +1,95 @@
+"""What a package's tools save outlasts its updates."""
+
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from kernels import command, write_notebook
+from packages import files_in, put, serving
+
+from prompt_kit.runtime.exported.lasting_files import lasting_folder
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Puts these files in the place of the installed ones, starts, and gives the root."""
+    monkeypatch.setenv("PROMPT_KIT_DATA", str(tmp_path / "data"))
+
+    def install(files):
+        shutil.rmtree(tmp_path / "notes", ignore_errors=True)
+        put(tmp_path / "notes/files", files)
+        return lasting_folder(tmp_path / "notes") / "files"
+
+    return install
+
+
+def test_an_update_changes_only_what_no_tool_has_changed(install, capsys):
+    root = install(dict.fromkeys(["new", "docs/dropped", "both", "edited", "deleted", "edited and dropped"], "1"))
+    put(root, dict.fromkeys(["both", "edited", "edited and dropped", "made", "made and shipped"], "mine"))
+    (root / "deleted").unlink()
+    install({"new": "2", "both": "2", "edited": "1", "deleted": "1", "made and shipped": "2", "docs/added": "2"})
+    kept = ["both", "edited and dropped", "made and shipped"]
+    assert files_in(root) == {"new": b"2", "docs/added": b"2"} | dict.fromkeys([*kept, "edited", "made"], b"mine")
+    assert [line.partition(",")[0] for line in capsys.readouterr().err.splitlines()] == [
+        f"Kept {root / each}" for each in kept
+    ]
+
+
+def test_a_database_whose_changes_are_still_in_its_log_is_kept(install, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as first:
+        first.executescript("PRAGMA journal_mode=WAL; CREATE TABLE notes (text)")
+    shipped = (tmp_path / "a.db").read_bytes()
+    root = install({"a.db": shipped})
+    with closing(sqlite3.connect(root / "a.db", isolation_level=None)) as running:
+        running.execute("INSERT INTO notes VALUES ('mine')")
+        install({"a.db": "Another version"})
+        assert (root / "a.db").read_bytes() == shipped
+
+
+def test_servers_that_start_at_once_do_not_undo_each_others_writes(install, tmp_path):
+    put(tmp_path / "notes/files", {"log": ""} | {f"other {number}": "x" for number in range(50)})
+
+    def start_and_write(_):
+        with (lasting_folder(tmp_path / "notes") / "files/log").open("a") as log:
+            log.write("x")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(start_and_write, range(8)))
+    assert (tmp_path / "data/notes/files/log").read_text() == "x" * 8
+
+
+def test_a_folder_that_cannot_be_written_is_named_with_the_fix(install, tmp_path):
+    (tmp_path / "data").touch()
+    with pytest.raises(SystemExit, match=r"data.notes, and cannot.*Set PROMPT_KIT_DATA"):
+        install({})
+
+
+NOTES = '''from prompt_kit import here, kit
+@kit.tool
+def add_note(text: str):
+    """Add a note."""
+    with here("notes.md").open("a") as notes, open("log.txt", "a") as log:
+        notes.write(text), log.write("+")
+    return here("log.txt").read_text()'''
+SUMMARY = '%%prompt summary\n{% embed file="STYLE.md" %}{% embed file="notes.md" %}'
+
+
+def test_a_package_keeps_what_a_tool_saved_and_takes_the_rest_of_an_update(
+    capsys, folder, package, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    notebook = write_notebook(folder / "notes.ipynb", NOTES, SUMMARY)
+    for style, log in (("Be brief.", "+"), ("Be kind.", "++")):
+        put(folder, {"STYLE.md": style, "notes.md": f"Since {style}"})
+        shutil.rmtree(package, ignore_errors=True)
+        assert command(capsys, "export", notebook, "--as", "package", "--strict", "-o", package)[0] == 0
+        assert (home / ".prompt-kit-data").exists() == (log == "++")  # An export leaves it alone.
+        installed = files_in(package)
+        with serving(package, env={"HOME": str(home)}) as client:
+            assert client.call_tool("add_note", {"text": " Hi."}).content[0].text == log
+            texts = [each.content.resource.text for each in client.get_prompt("summary", {}).messages]
+        assert texts == [style, "Since Be brief." + " Hi." * len(log)]
+        assert files_in(package) == installed
+    assert "`~/.prompt-kit-data/team_prompts/files`" in (package / "README.md").read_text()
