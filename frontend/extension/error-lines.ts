@@ -24,7 +24,8 @@ function* reports({ outputs }: ICodeCellModel): Generator<[Blame["level"], strin
     const error = data["application/vnd.jupyter.error"] as { evalue: string } | undefined;
     const stderr = data["application/vnd.jupyter.stderr"] as string | undefined;
     if (type === "error" && error) yield ["error", error.evalue];
-    for (const warning of stderr?.split(/^(?=Warning)/m) ?? []) yield ["warning", warning];
+    // An error has this type too, for its traceback in terminal colours.
+    if (type === "stream") for (const warning of stderr?.split(/^(?=Warning)/m) ?? []) yield ["warning", warning];
     if (savedPreviewTag(metadata)?.failed) yield ["error", data["text/plain"] as string];
   }
 }

@@ -4,7 +4,7 @@ import { defineLanguageFacet, Language, languageDataProp } from "@codemirror/lan
 import { type Input, NodeType, Parser, type PartialParse, Tree } from "@lezer/common";
 import { cellParts } from "./cell-parts";
 
-const data = defineLanguageFacet({ commentTokens: { block: { open: "{#", close: "#}" } } });
+const data = defineLanguageFacet();
 const CELL = NodeType.define({ id: 0, name: "Cell", top: true, props: [[languageDataProp, data]] });
 
 class CellParser extends Parser {

@@ -51,6 +51,7 @@ export function Field({ field, menu: offered, label }: Props) {
     if (asked === null) {
       if (event.key === "ArrowDown" && (event.altKey || !isTall)) open();
     } else if (event.key === "Escape") {
+      if (menu || isAwaited) event.stopPropagation(); // With no menu to close, it leaves the pane.
       close();
     } else if (event.key === "Enter" && (values.length || !isTall)) {
       event.preventDefault();

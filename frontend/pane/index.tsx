@@ -14,8 +14,15 @@ import { Workbench } from "./workbench";
 
 const TRAITS = ["status", "finder", "controls", "head", "result"] as const;
 
+/** In JupyterLab the cell takes the focus, so that the next keys are the notebook's commands. */
+function leave(control: HTMLElement): void {
+  control.blur();
+  control.closest<HTMLElement>(".jp-Cell")?.focus({ preventScroll: true });
+}
+
 /** JupyterLab takes any key that reaches it for a command, so it gets only those that save or run. */
 function keepKeys(event: KeyboardEvent): void {
+  if (event.key === "Escape" && !event.isComposing) leave(event.target as HTMLElement);
   const isHeld = event.ctrlKey || event.metaKey;
   // In a field, Shift+Enter is a chat's new line. JupyterLab would move on, and take the next keys for commands.
   const isInField = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;

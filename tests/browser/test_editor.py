@@ -106,3 +106,30 @@ def test_keep_as_example_waits_for_all_that_was_typed(start, lab):
     (lab.root / "go").touch()
     expect(pane).to_contain_text("Written into the header")
     assert notebook.source(2) == ECHO.replace("---", 'example(word="all of it")\n---')
+
+
+def test_an_errors_tooltip_is_its_first_line(start):
+    marked = start("%%prompt p\ntopic: str\n---\n{{ topc }}").cell(1).locator(".cm-pk-error")
+    expect(marked).to_have_attribute("title", "'topc' is not declared. Did you mean 'topic'?")
+    expect(marked).not_to_contain_class("cm-pk-warning")
+
+
+def test_ctrl_slash_makes_the_comment_that_fits_and_takes_it_back(start):
+    cell = "%%prompt p\nn: int = 1\n---\n# Title\n{{ n }}"
+    notebook = start(cell)
+    keys = notebook.page.keyboard
+    for source, first, last, commented in [
+        (cell, 0, 4, "# %%prompt p\n# n: int = 1\n# ---\n# # Title\n# {{ n }}"),
+        (cell, 1, 1, "%%prompt p\n# n: int = 1\n---\n# Title\n{{ n }}"),
+        (cell, 1, 4, "%%prompt p\n# n: int = 1\n# ---\n# # Title\n# {{ n }}"),
+        (cell, 3, 4, "%%prompt p\nn: int = 1\n---\n{# # Title\n{{ n }} #}"),
+        ("%%partial p\nText", 0, 1, "# %%partial p\n# Text"),
+        ("%%resource a://b\nText", 1, 1, "%%resource a://b\nText"),
+    ]:
+        notebook.cell(1).locator(".cm-content").click()
+        notebook.set_source(source)
+        for key in ["Control+Home", *["ArrowDown"] * first, *["Shift+ArrowDown"] * (last - first), "Shift+End"]:
+            keys.press(key)
+        for expected in (commented, source):
+            keys.press("Control+/")
+            assert notebook.source(1) == expected

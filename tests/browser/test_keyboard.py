@@ -138,3 +138,16 @@ def test_enter_in_the_browser_waits_for_the_form_that_was_picked(start):
     expect(browser.get_by_label("Search")).to_be_focused()
     notebook.run_unseen("RELEASED.set()")
     expect(browser.get_by_label("word")).to_be_focused()
+
+
+def test_escape_closes_a_menu_and_then_leaves_the_form(start):
+    notebook = start(REVIEW, "1")
+    form, keys = notebook.live(1), notebook.page.keyboard
+    form.get_by_label("language").click()
+    expect(suggestions(form).first).to_be_visible()
+    keys.press("Escape")
+    expect(form.get_by_label("language")).to_be_focused()
+    keys.press("Escape")
+    expect(notebook.cell(1)).to_be_focused()
+    keys.press("b")
+    expect(notebook.page.locator(".jp-CodeCell")).to_have_count(4)

@@ -258,3 +258,11 @@ def test_copying_on_a_page_with_no_clipboard_interface(start):
     notebook.live(1).get_by_text("Copy as example").click()
     expect(notebook.live(1)).to_contain_text("Copied.")
     assert notebook.clipboard() == 'example(word="hi")'
+
+
+def test_a_wide_table_scrolls_inside_its_message(start):
+    row = "|" + " a_long_column_name |" * 14
+    pane = start(f"%%prompt p\n{row}\n|{'---|' * 14}\n{row}").live(1)
+    pane.get_by_role("button", name="Markdown").click()
+    assert pane.locator("table").evaluate("table => table.scrollWidth > table.clientWidth")
+    assert pane.locator(".pk-turn").evaluate("turn => turn.scrollWidth <= turn.clientWidth")

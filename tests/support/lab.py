@@ -78,6 +78,14 @@ def jupyterlab(browser, home, app="jupyterlab", extension=True, **notebook_setti
         yield lab
 
 
+def lowest_contrast(page):
+    """Of any text against what is behind it. WCAG asks for 4.5."""
+    page.add_script_tag(path=axe_script())
+    found = page.evaluate("axe.run({runOnly: ['color-contrast']})")
+    nodes = [node for each in found["passes"] + found["violations"] for node in each["nodes"]]
+    return min(node["any"][0]["data"]["contrastRatio"] for node in nodes)
+
+
 class Lab:
     def __init__(self, browser, root, address, token, app):
         self.browser, self.root, self.address, self._token, self._app = browser, root, address, token, app

@@ -191,6 +191,7 @@ def _markdown_parser() -> MarkdownIt:
     # Images are off because they would be fetched.
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image").enable("table")
     parser.add_render_rule("link_open", open_link)
+    parser.add_render_rule("table_open", lambda *_: '<table tabindex="0">')  # The keyboard can scroll it.
     parser.add_render_rule("text", rule("", ""))
     parser.add_render_rule("code_inline", rule("<code>", "</code>"))
     for block in ("fence", "code_block"):
