@@ -20,22 +20,15 @@ class Compiler(CodeGenerator):
     _latest_identifier = ""
     _body_before_else: list[nodes.Node] | None = None
 
-    def write_commons(self) -> None:
-        super().write_commons()
-        self.writeline("rendering, ordinary = environment.rendering(), environment.ordinary")
-
     def buffer(self, frame: Frame) -> None:
         frame.buffer = self.temporary_identifier()
         self.writeline(f"{frame.buffer} = environment.buffer()")
 
     def visit_Name(self, node: nodes.Name, frame: Frame) -> None:
-        if node.ctx != "load" or node.name == "loop":
-            super().visit_Name(node, frame)
-            return
-        variable = frame.symbols.ref(node.name)
-        self.write(f"({variable} if type({variable}) in ordinary else environment.reached(")
+        is_read = node.ctx == "load"
+        self.write("environment.reached(" if is_read else "")
         super().visit_Name(node, frame)
-        self.write("))")
+        self.write(")" if is_read else "")
 
     def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
         if not isinstance(node.node, nodes.EnvironmentAttribute):
@@ -80,15 +73,6 @@ class Compiler(CodeGenerator):
         return super()._output_child_to_const(node, frame, finalize)
 
     def _output_child_pre(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        if frame.eval_ctx.volatile:
-            self.write("(environment.escaped if context.eval_ctx.autoescape else environment.inserted)((")
-        elif frame.eval_ctx.autoescape:
-            self.write("environment.escaped((")
-        else:
-            self.write("(value if type(value := ")
-
-    def _output_child_post(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        if frame.eval_ctx.volatile or frame.eval_ctx.autoescape:
-            self.write("))")
-        else:
-            self.write(") is str and not rendering.marks_values else environment.inserted(value))")
+        """In place of `str(finalize(`, which would flatten the tags. Jinja closes both brackets."""
+        escapes = "context.eval_ctx.autoescape" if frame.eval_ctx.volatile else frame.eval_ctx.autoescape
+        self.write(f"(environment.escaped if {escapes!s} else environment.inserted)((")

@@ -11,18 +11,10 @@ import jinja2
 from jinja2.filters import make_attrgetter
 
 from ..text import as_item, fence, in_order, to_json
+from . import values
 from .rendering import check_size
 from .sizes import CAPS, modulo
-from .values import (
-    ORDINARY,
-    awaited_items,
-    for_str,
-    loop_items,
-    no_function,
-    printable,
-    reached,
-    shown,
-)
+from .values import awaited_items, no_function, reached, shown
 
 Function = Callable[..., Any]
 
@@ -34,7 +26,7 @@ def _ordered_items(value: Any) -> Any:
 
 
 def _first_items(value: Any) -> Any:
-    return value if type(value) is list else in_order(no_function(value))
+    return in_order(no_function(value))
 
 
 _UNCHANGED = ("attr", "d", "default")
@@ -45,7 +37,7 @@ _READERS: dict[Function, tuple[str, ...]] = {
         *("capitalize", "center", "e", "escape", "indent", "lower", "replace"),
         *("striptags", "title", "trim", "truncate", "upper", "wordcount", "wordwrap"),
     ),
-    for_str: ("forceescape", "pprint", "safe", "urlencode", "urlize", "xmlattr"),
+    values.for_str: ("forceescape", "pprint", "safe", "urlencode", "urlize", "xmlattr"),
     no_function: (
         *("abs", "count", "dictsort", "filesizeformat", "float", "int"),
         *("items", "last", "length", "random", "round"),
@@ -71,8 +63,7 @@ def _guarded(original: Function, read: Function, cap: Function | None) -> Functi
         value = read(value)
         if cap:
             cap(value, *args, **kwargs)
-        result = original(*first, value, *args, **kwargs)
-        return result if type(result) in ORDINARY else reached(result)
+        return reached(original(*first, value, *args, **kwargs))
 
     if hasattr(original, "jinja_pass_arg"):  # It takes the environment or the context first.
         return wraps(original)(lambda first, value, /, *args, **kwargs: guarded(value, args, kwargs, first))
@@ -81,7 +72,7 @@ def _guarded(original: Function, read: Function, cap: Function | None) -> Functi
 
 @jinja2.pass_environment
 def _join(environment: jinja2.Environment, items: Any, d: Any = "", attribute: str | int | None = None) -> str:
-    items = loop_items(items)
+    items = values.loop_items(items)
     if attribute is not None:
         items = map(make_attrgetter(environment, attribute), items)
     texts, separator = [item if type(item) is str else shown(item, as_item) for item in items], shown(d)
@@ -98,7 +89,7 @@ def _format(pattern: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 def _tojson(value: Any, indent: Any = None) -> str:
-    value = printable(value)
+    value = values.printable(value)
     if isinstance(indent, int) and indent > _USUAL_INDENT:
         check_size((len(to_json(value, 1)) - len(to_json(value, 0)) + 1) * indent)  # That many levels are indented.
     return to_json(value, indent)

@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 
 from ..content.parts import Turn
 from ..errors import Fault
-from ..limits import Limits
 from ..text import Json
 from .rendering import ITEM_SIZE, OBJECT_SIZE, RENDERING, check_size
 from .values import shown
@@ -78,23 +77,19 @@ class Buffer:
     def extend(self, chunks: tuple[Any, ...]) -> None:
         self.chunks += chunks
         self._size += sum(map(length_hint, chunks)) or ITEM_SIZE
-        if self._size > Limits.result_bytes:  # Spares nearly all the call.
-            check_size(self._size)
+        check_size(self._size)
 
 
 def captured(output: Buffer | Iterable[Any]) -> Any:
     """The output of a macro or a block, as one value."""
-    rendering = RENDERING.get()
     if not isinstance(output, Buffer):
         chunks, output = output, Buffer()
         for chunk in chunks:
             output.append(chunk)
-    if not rendering.is_indenting and {str}.issuperset(map(type, output.chunks)):
-        return "".join(output.chunks)
     parts: list[Any] = list(parts_of(output.chunks))
     if not all(isinstance(part, str) for part in parts):
         return Tagged(parts)
-    if not rendering.is_indenting:
+    if not RENDERING.get().is_indenting:
         return "".join(parts)
     text = _Captured("".join(parts))
     text.parts = parts

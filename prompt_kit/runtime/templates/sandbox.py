@@ -3,14 +3,7 @@
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
 from functools import lru_cache
-from types import (
-    BuiltinFunctionType,
-    CodeType,
-    FrameType,
-    FunctionType,
-    MethodType,
-    TracebackType,
-)
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 import jinja2
@@ -27,13 +20,11 @@ from .compiler import Compiler
 from .filters import kit_filters
 from .output import Tagged
 from .rendering import RENDERING
-from .values import ORDINARY, printable, reached, result_of_call
+from .values import printable, reached, result_of_call
 
 INSERTIONS: ContextVar[list[tuple[int, int, str]] | None] = ContextVar("insertions", default=None)
 """Set by a preview, to learn what each `{{ }}` gave: the message's index, the offset in it, and the text."""
 
-_DICT_ATTRIBUTES = frozenset(dir(dict))
-_INTERNAL_TYPES = frozenset({CodeType, FrameType, TracebackType})
 _METHODS = (BuiltinFunctionType, MethodType)
 _BUILT_IN = (str, bytes, int, list, tuple, dict)
 
@@ -78,7 +69,7 @@ class Sandbox(SandboxedEnvironment):
 
     # What the compiled code calls.
     user_turn, assistant_turn = Tagged([Turn("user")]), Tagged([Turn("assistant")])
-    ordinary, buffer, rendering = ORDINARY, output.Buffer, staticmethod(RENDERING.get)
+    buffer = output.Buffer
     reached, inserted = staticmethod(reached), staticmethod(output.inserted)
     texts_to_join, loop_items = staticmethod(sizes.texts_to_join), staticmethod(values.loop_items)
 
@@ -96,29 +87,11 @@ class Sandbox(SandboxedEnvironment):
         return value if callable(value) else self.globals[name]
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """As Jinja's, with a short way for a dict's key and for plain data: a loop does this for every item."""
-        kind = type(obj)
-        if kind is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
-            value = obj[attribute]
-            return value if type(value) in ORDINARY else reached(value)
-        try:
-            value = getattr(obj, attribute)
-        except AttributeError:
-            try:
-                value = obj[attribute]
-            except (TypeError, LookupError):
-                return self.undefined(obj=obj, name=attribute)
-            return reached(value)
-        is_public = attribute[:1] != "_"
-        if is_public and type(value) in ORDINARY and kind not in _INTERNAL_TYPES:
-            return value
-        if (is_public and kind in ORDINARY) or self.is_safe_attribute(obj, attribute, value):
-            return self.wrap_str_format(value) or reached(value)
-        return self.unsafe_undefined(obj, attribute)
+        is_key = type(obj) is dict and attribute in obj and not hasattr(obj, attribute)  # Jinja's way there is slow.
+        return reached(obj[attribute] if is_key else super().getattr(obj, attribute))
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        value = SandboxedEnvironment.getitem(self, obj, argument)
-        return value if type(value) in ORDINARY else reached(value)
+        return reached(super().getitem(obj, argument))
 
     def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
         is_format = isinstance(value, _METHODS) and value.__name__ in ("format", "format_map")
@@ -127,8 +100,8 @@ class Sandbox(SandboxedEnvironment):
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         kind = type(function)
         if kind in (FunctionType, MethodType) and not _is_built_in(function):
-            result = super().call(context, function, *args, **kwargs)  # It may be marked unsafe, or want the context.
-            return result if type(result) in ORDINARY else result_of_call(result)
+            # It may be marked unsafe, or want the context.
+            return result_of_call(super().call(context, function, *args, **kwargs))
         # Jinja would look for those marks on any object, whose `__getattr__` may answer to every name.
         kwargs.pop("_loop_vars", None)  # These two are only for a function that takes the context.
         kwargs.pop("_block_vars", None)
@@ -143,8 +116,7 @@ class Sandbox(SandboxedEnvironment):
         elif function.__name__ == "join":
             args = tuple(list(map(values.no_function, values.awaited_items(each))) for each in args)
             sizes.check_join(function.__self__, *args)
-        result = function(*args, **kwargs)
-        return result if type(result) in ORDINARY else reached(result)  # As with `pools.get(name)`.
+        return reached(function(*args, **kwargs))  # As with `pools.get(name)`.
 
     def escaped(self, value: Any) -> Any:
         return self.filters["escape"](value)

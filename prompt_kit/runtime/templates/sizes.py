@@ -4,7 +4,7 @@ The deadline cannot end one long operation, which holds the interpreter's lock, 
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from datetime import date, time
 from decimal import Decimal
 from numbers import Rational
@@ -16,11 +16,9 @@ from jinja2.sandbox import MAX_RANGE, SandboxedEscapeFormatter, SandboxedFormatt
 
 from ..errors import Fault
 from .rendering import ITEM_SIZE, OBJECT_SIZE, check_size
-from .values import SIMPLE, for_str, no_function, shown
+from .values import for_str, no_function, shown
 
 _MOST_BITS = 100_000
-_WIDE_OR_NESTED = re.compile(r"\d{3}|\*|\{[^{}]*\{|\{[^{}:]*[.\[]")
-"""A field that may be wide, takes its width from a value, or reads an attribute or an item."""
 _PERCENT_FIELD = re.compile(r"%(?:\(((?:[^()]|\([^()]*+\))*+)\))?[-+ #0]*+(\*|\d*+)(?:\.(\*|\d*+))?(.?)", re.DOTALL)
 
 
@@ -118,15 +116,8 @@ def _power(left: Any, right: Any) -> Any:
     return left**right
 
 
-def _is_harmless(pattern: str, values: Iterable[Any]) -> bool:
-    """Then Python may fill the pattern by itself, which is many times quicker."""
-    return len(pattern) < 512 and SIMPLE.issuperset(map(type, values)) and not _WIDE_OR_NESTED.search(pattern)
-
-
 def modulo(left: Any, right: Any) -> Any:
     if not isinstance(left, str):
-        return left % right
-    if _is_harmless(left, right if type(right) is tuple else (right,)):
         return left % right
     fields = _PERCENT_FIELD.findall(left)
     if isinstance(right, Mapping) and (keys := [key for key, *_ in fields if key]):
@@ -172,7 +163,6 @@ def format_method(environment: Environment, method: Any) -> Callable[..., str]:
             return type(pattern)(_MarkupFormatter(environment, escape=pattern.escape).vformat(pattern, args, named))
         return type(pattern)(_Formatter(environment).vformat(pattern, args, named))
 
-    def format(*args: Any, **named: Any) -> Any:
-        return method(*args, **named) if _is_harmless(pattern, (*args, *named.values())) else fill(args, named)
-
-    return format if method.__name__ == "format" else lambda mapping, /: fill((), mapping)
+    if method.__name__ == "format_map":
+        return lambda mapping, /: fill((), mapping)
+    return lambda *args, **named: fill(args, named)

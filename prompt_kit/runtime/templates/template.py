@@ -147,7 +147,6 @@ def _messages(chunks: Iterable[Any], rendering: Rendering) -> list[Json]:
     messages: list[Json] = []
     role, size = "user", 0
     pending: list[str] = []
-    most = rendering.limits.result_bytes
 
     def end_text() -> None:
         text = "".join(pending)
@@ -159,25 +158,17 @@ def _messages(chunks: Iterable[Any], rendering: Rendering) -> list[Json]:
             messages.append(text_message(role, text[start:end]))
         pending.clear()
 
-    for chunk in chunks:
-        if type(chunk) is str:  # Nearly all are.
-            if not chunk:
-                continue  # No limit would stop a loop from piling these up.
-            size += len(chunk)
-            pending.append(chunk)
-        else:
-            for part in parts_of([chunk]):
-                if isinstance(part, str):
-                    size += len(part)
-                    pending.append(part)
-                    continue
-                check_size(len(messages) * OBJECT_SIZE)
-                end_text()
-                if isinstance(part, Turn):
-                    role = part.role
-                else:
-                    messages.append({"role": role, "content": part})
-        if size > most:
+    for part in parts_of(chunks):
+        if not isinstance(part, str):
+            check_size(len(messages) * OBJECT_SIZE)
+            end_text()
+            if isinstance(part, Turn):
+                role = part.role
+            else:
+                messages.append({"role": role, "content": part})
+        elif part or type(part) is Inserted:  # No limit would stop a loop from piling up empty texts.
+            size += len(part)
             rendering.limits.check_result(size)
+            pending.append(part)
     end_text()
     return messages

@@ -30,7 +30,7 @@ from ..workers import awaited
 from .rendering import ITEM_SIZE, check_size
 
 SIMPLE = frozenset({str, int, float, bool, type(None)})
-ORDINARY = SIMPLE | {dict, list, tuple}
+_ORDINARY = SIMPLE | {dict, list, tuple}
 """Most values are of these types, which are neither awaitable nor callable."""
 _COLLECTIONS = (list, tuple, deque, AbstractSet, ValuesView)
 
@@ -40,15 +40,13 @@ _outcomes: WeakKeyDictionary[Any, Future[Any]] = WeakKeyDictionary()
 
 def _is_pending(kind: type) -> bool:
     """A connection or a pool is often awaitable too, and is left as it is so that its methods can be called."""
-    if kind in ORDINARY:
-        return False
     return kind is AsyncGeneratorType or (hasattr(kind, "__await__") and not hasattr(kind, "__aenter__"))
 
 
 def reached(value: Any) -> Any:
     """For what a template reaches without a call."""
     kind: type = type(value)
-    if not _is_pending(kind):
+    if kind in _ORDINARY or not _is_pending(kind):
         return value
     result = _once(value) if kind in (CoroutineType, AsyncGeneratorType) else awaited(value)
     return result if type(result) is kind and kind is not CoroutineType else reached(result)
@@ -57,7 +55,7 @@ def reached(value: Any) -> Any:
 def result_of_call(value: Any) -> Any:
     """What a call gives is awaited whatever else it is, as with `connect()`."""
     kind: type = type(value)
-    return reached(value if _is_pending(kind) else awaited(value))
+    return reached(value if kind in _ORDINARY or _is_pending(kind) else awaited(value))
 
 
 def _once(value: Any) -> Any:
@@ -125,7 +123,7 @@ def _one_by_one(items: Iterable[Any]) -> Iterator[Any]:
     """The deadline can end this loop. It could not end `list()` on an endless iterator, which never leaves C."""
     for count, item in enumerate(items):
         check_size(count * ITEM_SIZE)
-        yield item if type(item) in ORDINARY else reached(item)
+        yield reached(item)
 
 
 def awaited_items(items: Any) -> Any:
@@ -137,6 +135,4 @@ def awaited_items(items: Any) -> Any:
 
 def loop_items(items: Any) -> Any:
     """A loop reads each item by its name, and that awaits it."""
-    if type(items) in (list, range):
-        return items
     return in_order(items) if isinstance(items, Sized) else awaited_items(items)
