@@ -23,7 +23,7 @@ from starlette.routing import Mount
 
 from prompt_kit.runtime.collection import server_for
 from prompt_kit.runtime.kit_error import KitError
-from prompt_kit.runtime.serving.http import issuer as issuer_module
+from prompt_kit.runtime.serving.http import oauth
 from prompt_kit.runtime.serving.http.access import Access
 from prompt_kit.runtime.serving.http.app import App
 
@@ -338,8 +338,8 @@ def test_a_token_for_another_audience_is_logged_once(own_issuer, capsys):
 
 
 def test_unknown_keys_share_one_fetch_which_holds_up_nobody_else(own_issuer, monkeypatch):
-    monkeypatch.setattr(issuer_module, "PAUSE_SECONDS", 3600)
-    monkeypatch.setattr(issuer_module, "FETCH_SECONDS", 90)
+    monkeypatch.setattr(oauth, "PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(oauth, "FETCH_SECONDS", 90)
     verify = sign_in(own_issuer.url).verify_token
     own_issuer.answering.clear()
 
@@ -359,14 +359,14 @@ def test_a_withdrawn_key_stops_working(own_issuer, monkeypatch):
     verify, token = sign_in(own_issuer.url).verify_token, own_issuer.token(RESOURCE)
     own_issuer.keys = [Key()]
     assert asyncio.run(verify(token))
-    later = time.monotonic() + issuer_module.KEEP_SECONDS
-    monkeypatch.setattr(issuer_module, "time", SimpleNamespace(monotonic=lambda: later))
+    later = time.monotonic() + oauth.KEEP_SECONDS
+    monkeypatch.setattr(oauth, "time", SimpleNamespace(monotonic=lambda: later))
     assert asyncio.run(verify(token)) is None
 
 
 def test_an_outage_is_not_blamed_on_the_token(kit, own_issuer, monkeypatch, capsys):
-    monkeypatch.setattr(issuer_module, "PAUSE_SECONDS", 0)
-    monkeypatch.setattr(issuer_module, "KEEP_SECONDS", 0)
+    monkeypatch.setattr(oauth, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(oauth, "KEEP_SECONDS", 0)
     access = Access.read(issuer=own_issuer.url, resource=RESOURCE)
     known, expired = own_issuer.token(RESOURCE), own_issuer.token(RESOURCE, exp=1)
     own_issuer.keys.append(Key())

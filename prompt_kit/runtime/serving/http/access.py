@@ -16,6 +16,14 @@ NEEDS_TOKEN = (
     "needs a token. Set PROMPT_KIT_TOKEN, or for sign-in PROMPT_KIT_OAUTH_ISSUER and PROMPT_KIT_OAUTH_RESOURCE, "
     "or if something else guards the server, give --no-auth or set PROMPT_KIT_NO_AUTH=1."
 )
+_NEEDS_BOTH_URLS = (
+    "Sign-in needs the issuer's URL, and the URL that clients use for this server. Give --oauth-issuer and "
+    "--oauth-resource, or set PROMPT_KIT_OAUTH_ISSUER and PROMPT_KIT_OAUTH_RESOURCE."
+)
+_NOT_BOTH_WAYS = (
+    "PROMPT_KIT_TOKEN cannot go with OAuth sign-in: it would let in a caller whom the issuer does not know. "
+    "Unset it, or leave out the OAuth settings."
+)
 
 
 @dataclass(frozen=True)
@@ -42,14 +50,18 @@ class Access:
                 raise KitError(f"{name!r} is not a host name. Allow each name by itself, as in prompts.example.com.")
         no_auth = no_auth or os.environ.get("PROMPT_KIT_NO_AUTH") == "1"
         token = _variable("TOKEN")
-        sign_in = _sign_in(
-            issuer or _variable("OAUTH_ISSUER"),
-            resource or _variable("OAUTH_RESOURCE"),
-            _names(audiences or [_variable("OAUTH_AUDIENCE")]),
-            _names(scopes or [_variable("OAUTH_SCOPE")]),
-            token,
-        )
-        return cls(token, names, no_auth, sign_in)
+        issuer, resource = issuer or _variable("OAUTH_ISSUER"), resource or _variable("OAUTH_RESOURCE")
+        audiences = _names(audiences or [_variable("OAUTH_AUDIENCE")])
+        scopes = _names(scopes or [_variable("OAUTH_SCOPE")])
+        if not (issuer or resource or audiences or scopes):
+            return cls(token, names, no_auth)
+        if not (issuer and resource):
+            raise KitError(_NEEDS_BOTH_URLS)
+        if token:
+            raise KitError(_NOT_BOTH_WAYS)
+        from .oauth import SignIn
+
+        return cls(token, names, no_auth, SignIn(issuer, resource, audiences, scopes))
 
     @classmethod
     def from_options(cls, options: argparse.Namespace) -> "Access":
@@ -76,23 +88,3 @@ def _variable(name: str) -> str:
 
 def _names(lists: Sequence[str]) -> tuple[str, ...]:
     return tuple(" ".join(lists).replace(",", " ").split())
-
-
-def _sign_in(
-    issuer: str, resource: str, audiences: Sequence[str], scopes: Sequence[str], token: str
-) -> "SignIn | None":
-    if not (issuer or resource or audiences or scopes):
-        return None
-    if not (issuer and resource):
-        raise KitError(
-            "Sign-in needs the issuer's URL, and the URL that clients use for this server. Give --oauth-issuer and "
-            "--oauth-resource, or set PROMPT_KIT_OAUTH_ISSUER and PROMPT_KIT_OAUTH_RESOURCE."
-        )
-    if token:
-        raise KitError(
-            "PROMPT_KIT_TOKEN cannot go with OAuth sign-in: it would let in a caller whom the issuer does not know. "
-            "Unset it, or leave out the OAuth settings."
-        )
-    from .oauth import SignIn
-
-    return SignIn(issuer, resource, audiences, scopes)

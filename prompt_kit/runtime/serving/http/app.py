@@ -134,7 +134,7 @@ def _error(status: int, code: int, message: str, headers: dict[str, str] | None 
 
 def _telling_of_outages(app: ASGIApp) -> ASGIApp:
     """On a 401 a client would drop a token that may be good, and send the person to an issuer that is down."""
-    from .issuer import PAUSE_SECONDS, IssuerError
+    from .oauth import PAUSE_SECONDS, IssuerError
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         try:
