@@ -10,7 +10,7 @@ from .catalog.refresh import Refresher
 from .catalog.registry import LISTED_KINDS, Registry
 from .catalog.resources import Resource
 from .catalog.skill import read_skill
-from .catalog.tools import Tool, json_examples
+from .catalog.tools import Tool, as_sent
 from .content.files import NOTEBOOK_FOLDER
 from .content.results import CompletionResult, PromptResult, ToolResult
 from .errors import DefinitionError, Fault
@@ -79,7 +79,7 @@ class Collection:
                     name=name or author.name,
                     title=title,
                     description=author.description,
-                    examples=read_examples(examples),
+                    examples=read_examples(examples, as_arguments),
                     skill=read_skill(skill),
                     function=author,
                 )
@@ -109,7 +109,7 @@ class Collection:
                 raise DefinitionError(f"Give the name by keyword: @kit.tool(name={function!r}).")
             author = AuthorFunction(function, takes_context=True)
             self._registry.add_tool(
-                Tool(self._registry, author, name or author.name, title, hints, json_examples(examples))
+                Tool(self._registry, author, name or author.name, title, hints, read_examples(examples, as_sent))
             )
             return function
 
@@ -164,7 +164,7 @@ class Collection:
                 title=title,
                 description=description,
                 icon=icon and as_typed(icon),
-                examples=read_examples(examples),
+                examples=read_examples(examples, as_arguments),
                 skill=read_skill(skill),
                 template=Template(f"prompt {name!r}", template, raw=raw),
                 declarations=None if arguments is None else dict(arguments),
@@ -221,7 +221,7 @@ class Collection:
 
     def call(self, name: str, /, **arguments: Any) -> ToolResult:
         """Calls a tool as a client would. It really runs, and an error is a result with `is_error`."""
-        (given,) = json_examples([arguments])
+        given = as_sent(arguments)
         return ToolResult(name, given, self._ask("tools/call", {"name": name, "arguments": given}))
 
     def announce(self, uri: str) -> None:

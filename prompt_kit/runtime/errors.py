@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum, auto
 from typing import Any, Self
@@ -9,6 +10,7 @@ from typing import Any, Self
 from mcp import MCPError
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
+from .hints import hint, quoted
 from .kit_error import KitError, Place, author_lines
 
 
@@ -80,6 +82,11 @@ class Fault(RequestError):
 
     def __init__(self, message: str) -> None:
         super().__init__(INTERNAL_ERROR, message)
+
+
+def unknown_name(noun: str, name: str, known: Iterable[str], owner: str = "") -> InvalidArgument:
+    problem = f"Unknown {noun} {quoted(name)}{owner and f' for {owner}'}. {hint(name, known, f'{noun}s')}"
+    return InvalidArgument(problem).of_kind(ErrorKind.UNKNOWN_NAME)
 
 
 def timeout_error(subject: str, seconds: float) -> Fault:

@@ -195,16 +195,14 @@ def as_typed(value: Any) -> str:
         return value.as_posix()
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes) and not _prints_itself(value):
-        return to_json(value)
-    return str(value)
+    # An IP network can be iterated too, but has no length, and is typed as one word.
+    has_items = isinstance(value, Iterator | BaseModel) or (isinstance(value, Iterable) and hasattr(value, "__len__"))
+    return to_json(value) if has_items and not isinstance(value, str | bytes) else str(value)
 
 
-def _prints_itself(value: Any) -> bool:
-    """True of an IP network, say, which can be iterated but is typed as one word."""
-    kind = type(value)
-    has_own_text = any("__str__" in vars(each) for each in kind.__mro__[:-1])
-    return has_own_text and not hasattr(kind, "__len__") and not hasattr(kind, "model_dump")
+def as_json(model: Any) -> Json:
+    """One of the SDK's objects as it goes on the wire."""
+    return model if isinstance(model, dict) else model.model_dump(by_alias=True, mode="json", exclude_none=True)
 
 
 def as_arguments(values: dict[str, Any]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import contextvars
 import threading
 import time
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .errors import Fault
@@ -17,7 +18,8 @@ class WritingCall(Call[T]):
     _has_begun = False
     _previous: threading.Event | None = None
 
-    def queue_in(self, calls: Calls) -> None:
+    def __init__(self, calls: Calls, subject: str, work: Callable[[], T], seconds: float) -> None:
+        super().__init__(calls, subject, work, seconds)
         self._done = threading.Event()
         if not IS_WRITING.get():  # One that another calls is part of that one's turn.
             with LOCK:

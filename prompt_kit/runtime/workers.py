@@ -43,37 +43,26 @@ class Calls:
     """Starts one collection's calls, and counts those that never ended."""
 
     def __init__(self) -> None:
-        self._stuck: Counter[str] = Counter()
+        self.stuck: Counter[str] = Counter()
         self.hosts: list[Host] = []
         """Those that are serving the collection. The last stands in for work that no host asked for."""
         self.idle_host: Host | None = None
         """The last that it was added to, for previews while none is serving."""
         self.last_turn: threading.Event | None = None
 
-    def new(
-        self,
-        subject: str,
-        work: Callable[[], T],
-        seconds: float,
-        *,
-        owner: str | None = None,
-        kind: "type[Call[T]] | None" = None,
-    ) -> "Call[T]":
-        """`owner` is what a call that never ends is counted against, if not its subject."""
-        counted_as = owner or subject
-        if self._stuck.get(counted_as, 0) >= MOST_STUCK_CALLS:
-            raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
-        host = HOST.get() or next(iter(self.hosts[-1:]), self.idle_host)
-        return (kind or Call)(subject, work, seconds, lambda change: self._stuck.update({counted_as: change}), host)
+    def new(self, subject: str, work: Callable[[], T], seconds: float, owner: str = "") -> "Call[T]":
+        return Call(self, subject, work, seconds, owner)
 
 
 class Call(Generic[T]):
     """Work that runs on a thread of its own once it is waited for. Whatever goes wrong is a `RequestError`."""
 
-    def __init__(
-        self, subject: str, work: Callable[[], T], seconds: float, count_stuck: Callable[[int], None], host: Host | None
-    ) -> None:
-        self._count_stuck, self._host = count_stuck, host
+    def __init__(self, calls: Calls, subject: str, work: Callable[[], T], seconds: float, owner: str = "") -> None:
+        """`owner` is what a call that never ends is counted against, if not its subject."""
+        self._stuck, self._owner = calls.stuck, owner or subject
+        if self._stuck[self._owner] >= MOST_STUCK_CALLS:
+            raise Fault(f"{subject} failed: it is at the limit of {MOST_STUCK_CALLS} calls that never ended.")
+        self._host = HOST.get() or next(iter(calls.hosts[-1:]), calls.idle_host)
         self._subject, self._work, self._seconds = subject, work, min(seconds, threading.TIMEOUT_MAX)
         self._context, self._outer = contextvars.copy_context(), _current.get()
         self._deadline = time.monotonic() + self._seconds
@@ -147,7 +136,7 @@ class Call(Generic[T]):
             with LOCK:
                 self._ended = True
                 if self._abandoned:
-                    self._count_stuck(-1)
+                    self._stuck[self._owner] -= 1
         if self._abandoned:
             return False
         self._outcome.set_result((value, failure))
@@ -174,7 +163,7 @@ class Call(Generic[T]):
             if self._ended or self._abandoned:
                 return
             self._abandoned = True
-            self._count_stuck(1)
+            self._stuck[self._owner] += 1
             self._kill()
         if task := self.task:
             with suppress(RuntimeError):  # It had a loop of its own, which has just closed.

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic.fields import FieldInfo
 
-from ..errors import DefinitionError, ErrorKind, InvalidArgument
-from ..hints import hint, quoted, some_of
+from ..errors import DefinitionError, ErrorKind, InvalidArgument, unknown_name
+from ..hints import hint, some_of
 from ..text import Json, as_typed, without_none
 from ..workers import awaited
 from .callables import check_callable
@@ -127,13 +127,11 @@ class Signature:
             noun = "argument" if len(missing) == 1 else "arguments"
             problem = f"Missing {noun} {some_of(missing, 50)} for {self.owner}."
             raise InvalidArgument(problem, {"arguments": missing, "missing": True}).of_kind(ErrorKind.MISSING_ARGUMENTS)
-        values, bound = _Values(self, given, forgiving=False), {}
-        for name, argument in self.arguments.items():
-            if not (argument.default is REQUIRED or _is_given(argument, given)):
-                bound[name] = values.default(name)
-            else:
-                bound[name] = given[name] if argument.type.takes_any_text else values.converted(name)
-        return bound
+        values = _Values(self, given, forgiving=False)
+        return {
+            name: values.converted(name) if _is_given(argument, given) else values.default(name)
+            for name, argument in self.arguments.items()
+        }
 
     def missing(self, given: Mapping[str, str]) -> list[str]:
         return [each.name for each in self._required if not _is_given(each, given)]
@@ -156,10 +154,7 @@ class Signature:
 
     def argument(self, name: str) -> Argument:
         if name not in self.arguments:
-            fix = hint(name, self.arguments, "arguments")
-            raise InvalidArgument(f"Unknown argument {quoted(name)} for {self.owner}. {fix}").of_kind(
-                ErrorKind.UNKNOWN_NAME
-            )
+            raise unknown_name("argument", name, self.arguments, self.owner)
         return self.arguments[name]
 
 
@@ -177,26 +172,20 @@ class _Values:
         """While completing, the other arguments are half typed: an invalid one counts as not given."""
         self._converted: dict[str, Any] = {}
         self._defaults: dict[str, Any] = {}
-        self._choices: dict[str, list[str]] = {}
 
     def converted(self, name: str) -> Any:
         if name not in self._converted:
             value_type = self._arguments[name].type
             source = value_type.completer
-            choices = partial(self._choices_of, name, source) if source else list
             self._converted[name] = self._given[name]  # What a source gets if two depend on each other.
             try:
-                self._converted[name] = value_type.convert(self._given[name], choices)
+                choices = self.offered(source) if source and source.closed else []
+                self._converted[name] = value_type.convert(self._given[name], lambda: choices)
             except InvalidValue as reason:
                 del self._converted[name]
                 kind = ErrorKind.NO_CHOICES if isinstance(reason, NoChoices) else ErrorKind.INVALID_VALUE
                 raise InvalidArgument(f"Argument {name!r}: {reason}", {"arguments": [name]}).of_kind(kind) from None
         return self._converted[name]
-
-    def _choices_of(self, name: str, source: Source) -> list[str]:
-        if name not in self._choices:
-            self._choices[name] = self.offered(source)
-        return self._choices[name]
 
     def default(self, name: str) -> Any:
         if name not in self._defaults:

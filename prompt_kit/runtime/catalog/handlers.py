@@ -9,8 +9,8 @@ from typing import Any
 from ..arguments.signature import Signature
 from ..content.composing import Composer
 from ..content.results import Failed
-from ..errors import ErrorKind, Fault, InvalidArgument, RequestError, reply_for
-from ..hints import hint, quoted, shorten
+from ..errors import Fault, InvalidArgument, RequestError, reply_for, unknown_name
+from ..hints import quoted, shorten
 from ..host import HostResources
 from ..limits import size_text
 from ..text import Json, byte_size, encodable, without_none
@@ -33,39 +33,28 @@ class Handlers:
         """Told of each `kit.get`, `kit.call` and `kit.complete`."""
         self.called_tools: set[str] = set()
         """What these may have changed in memory is not the notebook's doing."""
-        self._methods: dict[str, Callable[[Json], Json]] = {
-            "prompts/list": self._list_prompts,
-            "prompts/get": self._get_prompt,
-            "tools/list": self._list_tools,
-            "completion/complete": self._complete,
-            "resources/list": self._list_resources,
-            "resources/templates/list": self._list_templates,
-            "resources/read": self._read_resource,
-        }
 
     def request(self, method: str, params: Json | None = None, *, timeout: float = math.inf) -> Json:
         """The result, as it goes on the wire. An error reply is a `RequestError`, but a tool's is a `Failed`.
 
         `timeout` lowers the limit on a render, for this request alone.
         """
-        if method == "tools/call":
-            assert params is not None
-            tool = self.registry.tool(params["name"])
-            try:
-                return self._tool_call(tool, params, timeout).result()
-            except RequestError as error:
+        params = params or {}
+        tool = self.registry.tool(params["name"]) if method == "tools/call" else None
+        try:
+            answer = self._tool_call(tool, params, timeout) if tool else self._answer_or_call(method, params, timeout)
+            return answer.result() if isinstance(answer, Call) else answer
+        except RequestError as error:
+            if tool:
                 return Failed(error)
-        answer = self._answer_or_call(method, params or {}, timeout)
-        return answer.result() if isinstance(answer, Call) else answer
+            raise
 
     async def answer(self, method: str, params: Json) -> Json:
         """The same, without holding up the event loop."""
-        if method == "tools/call":
-            return await self._answer_tool(self.registry.tool(params["name"]), params)
-        answer = self._answer_or_call(method, params)
-        return await answer.outcome() if isinstance(answer, Call) else answer
-
-    async def _answer_tool(self, tool: Tool, params: Json) -> Json:
+        if method != "tools/call":
+            answer = self._answer_or_call(method, params)
+            return await answer.outcome() if isinstance(answer, Call) else answer
+        tool = self.registry.tool(params["name"])
         try:
             call = self._tool_call(tool, params)
             try:
@@ -76,7 +65,7 @@ class Handlers:
             return Failed(error)
 
     def _tool_call(self, tool: Tool, params: Json, timeout: float = math.inf) -> Call[Json]:
-        registry, calls, given = self.registry, self.registry.calls, params.get("arguments") or {}
+        registry, given = self.registry, params.get("arguments") or {}
         self._check_size(byte_size(json.dumps(given, ensure_ascii=False, separators=(",", ":"))))
         if not tool.read_only and current_request() and not IS_WRITING.get():
             raise Fault(f"The {tool.label} may write, so only a person or another such tool may call it.")
@@ -86,11 +75,8 @@ class Handlers:
 
         if not (tool.read_only and tool.examples):  # Verification sees for itself what those change.
             self.called_tools.add(tool.name)
-        seconds = min(registry.limits.tool_seconds, timeout)
-        call = calls.new(f"Tool {quoted(tool.name)}", work, seconds, kind=None if tool.read_only else WritingCall)
-        if isinstance(call, WritingCall):
-            call.queue_in(calls)
-        return call
+        kind = Call if tool.read_only else WritingCall
+        return kind(registry.calls, f"Tool {quoted(tool.name)}", work, min(registry.limits.tool_seconds, timeout))
 
     def _check_size(self, size: int) -> None:
         if size > (limit := self.registry.limits.argument_bytes):
@@ -108,9 +94,8 @@ class Handlers:
                 raise reply_for(error, self._subject(method, params)) from None
         seconds = limits.completion_seconds if method == "completion/complete" else min(limits.render_seconds, timeout)
         resource = self.registry.matching(params["uri"]) if method == "resources/read" else None
-        owner = resource.uri if resource else None
         work = partial(self._answer, method, params)
-        return self.registry.calls.new(self._subject(method, params), work, seconds, owner=owner)
+        return self.registry.calls.new(self._subject(method, params), work, seconds, resource.uri if resource else "")
 
     def _subject(self, method: str, params: Json) -> str:
         if method == "prompts/get":
@@ -121,32 +106,33 @@ class Handlers:
         return f"Resource {quoted(params['uri'])}" if method == "resources/read" else shorten(method, 40)
 
     def _answer(self, method: str, params: Json) -> Json:
-        result = self._methods[method](params)
-        return encodable(result) if method.endswith("/list") else self._finish(result)
+        if method in LISTS:  # One page, since several clients read only the first.
+            return encodable({LISTS[method]: self._entries(LISTS[method])})
+        if method == "prompts/get":
+            return self._finish(self._render(self.registry.prompt(params["name"]), params))
+        if method == "resources/read":
+            return self._finish({"contents": [self.registry.read(params["uri"]).wire()]})
+        argument, others = params["argument"], (params.get("context") or {}).get("arguments") or {}
+        found = self._target(params["ref"]).complete(argument["name"], argument["value"], others)
+        return self._finish({"completion": found})
 
     def _finish(self, result: Json) -> Json:
         self.registry.limits.check_result(byte_size(result))
         return encodable(result)
 
-    def _list_prompts(self, params: Json) -> Json:
-        # One page, since several clients read only the first.
-        return {"prompts": [prompt.listing() for _, prompt in sorted(self.registry.prompts.items())]}
-
-    def _list_tools(self, params: Json) -> Json:
-        return {"tools": [tool.listing() for _, tool in sorted(self.registry.tools.items())]}
-
-    def _get_prompt(self, params: Json) -> Json:
-        return self._render(self.registry.prompt(params["name"]), params)
+    def _entries(self, key: str) -> list[Json]:
+        registry = self.registry
+        if key in ("prompts", "tools"):
+            return [each.listing() for _, each in sorted(getattr(registry, key).items())]
+        if key == "resourceTemplates":
+            return [each.listing() for each in registry.public_resources() if each.is_template]
+        fixed = [each.listing() for each in registry.public_resources() if not each.is_template]
+        return fixed + [file_listing(*each) for each in registry.template_files().items()]
 
     def _render(self, prompt: Prompt, params: Json) -> Json:
         values = prompt.bind(params.get("arguments") or {})
         messages = prompt.messages(values, Composer(prompt.home, prompt.name))
         return without_none(description=prompt.description, messages=messages)
-
-    def _complete(self, params: Json) -> Json:
-        others = (params.get("context") or {}).get("arguments") or {}
-        argument = params["argument"]
-        return {"completion": self._target(params["ref"]).complete(argument["name"], argument["value"], others)}
 
     def host_tools(self) -> list[Json]:
         """The entries of the tools of the server that `add_to` was given."""
@@ -184,18 +170,7 @@ class Handlers:
         if resource and resource.public:
             return resource
         templates = [each.uri for each in self.registry.public_resources() if each.is_template]
-        fix = hint(ref["uri"], templates, "resource templates")
-        raise InvalidArgument(f"Unknown resource template {quoted(ref['uri'])}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
-
-    def _list_resources(self, params: Json) -> Json:
-        fixed = [each.listing() for each in self.registry.public_resources() if not each.is_template]
-        return {"resources": fixed + [file_listing(*each) for each in self.registry.template_files().items()]}
-
-    def _list_templates(self, params: Json) -> Json:
-        return {"resourceTemplates": [each.listing() for each in self.registry.public_resources() if each.is_template]}
-
-    def _read_resource(self, params: Json) -> Json:
-        return {"contents": [self.registry.read(params["uri"]).wire()]}
+        raise unknown_name("resource template", ref["uri"], templates)
 
 
 def target_of(listing: Json) -> str:

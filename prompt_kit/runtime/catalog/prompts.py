@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -21,7 +21,7 @@ from ..templates.names import Needs, needs_of
 from ..templates.parser import RAW_FIX
 from ..templates.sandbox import missing_partial
 from ..templates.template import Template
-from ..text import Json, as_arguments, without_none
+from ..text import Json, without_none
 from .fast_path import is_plain_signature, is_plain_template
 from .skill import SkillOptions
 
@@ -107,10 +107,7 @@ class Prompt(ABC):
             raise DefinitionError(f"The icon cannot be read: {error.message}") from None
 
     def check_example(self, example: Mapping[str, str], signature: Signature) -> None:
-        for name in example:
-            if name not in signature.arguments:
-                fix = hint(name, signature.arguments, "arguments")
-                raise DefinitionError(f"An example gives {name!r}, which is not an argument. {fix}")
+        check_example_names(example, signature.arguments)
 
     @property
     def is_fast(self) -> bool:
@@ -152,11 +149,17 @@ def is_url(icon: str) -> bool:
     return icon.startswith(("https://", "http://", "data:"))
 
 
-def read_examples(examples: Iterable[Mapping[str, Any]] | None) -> list[dict[str, str]]:
+def read_examples(examples: Iterable[Mapping[str, Any]] | None, read: Callable[[Json], Json]) -> list[Json]:
     listed = list(examples or ())
     if not all(isinstance(example, Mapping) for example in listed):
         raise DefinitionError('examples= takes a list of dicts, as in [{"language": "python"}].')
-    return [as_arguments(dict(example)) for example in listed]
+    return [read(dict(example)) for example in listed]
+
+
+def check_example_names(example: Iterable[str], arguments: Collection[str]) -> None:
+    for name in (each for each in example if each not in arguments):
+        fix = hint(name, arguments, "arguments")
+        raise DefinitionError(f"An example gives {name!r}, which is not an argument. {fix}")
 
 
 @dataclass(kw_only=True, eq=False)

@@ -9,7 +9,6 @@ from typing import Any
 from ..content.parts import ResourceContents
 from ..errors import RequestError
 from ..templates.template import Template
-from ..text import Json
 from ..workers import Call
 from .prompts import Prompt, TemplatePrompt
 from .registry import SERVED_KINDS, Key, Kind, Registry
@@ -25,6 +24,7 @@ class _Scope:
 
     def __init__(self, own: Registry, outer: Registry) -> None:
         self.folder, self.limits, self.attached_files = outer.folder, outer.limits, outer.attached_files
+        self.read_file, self.describe = outer.read_file, outer.describe
         self.partials = ChainMap(dict(own.partials), outer.partials)
         self._resources, self._outer = dict(own.resources), outer
 
@@ -36,12 +36,6 @@ class _Scope:
         served = self._outer.matching(uri)
         own = self._resources.get(served.uri) if served and embedding else None
         return own.read(uri) if own else self._outer.read(uri, embedding=embedding)
-
-    def read_file(self, name: str, mime: str) -> ResourceContents:
-        return self._outer.read_file(name, mime)
-
-    def describe(self, uri: str) -> Json:
-        return self._outer.describe(uri)
 
 
 class Refresher:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -12,7 +13,7 @@ from urllib.parse import unquote
 from ..content.files import FILES_URI, Folder, file_content, file_uri
 from ..content.media import BINARY, mime_for
 from ..content.parts import ResourceContents
-from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument
+from ..errors import DefinitionError, ErrorKind, Fault, InvalidArgument, unknown_name
 from ..hints import hint, quoted
 from ..limits import Limits
 from ..templates.template import Template
@@ -151,14 +152,12 @@ class Registry:
     def tool(self, name: str) -> Tool:
         if tool := self.tools.get(name):
             return tool
-        fix = hint(name, sorted(self.tools), "tools")
-        raise InvalidArgument(f"Unknown tool {quoted(name)}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
+        raise unknown_name("tool", name, sorted(self.tools))
 
     def prompt(self, name: str) -> Prompt:
         if prompt := self.prompts.get(name):
             return prompt
-        fix = hint(name, sorted(self.prompts), "prompts")
-        raise InvalidArgument(f"Unknown prompt {quoted(name)}. {fix}").of_kind(ErrorKind.UNKNOWN_NAME)
+        raise unknown_name("prompt", name, sorted(self.prompts))
 
     def public_resources(self) -> list[Resource]:
         return [resource for _, resource in sorted(self.resources.items()) if resource.public]
@@ -174,14 +173,21 @@ class Registry:
         """The files that tags name and those of skills, with their types."""
         return files_named(self.templates()) | self.skill_files()
 
-    def skill_files(self) -> dict[str, str]:
-        folders = {(each.home.folder, each.skill.files): each.home for each in self.prompts.values() if each.skill}
-        found = (
-            (home, file) for (folder, name), home in folders.items() if name for file in offered_files(folder, name)
-        )
-        return dict(
-            sorted((file, home.attached_files.get(file) or _type_of(home.folder.here(file))) for home, file in found)
-        )
+    def skill_files(self, near: str = "") -> dict[str, str]:
+        """With `near`, only the folders that could hold that file are searched."""
+        homes = {(each.home.folder, each.skill.files): each.home for each in self.prompts.values() if each.skill}
+        found = {
+            file: home.attached_files.get(file) or _type_of(folder.here(file))
+            for (folder, name), home in homes.items()
+            if name and (not near or name == "." or near.startswith(f"{name}/"))
+            for file in offered_files(folder, name)
+        }
+        return dict(sorted(found.items()))
+
+    def type_of_file(self, name: str) -> str | None:
+        """None for one that no client may read."""
+        listed = self.skill_files(near=name) if name else {}
+        return listed.get(name) or files_named(self.templates()).get(name) or self.attached_files.get(name)
 
     def read_file(self, name: str, mime: str) -> ResourceContents:
         data = self.folder.literal_bytes(name, self.limits.file_bytes)
@@ -212,7 +218,7 @@ class Registry:
             return resource
         if uri.startswith(FILES_URI):
             name = unquote(uri.removeprefix(FILES_URI))
-            if mime := self.template_files().get(name) or self.attached_files.get(name):
+            if mime := self.type_of_file(name):
                 return name, mime
         fix = hint(uri, [each.uri for each in self.public_resources()], "resources")
         if embedding and ":" not in uri:
@@ -239,8 +245,17 @@ def files_named(templates: list[Template]) -> dict[str, str]:
 def _type_of(path: Path) -> str:
     """A skill's files are of any kind, and one that is no text must still be read."""
     try:
+        status = path.stat()
+        return _type_as_read(path, status.st_mtime_ns, status.st_size)
+    except OSError:
+        return BINARY
+
+
+@lru_cache(maxsize=10_000)
+def _type_as_read(path: Path, *_version: int) -> str:
+    try:
         file_content(path.name, path.read_bytes(), mime := mime_for(path.name))
-    except (Fault, OSError):
+    except Fault:
         return BINARY
     return mime
 

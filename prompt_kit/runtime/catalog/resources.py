@@ -47,7 +47,6 @@ class Resource:
         self.is_template = bool(self.pattern.variable_names)
         self.precedence = len(re.sub(r"\{.*?\}", "", uri)), uri
         """Of two templates that match, the one with more literal text answers."""
-        self._last_match: tuple[str | None, dict[str, str] | None] = None, None
         self._content = content
         self.function = function = None if isinstance(content, str) else AuthorFunction(content)
         self.name = name or getattr(content, "__name__", None) or uri.partition(":")[2].strip("/")
@@ -71,13 +70,9 @@ class Resource:
                 raise DefinitionError(f"Nothing fills the parameter {name!r}. Add {{{name}}} to the URI, or a default.")
 
     def match(self, uri: str) -> dict[str, str] | None:
-        """The texts in its slots. One request asks several times, so the last answer is kept."""
-        asked, texts = self._last_match
-        if uri is not asked:
-            slots = self.pattern.match(uri)
-            texts = None if slots is None else {name: as_typed(text) for name, text in slots.items()}
-            self._last_match = uri, texts
-        return texts
+        """The texts in its slots."""
+        slots = self.pattern.match(uri)
+        return None if slots is None else {name: as_typed(text) for name, text in slots.items()}
 
     def listing(self) -> Json:
         address = {"uriTemplate" if self.is_template else "uri": self.uri}

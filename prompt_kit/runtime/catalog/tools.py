@@ -1,7 +1,7 @@
 """Tools: functions that a model calls."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +15,8 @@ from ..arguments.parameters import Parameters
 from ..content.composing import Composer, Resources
 from ..content.parts import Attachment, Turn
 from ..errors import DefinitionError, ErrorKind, Fault, ToolError, check_texts
-from ..hints import hint
-from ..text import Json, to_json, without_none
-from .prompts import check_name
+from ..text import Json, as_json, to_json, without_none
+from .prompts import check_example_names, check_name
 
 CANNOT_ASK = "This tool has a question for the person, and this client cannot ask it."
 CONTEXT: ContextVar[Context[Any, Any] | None] = ContextVar("tool_context", default=None)
@@ -71,10 +70,7 @@ class Tool:
 
     def check(self) -> None:
         self.signature.check()
-        names = self.signature.schema()["properties"]
-        for name in (name for example in self.examples for name in example if name not in names):
-            fix = hint(name, names, "arguments")
-            raise DefinitionError(f"An example gives {name!r}, which is not an argument. {fix}")
+        check_example_names((name for each in self.examples for name in each), self.signature.schema()["properties"])
 
     def listing(self) -> Json:
         annotations = {HINTS[name]: value for name, value in self.hints.items() if value is not None}
@@ -92,7 +88,7 @@ class Tool:
         if isinstance(returned, types.InputRequiredResult) and not CONTEXT.get():
             raise ToolError(CANNOT_ASK)
         if isinstance(returned, types.CallToolResult | types.InputRequiredResult):
-            return returned.model_dump(by_alias=True, mode="json", exclude_none=True)
+            return as_json(returned)
         if isinstance(returned, bytes | bytearray):
             fault = Fault('it returned bytes. Return embed(data=...) or image(data=..., mime="image/png").')
             raise fault.of_kind(ErrorKind.MISTAKE)
@@ -126,8 +122,6 @@ def _as_content(part: Any) -> Any:
     return part if isinstance(part, (str, *_CONTENT)) else to_json(part)
 
 
-def json_examples(examples: Iterable[Mapping[str, Any]] | None) -> list[Json]:
-    listed = list(examples or ())
-    if not all(isinstance(example, Mapping) for example in listed):
-        raise DefinitionError('examples= takes a list of dicts, as in [{"table": "orders"}].')
-    return [json.loads(to_json(dict(example))) for example in listed]
+def as_sent(arguments: Json) -> Json:
+    """Python's values, as a client would send them."""
+    return dict(json.loads(to_json(arguments)))

@@ -33,12 +33,8 @@ class _JoinedRegistry(Registry):
 
     def join(self, member: Registry) -> None:
         self._members.append(member)
-        for table in (
-            "prompts",
-            "tools",
-            "resources",
-            "attached_files",
-        ):  # Views, since a refresher writes to its member's.
+        # Views, since a refresher writes to its member's.
+        for table in ("prompts", "tools", "resources", "attached_files"):
             setattr(self, table, ChainMap(*(getattr(each, table) for each in self._members)))
         for name, limit in vars(member.limits).items():  # The highest, so that every prompt still answers.
             setattr(self.limits, name, max(limit, getattr(self.limits, name)))
@@ -66,5 +62,5 @@ class _JoinedRegistry(Registry):
         return (holders or self._members)[0].remove(name, kind, cause)
 
     def read_file(self, name: str, mime: str) -> ResourceContents:
-        owners = (each for each in self._members if name in each.attached_files or name in each.template_files())
+        owners = (each for each in self._members if each.type_of_file(name))
         return next(owners, self._members[0]).read_file(name, mime)

@@ -25,8 +25,8 @@ from pydantic import Field
 
 from ..catalog.registry import Registry
 from ..host import Part, part_of
-from ..text import Json, without_none
-from .replies import REQUEST, as_json
+from ..text import Json, as_json, without_none
+from .replies import REQUEST
 
 Answer = Callable[[str, Json], Awaitable[Json]]
 

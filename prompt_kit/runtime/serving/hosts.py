@@ -13,11 +13,12 @@ from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 from ..catalog.handlers import LISTS, Handlers, target_of
 from ..errors import DefinitionError, Fault
 from ..host import HOST, Host, HostResources, Part, part_of
-from ..text import Json
+from ..text import Json, as_json
+from .asking import Context
 from .notifications import Notifier
 from .opencode import without_commands
 from .pacing import Pace
-from .replies import METHODS, REQUEST, Context, as_json, as_reply, respond
+from .replies import METHODS, REQUEST, as_reply, respond
 from .sdk_internals import (
     advertise_list_changes,
     inner_server,

@@ -20,7 +20,7 @@ from ..content.results import text_message
 from ..errors import RequestError
 from ..options import Serving
 from ..text import Json
-from .replies import Context
+from .asking import Context
 
 DOLLAR = re.compile(r"\$(\d{1,9}|ARGUMENTS)")
 _OPENS_A_SPAN = re.compile(r"!`(?!`)[^`]*`?|!\$[\dA$]\w*|\$(\d+|ARGUMENTS)`[^`]+`")

@@ -6,11 +6,10 @@ from collections.abc import Hashable
 
 from mcp import MCPError, types
 
-from .replies import Context
+from .asking import STATELESS_SINCE, Context
 
 PER_SECOND, BURST = 200, 500
 MOST_WAIT_SECONDS = 5
-_MODERN = "2026-07-28"
 
 
 class Pace:
@@ -42,6 +41,6 @@ class Pace:
             return None  # On stdio there is one client.
         if token := getattr(request.scope.get("user"), "access_token", None):
             return token.client_id, token.subject
-        has_session = self._has_sessions and context.protocol_version < _MODERN
+        has_session = self._has_sessions and context.protocol_version < STATELESS_SINCE
         session = request.headers.get("mcp-session-id") if has_session else None
         return session, None if session or not request.client else request.client.host

@@ -15,8 +15,7 @@ from ..catalog.handlers import Handlers
 from ..catalog.prompts import Prompt
 from ..content.flattening import tool_content
 from ..content.results import Failed
-from ..errors import InvalidArgument, RequestError
-from ..hints import hint, quoted
+from ..errors import RequestError, unknown_name
 from ..options import Serving
 from ..text import Json, as_arguments, as_typed, encodable, without_none
 
@@ -45,7 +44,7 @@ class PromptTools:
     async def call(self, name: str, arguments: Json) -> Json:
         if not self.has(name):
             known = sorted([*self._registry.tools, *filter(self.has, self._registry.prompts)])
-            raise InvalidArgument(encodable(f"Unknown tool {quoted(name)}. {hint(name, known, 'tools')}"))
+            raise unknown_name("tool", name, known)
         try:
             result = await self._handlers.answer("prompts/get", {"name": name, "arguments": as_arguments(arguments)})
         except RequestError as error:

@@ -5,17 +5,14 @@ from contextvars import ContextVar
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.server import ServerRequestContext
 from pydantic import BaseModel
 
 from ..catalog.handlers import Handlers
 from ..content.results import in_words
 from ..errors import RequestError
 from ..text import Json, encodable, to_json
-from .calling import call_tool
-from .elicitation import can_elicit, get_or_ask
+from .asking import Context, call_tool, can_elicit, get_or_ask
 
-Context = ServerRequestContext[Any, Any]
 REQUEST: ContextVar[Context | None] = ContextVar("request", default=None)
 """The request that a host is handling, for code that the host calls without it."""
 
@@ -62,10 +59,6 @@ def _sendable(data: Any) -> Any:
         return None
 
 
-def as_json(result: Any) -> Json:
-    return result if isinstance(result, dict) else result.model_dump(by_alias=True, mode="json", exclude_none=True)
-
-
 def as_reply(method: str, result: Json) -> Json:
     """With the fields that 2026-07-28 requires. The SDK drops them for older clients."""
     return (_UNCACHED if method.endswith(("/list", "/read")) else {"resultType": "complete"}) | result
@@ -75,20 +68,20 @@ def for_version(result: Json, version: str) -> Json:
     """An older client rejects a result that holds an unknown kind of content."""
     if version >= _NEWEST:  # Versions are dates.
         return result
-    fitted = {name: value for name, value in result.items() if version >= _FIELDS_SINCE.get(name, "")}
+    fitted = _known_fields(result, version)
     if "messages" in result:
         fitted["messages"] = [each | {"content": _content(each["content"], version)} for each in result["messages"]]
     if "content" in result:
         fitted["content"] = [_content(each, version) for each in result["content"]]
     for key in result.keys() & {"prompts", "tools"}:
-        fitted[key] = [
-            {name: value for name, value in entry.items() if version >= _FIELDS_SINCE.get(name, "")}
-            for entry in result[key]
-        ]
+        fitted[key] = [_known_fields(entry, version) for entry in result[key]]
     return fitted
 
 
+def _known_fields(entry: Json, version: str) -> Json:
+    return {name: value for name, value in entry.items() if version >= _FIELDS_SINCE.get(name, "")}
+
+
 def _content(content: Json, version: str) -> Json:
-    return (
-        content if version >= _CONTENT_SINCE.get(content["type"], "") else {"type": "text", "text": in_words(content)}
-    )
+    is_known = version >= _CONTENT_SINCE.get(content["type"], "")
+    return content if is_known else {"type": "text", "text": in_words(content)}

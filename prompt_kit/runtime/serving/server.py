@@ -15,13 +15,13 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from ..catalog.handlers import LISTS, Handlers
 from ..content.flattening import flattened
 from ..options import Serving
-from ..text import Json, as_text, encodable
-from .calling import set_log_level
+from ..text import Json, as_json, as_text, encodable
+from .asking import Context, set_log_level
 from .notifications import Notifier
 from .opencode import answer_opencode, is_opencode
 from .pacing import Pace
 from .prompt_tools import PromptTools
-from .replies import METHODS, Context, as_json, as_reply, for_version, respond
+from .replies import METHODS, as_reply, for_version, respond
 from .sdk_internals import trace_only_when_configured
 
 LAST_REPLIES_SECONDS = 1.0
@@ -53,17 +53,14 @@ class KitServer(Server[Any]):
         self._notifier = Notifier(self.handlers.registry, bus, tools=serving.has_tools)
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._notifier.add_session)
         for method in (each for each in METHODS if serving.has_tools or not each.startswith("tools/")):
-            self._handle(method)
+            self.add_request_handler(method, METHODS[method], self.answer)
         if handlers.registry.tools or handlers.registry.refreshers:
             self.offer_tools()
 
-    def _handle(self, method: str) -> None:
-        self.add_request_handler(method, METHODS[method], self._answer_list if method in LISTS else self.answer)
-
     def offer_tools(self) -> None:
         """Call it before serving if the author's tools are yet to come: a client asks only once what there is."""
-        self._handle("tools/list")
-        self._handle("tools/call")
+        for method in ("tools/list", "tools/call"):
+            self.add_request_handler(method, METHODS[method], self.answer)
         self.add_request_handler("logging/setLevel", types.SetLevelRequestParams, set_log_level)
         if not self.stateless:
             self.add_request_handler("resources/subscribe", types.SubscribeRequestParams, self._notifier.subscribe)
@@ -106,13 +103,10 @@ class KitServer(Server[Any]):
         while self._open_requests:
             self._open_requests.pop().reschedule(0)
 
-    async def _answer_list(self, context: Context, checked: Any) -> Json:
-        if checked.cursor:
+    async def answer(self, context: Context, checked: Any) -> Json:
+        if context.method in LISTS and checked.cursor:
             problem = f"Invalid cursor: this server gives all of {context.method} on one page. Ask without a cursor."
             raise MCPError(types.INVALID_PARAMS, problem)
-        return await self.answer(context)
-
-    async def answer(self, context: Context, _checked: Any = None) -> Json:
         try:
             async with asyncio.timeout(self._seconds_left) as request:  # Far cheaper than an anyio scope.
                 self._open_requests.add(request)

@@ -117,3 +117,18 @@ def test_no_source_sees_a_value_that_is_refused(kit):
 def test_only_a_variable_can_be_exempt(kit):
     with pytest.raises(ValueError, match=r"no \{nmae\} to exempt"):
         echoing(kit, "d://{name}", exempt=["nmae"])
+
+
+def test_a_side_file_is_read_again_for_its_type_only_once_it_has_changed(kit, folder, monkeypatch):
+    for name in "ab":
+        (folder / name).mkdir()
+        (folder / name / "notes.md").write_text(name)
+        kit.add_template(name, "Text.", skill={"files": name})
+    registry, opened, read_bytes = kit._registry, [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: opened.append(path.parent.name) or read_bytes(path))
+    assert (registry.read("resource://files/a/notes.md").data, set(opened)) == ("a", {"a"})
+    opened.clear()
+    assert registry.skill_files() == registry.skill_files() == {f"{name}/notes.md": "text/markdown" for name in "ab"}
+    assert opened == ["b"]
+    (folder / "b/notes.md").write_bytes(b"\xff\xfe")
+    assert registry.read("resource://files/b/notes.md").data == b"\xff\xfe"
