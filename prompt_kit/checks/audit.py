@@ -1,10 +1,14 @@
 """The completion audit: tries one prompt or resource with what its sources offer, and finds the value at fault."""
 
+import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from urllib.parse import unquote
 
+from jinja2 import UndefinedError
 from mcp.types import INVALID_PARAMS
 
 from ..clients.connection import CatalogEntry, Completion, Connection, Values, without_blanks
@@ -15,7 +19,6 @@ from ..runtime.arguments.value_types import InvalidValue
 from ..runtime.errors import ErrorKind, RequestError
 from ..runtime.hints import quoted, some_of
 from ..runtime.text import Json, as_typed
-from . import causes
 from .findings import Finding, error_detail, values_text
 from .locations import Location
 from .sampling import MOST_COMBINATIONS, SECONDS_EACH, Sampler
@@ -44,15 +47,9 @@ class Audit:
     @property
     def tried(self) -> Counter[str]:
         calls = sum(map(len, self._sampler.completions.values()))
-        return Counter(
-            {
-                "example": len(self._entry.examples),
-                "source": len(self._sampler.sourced),
-                "completion": calls,
-                "render": len(self._errors),
-                "sampled": int(self._sampler.was_sampled),
-            }
-        )
+        asked = Counter(example=len(self._entry.examples), source=len(self._sampler.sourced), completion=calls)
+        asked.update(render=len(self._errors), sampled=int(self._sampler.was_sampled))
+        return asked
 
     def run(self) -> Iterator[Finding]:
         examples = list(self._examples())
@@ -168,14 +165,14 @@ class Audit:
         if some_render and sampler.has_failed_source(values):
             return None
         made_up = sampler.made_up(values)
-        if empty := causes.argument_without_choices(error, self._signature):
+        if empty := _argument_without_choices(error, self._signature):
             is_stand_in = bool(made_up.keys() & set(self._signature.dependencies_of(empty)))
         else:
-            is_stand_in = causes.blames_a_stand_in(error, made_up, some_render)
+            is_stand_in = _blames_a_stand_in(error, made_up, some_render)
         # Nobody owes an example for an optional argument, and a resource can have none.
         is_a_guess = any(not self._signature.arguments[name].required for name in made_up)
         is_a_guess |= bool(made_up) and not self._entry.is_prompt and not some_render
-        if is_a_guess and (is_stand_in or not causes.is_a_bug(error)):
+        if is_a_guess and (is_stand_in or not _is_a_bug(error)):
             return None
         if is_stand_in:
             return "needs-example", ""
@@ -184,7 +181,7 @@ class Audit:
             for name in sampler.sourced
             if name in values and (name, values[name]) not in sound and values[name] in sampler.offered(name, values)
         ]
-        named = [name for name in suspects if causes.names(error, values[name])]
+        named = [name for name in suspects if _is_about(error, values[name])]
         if named or (suspects and (some_render or error.code == INVALID_PARAMS)):
             return "choice-fails", (named or suspects)[0]
         is_example = any(values == without_blanks(each) for each in self._entry.examples)
@@ -240,3 +237,46 @@ def _unfit_default(argument: Argument, offers: list[tuple[Values, list[str]]]) -
             given = f" with {values_text(context)}" if context else ""
             return f"The default of {argument.name!r} {fault}{given}: {reason}"
     return ""
+
+
+def _is_about(error: RequestError, value: str) -> bool:
+    """Whether the error is about this value."""
+    if error.code == INVALID_PARAMS:
+        return _has_word(unquote(error.message), value)
+    if value.lstrip("-").isdigit():  # A crash's words can hold any number by chance.
+        return isinstance(error.cause, KeyError) and value in map(str, error.cause.args)
+    return _has_word(str(error.cause if error.kind is ErrorKind.CRASH else error.message), value)
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
+
+
+def _argument_without_choices(error: RequestError, signature: Signature) -> str:
+    """Empty for any other error, and for the argument of a resource or a prompt that this one uses."""
+    name = error.data["arguments"][0] if error.kind is ErrorKind.NO_CHOICES else ""
+    return name if name in signature.arguments else ""
+
+
+def _is_a_bug(error: RequestError) -> bool:
+    """A mistake that no better value would avoid, such as a misspelt name."""
+    cause = error.cause
+    if isinstance(cause, AttributeError | UndefinedError):
+        # A lookup of a made-up value gives None, and splitting it gives too short a list.
+        name = getattr(cause, "name", None)
+        return name is None or (isinstance(name, str) and getattr(cause, "obj", None) is not None)
+    if isinstance(cause, TypeError):
+        # So is `lookup(value)[0]`. Unlike the two above, a TypeError has no field for its object.
+        return not str(cause).startswith("'NoneType' object is not")
+    return error.kind is ErrorKind.MISTAKE or isinstance(cause, NameError | ImportError)
+
+
+def _blames_a_stand_in(error: RequestError, made_up: Values, some_render: bool) -> bool:
+    """An author's refusal, or a parser's, may not name the value."""
+    if any(_is_about(error, text) for text in made_up.values()):
+        return True
+    return bool(made_up) and not some_render and (error.kind is ErrorKind.REFUSED or _is_from_a_parser(error.cause))
+
+
+def _is_from_a_parser(cause: BaseException | None) -> bool:
+    return isinstance(cause, json.JSONDecodeError | SyntaxError) or type(cause).__name__.endswith("ParseError")

@@ -23,13 +23,12 @@ from ..runtime.errors import RequestError
 from ..runtime.hints import hint, some_of
 from ..runtime.kit_error import KitError
 from ..runtime.options import PLAIN, Serving
-from . import fixes, lint
+from . import lint
 from .audit import Audit
 from .findings import LEVELS, RULES, CheckReport, Finding, error_detail, loss_finding
 from .locations import CellText, Location, Locations
 from .result_rules import ResultRules
 from .secrets import SecretFinder
-from .skills import lint_skill
 from .snapshot_file import SUFFIX
 from .snapshots import SnapshotChecker
 from .tools import lint_tool, misspelt_tools, try_examples
@@ -114,13 +113,13 @@ class Checker:
         definite = []
         if prompt:
             definite = [*lint.broken(prompt, location), *lint.lint_prompt(prompt, signature, location)]
-            definite += lint_skill(prompt, self._session.handlers, location) if prompt.skill else ()
+            definite += lint.lint_skill(prompt, self._session.handlers, location) if prompt.skill else ()
             if isinstance(prompt, TemplatePrompt):
                 definite += lint.lint_template(name, prompt.template, prompt.home)
             self._snapshots.add(name, prompt.examples or ([] if signature.missing({}) else [{}]), location)
             if self._options.update and not prompt.examples and (missing := signature.missing({})):
                 problem = f"It is not pinned, since it has no example to give {some_of(missing)} a value."
-                fix = fixes.add_example(prompt, stand_ins(self._session.handlers, name, {}), location)
+                fix = lint.how_to_add_example(prompt, stand_ins(self._session.handlers, name, {}), location)
                 yield Finding("not-pinned", name, problem, f"{fix} Then run check --update again.", location.place)
         yield from definite
         is_broken = any(each.level == "error" for each in definite)

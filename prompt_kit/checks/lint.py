@@ -1,32 +1,42 @@
-"""The rules that read a definition and run nothing."""
+"""The rules that read a prompt's definition, with fixes that fit the way in which it was written."""
 
 import dis
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from jinja2 import nodes
 
+from ..notebook.syntax.literals import inline
+from ..notebook.syntax.magic_line import as_word
 from ..runtime.arguments.signature import Signature
+from ..runtime.catalog.handlers import Handlers
 from ..runtime.catalog.prompts import FunctionPrompt, Home, Prompt, TemplatePrompt
+from ..runtime.catalog.skill import is_hidden, side_files
 from ..runtime.errors import DefinitionError, Fault
-from ..runtime.hints import hint
+from ..runtime.hints import hint, nearest, shorten, some_of
 from ..runtime.templates.names import needs_of
 from ..runtime.templates.parser import RAW_FIX
 from ..runtime.templates.template import Template
-from . import fixes
+from ..skills.logic import logic_in
+from ..skills.skill import LONGEST_DESCRIPTION, NoSkill, skill_of, skill_through_tool
 from .findings import Finding
 from .locations import Location
 
 _REWRITTEN = re.compile(r"[^A-Za-z0-9_-]")
 _USES_PARTIAL = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
+_DESCRIPTION = '"What it does."'
+_MOST_SKILL_LINES = 500
+_LONGEST_IN_SKILL = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
+_SKILL_KEYS = ("auto", "files", "shell", "license", "compatibility", "metadata", "allowed-tools", "argument-hint")
 
 
 def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Iterator[Finding]:
     name = prompt.name
     if not (prompt.description or "").strip():
-        fix = fixes.describe_prompt(prompt, location)
+        fix = _how_to_describe(prompt, location)
         yield Finding("missing-description", name, "It has no description to show in a menu.", fix, location.place)
     if _REWRITTEN.search(name):
         problem = "Some clients rewrite a name with characters outside A-Z, a-z, 0-9, _ and -."
@@ -35,7 +45,7 @@ def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Ite
     for each, argument in signature.arguments.items():
         faults = []
         if not argument.type.description:
-            faults += [("missing-description", "has no description", fixes.describe_argument(prompt, each, location))]
+            faults += [("missing-description", "has no description", _how_to_describe_argument(prompt, each, location))]
         if each not in used:
             faults += [("unused-argument", "is unused: its value never reaches the model", "Use it or remove it.")]
         if argument.required and optional:
@@ -46,6 +56,50 @@ def lint_prompt(prompt: Prompt, signature: Signature, location: Location) -> Ite
         for rule, problem, fix in faults:
             yield Finding(rule, name, f"The argument {each!r} {problem}.", fix, location.of_argument(each))
         optional = optional or (None if argument.required else each)
+
+
+def _how_to_describe(prompt: Prompt, location: Location) -> str:
+    if cell := location.prompt_cell:
+        if cell.header.description is not None:
+            return f"Write `{_DESCRIPTION}` in place of the empty description."
+        if cell.has_rule:
+            return f"Put `{_DESCRIPTION}` on a new line right below the %%prompt line."
+        return f"Put two new lines right below the %%prompt line: `{_DESCRIPTION}` and `---`."
+    if isinstance(prompt, FunctionPrompt):
+        has_a_body = inspect.isroutine(prompt.source()) and prompt.function.name != "<lambda>"
+        start = "Start the function" if has_a_body else "Write it as a function with def, and start that"
+        return f'{start} with a docstring: `""{_DESCRIPTION}""`.'
+    return f"Add `description={_DESCRIPTION}` to the call that defines it."
+
+
+def _how_to_describe_argument(prompt: Prompt, name: str, location: Location) -> str:
+    if not (cell := location.prompt_cell):
+        if isinstance(prompt, FunctionPrompt):
+            return f"End the docstring with one `Args:` line, and below it, indented, `{name}: What it is`."
+        declared = f'`"{name}": Annotated[str, "What it is"]`'
+        return (
+            f"Import Annotated from typing, and give each argument its type and text in arguments=, as in {declared}."
+        )
+    if cell.header.arguments:
+        return "End its line with a comment: `# What it is`."
+    # Once one is declared, the others must be too.
+    lines = ", ".join(f"`{each}: str  # What it is`" for each in prompt.signature().arguments)
+    if cell.has_rule:
+        return f"Declare every argument on a line of its own, right above the first --- line: {lines}."
+    return f"Declare every argument on a line of its own, above the text: {lines}. One `---` line ends the header."
+
+
+def how_to_add_example(prompt: Prompt, values: dict[str, str], location: Location) -> str:
+    values = {name: shorten(text, 200) for name, text in values.items()}
+    if not (cell := location.prompt_cell):
+        pairs = ", ".join(f"{inline(name)}: {inline(text)}" for name, text in values.items())
+        call = "@kit.prompt(...)" if isinstance(prompt, FunctionPrompt) else "the call that defines it"
+        return f"Add `examples=[{{{pairs}}}]` to {call}, with values of your own."
+    if cell.has_rule:
+        pairs = ", ".join(f"{name}={inline(text)}" for name, text in values.items())
+        return f"Put `example({pairs})` right above the first --- line, with values of your own."
+    pairs = " ".join(f"{name}={as_word(text)}" for name, text in values.items())
+    return f"Add `{pairs}` to the %%prompt line, with values of your own."
 
 
 def _used_arguments(prompt: Prompt, signature: Signature) -> set[str]:
@@ -130,3 +184,32 @@ def _unused_blocks(name: str, template: Template, home: Home) -> Iterator[Findin
             yield Finding(
                 "unused-block", name, problem, hint(block.name, offered, "blocks"), template.place(block.lineno)
             )
+
+
+def lint_skill(prompt: Prompt, handlers: Handlers, location: Location) -> Iterator[Finding]:
+    """The limits of the format, for a prompt that has `skill(...)`."""
+    assert prompt.skill
+    finding = partial(Finding, "skill-format", prompt.name, place=location.first(r"\bskill *[(=]"))
+    try:
+        skill = skill_through_tool(prompt) if logic_in(prompt) else skill_of(prompt, handlers)
+    except NoSkill as reason:
+        problem, _, fix = str(reason).rpartition(". ") if ". " in str(reason) else (reason, "", "Change that line")
+        yield finding(f"It cannot be a skill by itself, since it {problem}.", f"{fix}.")
+        return
+    settings, lines = skill.front_matter, skill.text.count("\n")
+    for key, longest in _LONGEST_IN_SKILL.items():
+        if len(str(settings.get(key, ""))) > longest:
+            yield finding(f"Its {key} is over the format's limit of {longest:,} characters.", "Shorten it.")
+    metadata = settings.get("metadata", {})
+    if not (isinstance(metadata, dict) and all(isinstance(each, str) for each in metadata.values())):
+        yield finding("Its metadata is not a dict of texts, as the format wants.", "Put each value in quotes.")
+    for key in prompt.skill.front_matter if prompt.skill.placeholders is None else ():
+        if key not in (*_SKILL_KEYS, "arguments") and (meant := nearest(key, _SKILL_KEYS)):
+            yield finding(f"{key!r} becomes a key of the front matter.", f"Did you mean {meant.replace('-', '_')}?")
+    if lines > _MOST_SKILL_LINES:
+        problem = f"Its skill has {lines:,} lines, and the format advises at most {_MOST_SKILL_LINES}."
+        yield finding(problem, "Move details into files beside it, with skill(files=...).", given_level="note")
+    names = side_files(prompt.home.folder, prompt.skill.files) if prompt.skill.files else ()
+    if hidden := list(filter(is_hidden, names)):
+        problem, fix = f"Its skill leaves out {some_of(hidden)}.", "To take them, ignore this rule in its cell."
+        yield Finding("hidden-file", prompt.name, problem, fix, location.first(r"\bfiles\b"))
