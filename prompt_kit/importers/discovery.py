@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..runtime.hints import some_of
 from ..runtime.limits import MIB
 from .formats import CLAUDE, COMMANDS, COPILOT, FABRIC, SKILL, Format, format_of
 from .names import shared_depth
@@ -69,12 +68,13 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
     shared = shared_depth(_absolute(path).parent.parts for path in paths)
     skills = {path.parent for path in inside if path.stem == "SKILL" and SKILL.knows(path)}
     patterns = {path.parent for path in inside if FABRIC.knows(path)}
-    attachments: dict[Path, list[str]] = {}
     for absolute, path in sorted((inside | named).items(), key=lambda pair: pair[0].parts):
         known = given_format or format_of(absolute)
         if absolute not in named:
-            if depth := _depth_in_owner(absolute, skills, patterns):
-                attachments.setdefault(path.parents[depth - 1], []).append("/".join(path.parts[-depth:]))
+            if absolute.parent in patterns and absolute.name.lower() in ("readme.md", "user.md"):
+                search.skips.append(Skip(path, "It goes with the pattern beside it. Give its own path to import it."))
+                continue
+            if _is_side_file(absolute, skills):
                 continue
             if not (known and known.could_read(path)):
                 search.other_files += 1
@@ -88,22 +88,15 @@ def find(paths: list[Path], given_format: Format | None) -> Search:
             search.skips.append(Skip(path, reason))
         else:
             search.files.append(file)
-    for folder, names in (each for each in attachments.items() if _absolute(each[0]) not in skills):
-        reason = f"Files that go with its prompt: {some_of(names)}. Give a file's own path to import it."
-        search.skips.append(Skip(folder, reason))
     return search
 
 
-def _depth_in_owner(path: Path, skills: set[Path], patterns: set[Path]) -> int:
-    """How far below its folder a skill's or a pattern's own material lies. 0 for any other file."""
-    if path.parent in patterns and path.name.lower() in ("readme.md", "user.md"):
-        return 1
-    if format_of(path) in (SKILL, COPILOT):
-        return 0
-    depth = next((depth for depth, folder in enumerate(path.parents, start=1) if folder in skills), 0)
+def _is_side_file(path: Path, skills: set[Path]) -> bool:
+    folder = next((each for each in path.parents if each in skills), None)
+    if not folder or format_of(path) in (SKILL, COPILOT):
+        return False
     # A repository may be a skill and have commands too.
-    outermost = next((part for part in path.parts[-depth:] if not part.startswith(".")), "")
-    return 0 if outermost == COMMANDS else depth
+    return next((part for part in path.relative_to(folder).parts if not part.startswith(".")), "") != COMMANDS
 
 
 def _walk(top: Path, named: dict[Path, Path], skips: list[Skip]) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from ..notebook.syntax.literals import inline
 from ..notebook.syntax.single_braces import single_braces
 from ..runtime.catalog.skill import EXACT
 from ..runtime.hints import shorten
+from ..runtime.templates.lexer import OPENING
 from ..runtime.text import encodable
 from .discovery import PromptFile
 from .names import argument_name, digest, unique
@@ -25,9 +26,8 @@ _INTRODUCTION = """\
 Run all the cells: the last one lists the prompts. `%prompt show NAME` previews one, and `%prompt export server.py` \
 writes them as an MCP server. `%prompt export .agents/skills --as skills` writes them as skills."""
 
-_OPENING = r"\{\{|\{%|\{#(?=[\s-]|\Z)"
 # A last { would join the braces of the tag that follows it.
-_NEEDS_RAW = re.compile(rf"(?:{_OPENING}|\{{\Z)(?:.*[}}%#]\}}|.*)")
+_NEEDS_RAW = re.compile(rf"(?:{OPENING.pattern}|\{{\Z)(?:.*[}}%#]\}}|.*)")
 _NEEDS_QUOTING = re.compile(rf"([{CONTROLS}]+|\{{%(?=[-+]?\s*+endraw)|(?m:^%%(?=prompt |resource |partial )))")
 
 
@@ -77,22 +77,12 @@ def _cell_text(name: str, found: FoundPrompt, *, quiet: bool) -> str:
     names = dict(zip(arguments, unique([argument_name(each.label) for each in arguments], "_"), strict=True))
     title = title_of(found)
     magic = ["%%prompt", name, *([_title_option(title)] if title not in ("", name) else [])]
-    if (literal := _as_raw(found)) is not None:
-        magic.append("--raw")
     if quiet:
         magic.append("--quiet")
     # Never an empty header: below a description and its ---, no text can be taken for a header or front matter.
     description = inline(encodable(found.description).strip() or title or name)
-    return "\n".join(
-        [
-            " ".join(magic),
-            description,
-            *_declarations(names),
-            *_skill_statement(found, names),
-            "---",
-            literal or _template(found, names),
-        ]
-    )
+    header = [description, *_declarations(names), *_skill_statement(found, names)]
+    return "\n".join([" ".join(magic), *header, "---", _template(found, names)])
 
 
 def title_of(found: FoundPrompt) -> str:
@@ -134,14 +124,6 @@ def _literal(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
     return inline(value) if isinstance(value, str) else repr(value)
-
-
-def _as_raw(found: FoundPrompt) -> str | None:
-    """The text, if it has braces to protect and nothing that takes a template."""
-    match found.parts:
-        case [str(text)] if not found.arguments and re.search(_OPENING, text) and not re.search(f"[{CONTROLS}]", text):
-            return text
-    return None
 
 
 def _template(found: FoundPrompt, names: dict[ImportedArgument, str]) -> str:

@@ -12,9 +12,7 @@ def read(source: SourceFile) -> list[FoundPrompt | BadRow]:
     table = read_table(source, ("act", "prompt"))
     names = [each.lower() for each in table.columns]
     if names.count("act") != 1 or names.count("prompt") != 1:
-        if "act" in names and "prompt" in names:
-            raise Unreadable("It names the `act` or `prompt` column twice. Rename one.")
-        raise Unreadable("It has no header row with an `act` and a `prompt` column. Add one, or rename the columns.")
+        raise Unreadable("It has no header row with one `act` and one `prompt` column. Add one, or rename the columns.")
     if not table.rows:
         raise Unreadable("It has no rows below its header.")
     return [each if isinstance(each, BadRow) else _prompt(each) for each in table.rows]

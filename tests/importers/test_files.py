@@ -76,7 +76,7 @@ def test_a_csv_as_spreadsheets_save_it_gives_the_same_cells(saved):
         ("bad.toml", "Prompt = 'Text'", "Did you mean 'Prompt'?"),
         ("bad.toml", "prompt = ['Text']", "not a string"),
         ("bad.csv", "name,text\nA,B", "no header row"),
-        ("bad.csv", "act,prompt,Prompt\nA,B,C", "twice"),
+        ("bad.csv", "act,prompt,Prompt\nA,B,C", "one `prompt` column"),
         ("bad.csv", "act,prompt\n", "no rows"),
         ("bad.csv", "act,prompt\nA,one, two", "line 2\n    It has more cells than the header"),
         ("bad.csv", 'act,prompt\nA,"one\nB,two\n', "never closed"),
@@ -122,6 +122,7 @@ def test_a_folder_gives_its_prompts_and_not_what_goes_with_them():
     assert list(result.prompts) == ["a", "b", "c", "d"]
     assert 'files="' in result.cells[1]
     assert "Passed over 1 file of other types" in result.report
+    assert "README.md\n    It goes with the pattern" in result.report
 
 
 def test_a_link_out_of_a_folder_is_followed_only_when_named(folder):

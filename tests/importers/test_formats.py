@@ -215,11 +215,11 @@ def test_each_place_keeps_its_own_default():
     assert result.text("p", size="x") == "x x x"
 
 
-def test_braces_with_no_arguments_make_a_raw_cell():
+def test_only_a_text_with_braces_gets_raw_tags():
     result = import_files({"p.csv": "act,prompt\nplain,Hello\nbraces,{{ a }} {% b %}"})
     assert result.cells == [
         '%%prompt plain\n"plain"\n---\nHello',
-        '%%prompt braces --raw\n"braces"\n---\n{{ a }} {% b %}',
+        '%%prompt braces\n"braces"\n---\n{% raw %}{{ a }} {% b %}{% endraw %}',
     ]
 
 
