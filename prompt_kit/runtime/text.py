@@ -271,16 +271,9 @@ def encodable(value: T) -> T:
     try:
         pydantic_core.to_json(value)  # Trying is many times quicker than looking at each string.
     except pydantic_core.PydanticSerializationError:
-        return _without_surrogates(value)  # type: ignore[no-any-return]
+        text = json.dumps(value, ensure_ascii=False, default=pydantic_core.to_jsonable_python)
+        value = json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
     return value
-
-
-def _without_surrogates(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, dict):
-        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
-    return list(map(_without_surrogates, value)) if isinstance(value, list | tuple) else value
 
 
 def byte_size(value: Any) -> int:
