@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from mcp import MCPError
 
 from prompt_kit import Collection, InvalidArgument, here, kit
+from prompt_kit.runtime.collection import handlers_of
 
 
 @contextmanager
@@ -28,6 +29,12 @@ def is_refused(name: str, collection: Collection = kit) -> bool:
     except InvalidArgument:
         return True
     return False
+
+
+def is_described(name: str) -> bool:
+    """Whether a client is given a description of each of that prompt's arguments."""
+    listing = handlers_of(kit).registry.prompt(name).listing()
+    return all(each.get("description") for each in listing["arguments"])
 
 
 @contextmanager

@@ -30,6 +30,7 @@ MISTAKES = {
         ("{{ word }}", "{{ word }} or gravity"),
         ("{{ word }}", "volcano"),
         (": str", ": str = 'a'"),
+        ("  # The word", ""),
     ],
     "2-arguments.ipynb": [("metric: bool = True ", "metric: str = 'true'")],
     "3-turns-and-resources.ipynb": [("{% assistant %}", "{% user %}"), ("{{ question }}", "")],
