@@ -29,7 +29,7 @@ from ..syntax.header import AS_TEXT, ArgumentLine
 from ..syntax.slips import explain_slips
 from ..tracking.databases import is_database
 from .choices import choice_slips
-from .template_slips import brace_slips, prompt_brace_slips, refuse_dashes, refuse_undeclared, tag_slips
+from .template_slips import brace_slips, number_slips, prompt_brace_slips, refuse_dashes, refuse_undeclared, tag_slips
 
 _USUAL_IMPORTS = {
     "Decimal": "decimal",
@@ -111,7 +111,7 @@ class CellDefiner:
         try:
             refuse_dashes(prompt, arguments)
             refuse_undeclared(prompt, arguments, self._has)
-            slips += [*tag_slips(prompt), *prompt_brace_slips(prompt, arguments)]
+            slips += [*tag_slips(prompt), *number_slips(prompt, arguments), *prompt_brace_slips(prompt, arguments)]
             for values, place in examples:
                 with blaming(place):
                     prompt.check_example(values, prompt.signature())

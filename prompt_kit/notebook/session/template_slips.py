@@ -3,7 +3,7 @@
 import builtins
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import groupby, islice, permutations
 
 from jinja2 import nodes
 
@@ -16,6 +16,7 @@ from ...runtime.templates.template import Template
 from ..syntax.single_braces import single_braces
 
 MOST_LINES = 5
+_ARITHMETIC = (nodes.Add, nodes.Sub, nodes.Div, nodes.FloorDiv, nodes.Pow)
 
 
 def refuse_undeclared(prompt: TemplatePrompt, declared: Mapping[str, Argument], has: Callable[[str], bool]) -> None:
@@ -85,6 +86,22 @@ def refuse_dashes(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> N
                         f"`{word[0]}`. To subtract, declare each argument as an int or a float.",
                         place,
                     )
+
+
+def number_slips(prompt: TemplatePrompt, declared: Mapping[str, Argument]) -> Iterator[DefinitionError]:
+    """Text that is added to a number, or ranked against one."""
+    template = prompt.template
+    texts = prompt.needs().variables.keys() - {*prompt.globals, *_assigned(template)}
+    texts -= {name for name, each in declared.items() if each.type.base is not str or each.type.rules}
+    for node in template.parsed.tree.find_all((*_ARITHMETIC, nodes.Compare)):
+        sides: list[nodes.Expr] = [node.left, node.right] if isinstance(node, _ARITHMETIC) else []
+        if isinstance(node, nodes.Compare) and node.ops[0].op in ("lt", "lteq", "gt", "gteq"):
+            sides = [node.expr, node.ops[0].expr]
+        for one, other in permutations(sides, 2):
+            is_number = isinstance(other, nodes.Const) and type(other.value) in (int, float)
+            if is_number and isinstance(one, nodes.Name) and one.name in texts:
+                fix = f"Declare it in the header as `{one.name}: {type(other.as_const()).__name__}`."
+                yield DefinitionError(f"{one.name!r} is text, not a number. {fix}", template.place(one.lineno))
 
 
 def tag_slips(prompt: TemplatePrompt) -> Iterator[DefinitionError]:

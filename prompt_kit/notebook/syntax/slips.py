@@ -34,6 +34,9 @@ _ADVICE = {
     r"\w contains ['\"\w]": "Write `b in a` for `a contains b`.",
     r"\?.+:": "Write `b if a else c` for `a ? b : c`.",
     r"^[^\[(]*\| *(\w+): ": r"A filter's arguments go in parentheses. Write `\1(...)`.",
+    r"^\{%-? *(?:embed|image|audio) (?!.*within *=).*\bfile *= *([\w-]*[./][\w./-]+)": (
+        r'A path needs quotes. Write `file="\1"` for `file=\1`. If it is a variable, add its folder: within="docs".'
+    ),
     r"\$([^\W\d]\w*)": r"Write `\1` for `$\1`.",
 }
 

@@ -112,6 +112,9 @@ def test_a_mistake_in_python_or_in_a_verb_stays_what_it_is(notebook):
         ("{{> footer }}", '`{% include "footer" %}`'),
         ("{{ a ? 'yes' : 'no' }}", "`b if a else c`"),
         ("{{ a | replace: 'y', 'z' }}", "`replace(...)`"),
+        ("{% embed file=STYLE.md %}", '`file="STYLE.md"`'),
+        ("{% image mime='image/png', file=./art/logo-2.png %}", '`file="./art/logo-2.png"`'),
+        ("{% embed file=name %}", "A computed file= needs its folder"),
         ("{{{ a }}}", "`{{ a }}`"),
         ("{% if a }1{% endif %}", "ends with %}"),
     ],
@@ -156,6 +159,19 @@ def test_a_slip_that_still_defines_the_prompt_is_a_warning(cells, body, given, t
     assert cells.kit.get("p", **given).text == text
 
 
+@pytest.mark.parametrize(
+    ("body", "meant"),
+    [
+        ("n: str\n---\n{{ n + 1 }}", "n: int"),
+        ("n: str = '2'\n---\n{{ 0.5 / n }}", "n: float"),
+        ("{% if n > 3 %}Many{% else %}Few{% endif %}", "n: int"),
+    ],
+)
+def test_text_that_is_used_as_a_number(cells, body, meant):
+    assert f"`{meant}`" in cells.warnings(f"%%prompt p\n{body}")
+    cells.assert_sound(f"%%prompt p n=2\n{meant}\n---\n{body.splitlines()[-1]}")
+
+
 def test_a_template_that_python_adds_in_a_notebook_has_its_slips_explained(notebook):
     error = notebook.fails("from prompt_kit import kit\nkit.add_template('p', '{% if a = 1 %}{% endif %}')")
     assert "write `==` for `=`" in error
@@ -173,6 +189,7 @@ def test_single_braces_in_a_partial_and_beside_an_example(notebook):
         "%%prompt p\na: int\nb: float\n---\n{{ a-b }} {{ a-1 }}",
         "%%prompt p a=3\n{{ a|int-1 }} {{ a ~ 'a-b' }}",
         "%%prompt p a=3\n{{ a }}{% set a = a|int %}{{ a-1 }}",
+        "%%prompt p a=3\n{{ a * 2 }} {{ a + '1' }} {{ a == 1 }} {{ a|length > 1 }} {{ a < 'b' }}",
         "%%prompt p --raw\nname: str\n---\nHello {name}",
         "%%prompt p\n{{ name }} {% raw %}{name}{% endraw %} {# {name} #} {{ '{name}' }}",
         '%%prompt p\nname: str = "a"\n---\n{% embed "x://{name}" %}',
