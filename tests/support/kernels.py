@@ -85,6 +85,9 @@ class Kernel:
     def attempt(self, source, cell_id=None, deleted=(), silent=False):
         content = {"code": source, "silent": silent, "store_history": not silent, "stop_on_error": False}
         metadata = {"cellId": cell_id, "deletedCells": list(deleted)} if cell_id else {}
+        return self.send(content, metadata)
+
+    def send(self, content, metadata):
         request = self._client.session.msg("execute_request", content, metadata=metadata)
         self._client.shell_channel.send(request)
         output, places, self._heard = Output(), {}, []

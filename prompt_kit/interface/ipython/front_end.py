@@ -1,7 +1,6 @@
 """What the kernel learns from the front end, with the extension or without."""
 
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Any
 from ...notebook.session.notebook import NotebookCells, NotebookReport, locate
 from ...notebook.session.session import Session
 from ..views.widgets.widget import PaneWidget
-from .events import listen
-from .internals import deleted_cells, has_keyboard, on_control_message
+from .internals import deleted_cells, has_keyboard, listen, on_control_message
+from .panes import Panes
 
 _REPORTED_LOSS = "deleted, emptied, made Raw or merged into another."
 _UNREPORTED = (
@@ -21,14 +20,11 @@ _UNREPORTED = (
 
 
 class FrontEnd:
-    def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
-        self._shell, self._session = shell, session
+    def __init__(self, shell: Any, session: Session, panes: Panes, undo: ExitStack) -> None:
+        self._shell, self._session, self._panes = shell, session, panes
         self._cells = NotebookCells(session)
         self._saved_files = 0
-        self.on_cells_back: Callable[[dict[str, str]], None] = lambda back: None
-        self.on_file_saved: Callable[[], None] = lambda: None
-        # Of the two, only the first follows a silent run, which is how a report comes.
-        listen(shell, undo, post_execute=self._take_report, pre_run_cell=self._before_cell)
+        listen(shell, undo, post_execute=self._take_report)  # It follows a silent run too, which is how a report comes.
         on_control_message(shell, "prompt_kit_action", PaneWidget.hear_urgently, undo)
         self._take_report()
 
@@ -40,18 +36,15 @@ class FrontEnd:
             return
         # The page may have a later extension than this kernel's kit.
         report = NotebookReport(**{each.name: sent[each.name] for each in fields(NotebookReport)})
-        self.on_cells_back(self._cells.take(report))
+        self._panes.follow_moves(self._cells.take(report))
         if report.saved_files != self._saved_files:
             self._saved_files = report.saved_files
-            self.on_file_saved()
+            self._panes.doubt_all()
 
-    def _before_cell(self, info: Any) -> None:
-        if self._session.current_run:
-            return
+    def before_cell(self, cell_id: str | None) -> None:
         self._cells.forget(deleted_cells(self._shell) or ())
         is_reported = self._cells.is_reported
-        is_attended = has_keyboard(self._shell) and getattr(info, "cell_id", None)
-        self._session.doubt = _UNREPORTED if is_attended and not is_reported else ""
+        self._session.doubt = _UNREPORTED if cell_id and has_keyboard(self._shell) and not is_reported else ""
         why = _REPORTED_LOSS if is_reported else "deleted or cut. If the cell is back, run it again."
         for kind, name in self._session.ownership.take_dropped():
             print(f"The {kind} {name!r} is gone, since its cell was {why}", file=sys.stderr, flush=True)

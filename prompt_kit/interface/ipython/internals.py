@@ -1,4 +1,4 @@
-"""All that the kit uses of IPython and ipykernel beyond their documented interface."""
+"""Hooks that can be taken out again, and all that the kit uses of IPython and ipykernel beyond what they document."""
 
 import sys
 from collections.abc import Callable
@@ -9,12 +9,18 @@ from typing import Any
 from ipykernel.iostream import OutStream
 
 
-def wrap_method(shell: Any, name: str, wrapper: Callable[..., Any], undo: ExitStack) -> None:
+def wrap_method(owner: Any, name: str, wrapper: Callable[..., Any], undo: ExitStack) -> None:
     """`wrapper` gets the method first. IPython has no event for a statement, nor for the cells that `%run` runs."""
-    method = getattr(shell, name)
+    method = getattr(owner, name)
     # ipykernel reads the signature of `run_cell`, to see whether it may pass the cell's id.
-    setattr(shell, name, update_wrapper(partial(wrapper, method), method))
-    undo.callback(setattr, shell, name, method)
+    setattr(owner, name, update_wrapper(partial(wrapper, method), method))
+    undo.callback(setattr, owner, name, method)
+
+
+def listen(shell: Any, undo: ExitStack, **callbacks: Callable[..., None]) -> None:
+    for event, callback in callbacks.items():
+        shell.events.register(event, callback)
+        undo.callback(shell.events.unregister, event, callback)
 
 
 def on_control_message(shell: Any, kind: str, hear: Callable[[Any], None], undo: ExitStack) -> None:
@@ -24,8 +30,15 @@ def on_control_message(shell: Any, kind: str, hear: Callable[[Any], None], undo:
     undo.callback(handlers.pop, kind, None)
 
 
+def running_cell(shell: Any) -> str | None:
+    """Its id. Colab has a place of its own for that, which ipykernel does not pass on."""
+    metadata = _request(shell).get("metadata", {})
+    cell_id: str | None = metadata.get("cellId") or metadata.get("colab", {}).get("cell_id")
+    return cell_id
+
+
 def deleted_cells(shell: Any) -> list[str] | None:
-    """JupyterLab names them once, with the next run; other front ends give None. Older kernels pass on neither."""
+    """JupyterLab names them once, with the next run; other front ends give None."""
     deleted: list[str] | None = _request(shell).get("metadata", {}).get("deletedCells")
     return deleted
 

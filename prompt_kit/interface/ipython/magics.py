@@ -12,7 +12,7 @@ from IPython.display import display
 
 from ...notebook.session.journal import PythonRun
 from ...notebook.session.session import Session, make_current
-from ...notebook.syntax.cells import PARSERS, PromptCell
+from ...notebook.syntax.cells import CELL_MAGIC, PARSERS, PromptCell
 from ...notebook.syntax.magic_line import HelpAsked, split_words
 from ...runtime import api
 from ...runtime.catalog.registry import CELL_KINDS, Kind
@@ -26,13 +26,12 @@ from ..verbs.verb import FileVerb, LiveOutput, Output
 from ..views.conversation import result_html
 from ..views.markup import page, small
 from ..views.notices import confirmation
-from .events import listen
 from .front_end import FrontEnd
 from .internals import has_keyboard, is_captured
 from .panes import Panes
 from .recorder import Recorder
-from .tab_completion import install_matcher
-from .transformer import CELL_MAGIC, REFUSE, reach_the_magic
+from .tab_completion import answer_tab
+from .transformer import REFUSE, reach_the_magic
 
 MOST_FORMS = 4
 """A cell that defines more tools gets the browser instead."""
@@ -54,12 +53,16 @@ class Magics:
         self.headless = False
         """True under `prompt-kit`, where nobody looks at previews and the command gives the verb."""
         self._shell = shell
-        front_end = FrontEnd(shell, self.session, undo)  # First, so that deleted cells go before the next one begins.
-        self._recorder = Recorder(shell, self.session, undo)
         self.panes = Panes(shell, self.session, undo)
-        front_end.on_cells_back, front_end.on_file_saved = self.panes.follow_moves, self.panes.doubt_all
+        front_end, recorder = FrontEnd(shell, self.session, self.panes, undo), Recorder(shell, self.session, undo)
+        recorder.before_cell += [front_end.before_cell, self.panes.before_cell]
+        recorder.after_cell += [
+            self.panes.after_cell,
+            self._show_tools,
+        ]  # Or the cell would put its own forms in doubt.
         self._has_front_end = hasattr(shell, "kernel")
-        install_matcher(shell, self.session, undo)
+        if self._has_front_end:
+            answer_tab(shell.kernel, self.session, undo)
         share_new_connections()
         for kind in CELL_KINDS:
             self._register(shell, "cell", kind, self._cell_magic(kind), PARSERS[kind]().format_help())
@@ -69,7 +72,6 @@ class Magics:
         )
         shell.input_transformers_cleanup.insert(0, reach_the_magic)
         undo.callback(shell.input_transformers_cleanup.remove, reach_the_magic)
-        listen(shell, undo, post_run_cell=self._show_tools)  # Last, or the cell's end would put its own forms in doubt.
         for result in (PromptResult, ToolResult):
             shell.display_formatter.formatters["text/html"].for_type(result, lambda each: page(result_html(each)))
         for mime, draw in (("text/html", _results_html), ("text/plain", _results_text)):
@@ -98,15 +100,11 @@ class Magics:
 
         return magic
 
-    def _show_tools(self, result: Any) -> None:
-        session = self.session
-        run = session.journal[-1] if session.journal and not session.current_run else None
-        if self.headless or not (
-            isinstance(run, PythonRun) and result and result.success and result.info.raw_cell.strip()
-        ):
+    def _show_tools(self, run: PythonRun) -> None:
+        if self.headless or run.failed_line is not None:
             return
         defined = dict.fromkeys(each.name for _, each in run.changes if (each.kind, each.cause) == ("tool", "author"))
-        forms = [["show", "--tool", "--", name] for name in defined if name in session.registry.tools]
+        forms = [["show", "--tool", "--", name] for name in defined if name in self.session.registry.tools]
         for words in forms if len(forms) <= MOST_FORMS else [["list"]]:
             self._run_verb(words, run)
 

@@ -17,7 +17,6 @@ from ..views.markup import page
 from ..views.widgets.pane import SavedView
 from ..views.widgets.widget import PaneWidget
 from ..views.widgets.workbench import FormState, Workbench
-from .events import listen
 from .follower import Followed, Follower
 from .internals import deleted_cells, has_keyboard
 
@@ -40,7 +39,6 @@ class Panes:
         session.registry.watchers.append(self._note_change)
         session.model_choice.watchers.append(self._redraw_all)
         session.connection.after_call = self.doubt_all
-        listen(shell, undo, pre_run_cell=self._before_cell, post_run_cell=self._after_cell)
         undo.callback(self._close_all)
 
     def show(self, wanted: LiveOutput, run: PythonRun | None) -> None:
@@ -111,9 +109,9 @@ class Panes:
         for key in list(self._shown):
             self._close(key)
 
-    def _before_cell(self, info: Any) -> None:
+    def before_cell(self, cell_id: str | None) -> None:
         """A cell's output goes when it is run again. A deleted cell can come back, but its server should not wait."""
-        cell_id, gone = getattr(info, "cell_id", None), self._session.ownership.cells_gone
+        gone = self._session.ownership.cells_gone
         self._ids = {each: cell for each, cell in self._ids.items() if not cell or cell != cell_id}
         for key, shown in list(self._shown.items()):
             if key[0] and (key[0] == cell_id or (key[0] in gone and not shown.pane.connection.is_local)):
@@ -128,11 +126,8 @@ class Panes:
         self._follower.add(each for each in panes if not each.pane.target)
         self._follower.add((each for each in panes if each.pane.target == change.name), is_redefined=True)
 
-    def _after_cell(self, result: Any) -> None:
+    def after_cell(self, run: PythonRun) -> None:
         """Python can change anything that a prompt reads: an object, a file, a database."""
-        run = self._session.journal[-1] if self._session.journal else None
-        if self._session.current_run or not isinstance(run, PythonRun):
-            return
         self._follower.resume()
         if run.observations and run.cell_id:
             self.doubt_all()

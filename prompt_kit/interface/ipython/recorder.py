@@ -1,6 +1,7 @@
 """Feeds a session with what IPython runs."""
 
 import traceback
+from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from types import CodeType
 from typing import Any
@@ -11,14 +12,16 @@ from ...notebook.session.session import Session
 from ...notebook.syntax.tracebacks import failed_line
 from ...notebook.tracking.tracker import Observation
 from ...runtime.catalog.registry import CELL_KINDS
-from .events import listen
 from .inner_code import add_inner_code, inner_run
-from .internals import past_errors, wrap_method
+from .internals import listen, past_errors, running_cell, wrap_method
 
 
 class Recorder:
     def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
         self._shell, self._session = shell, session
+        self.before_cell: list[Callable[[str | None], None]] = []
+        """Each gets the cell's id. Neither list hears of a cell that a magic runs."""
+        self.after_cell: list[Callable[[PythonRun], None]] = []
         self._catch_up()
         listen(shell, undo, pre_run_cell=self._before, post_run_cell=self._after)
         wrap_method(shell, "run_code", self._run_statement, undo)
@@ -42,15 +45,18 @@ class Recorder:
             if run.directive == "freeze":
                 freeze(self._session, run)
         if running:
+            running.cell_id = running_cell(self._shell)
             self._session.begin(running)
 
     def _before(self, info: Any) -> None:
         if self._session.current_run:
             self._begin_inner(info.raw_cell)
-            return
-        label = f"cell [{len(self._shell.history_manager.input_hist_raw)}]"
-        code = getattr(info, "transformed_cell", None) or self._transformed(info.raw_cell)
-        self._session.begin(PythonRun(label, code, info.raw_cell, getattr(info, "cell_id", None), running_line=0))
+        elif info.store_history or not self._session.notebook_path:  # VS Code runs code of its own, and not silently.
+            label, cell_id = f"cell [{len(self._shell.history_manager.input_hist_raw)}]", running_cell(self._shell)
+            for hear in self.before_cell:
+                hear(cell_id)
+            code = getattr(info, "transformed_cell", None) or self._transformed(info.raw_cell)
+            self._session.begin(PythonRun(label, code, info.raw_cell, cell_id, running_line=0))
 
     def _begin_inner(self, typed: str) -> None:
         assert self._session.current_run
@@ -65,6 +71,7 @@ class Recorder:
             return ""
 
     async def _run_statement(self, run_code: Any, code: CodeType, *others: Any, **options: Any) -> Any:
+        code = code.replace(co_name="<module>")  # The kit knows a cell's frames by it. Colab's IPython changes it.
         run, watching = self._session.current_run, nullcontext()
         if run and (lines := [line for *_, line in code.co_lines() if line]):
             run.running_line = min(lines)
@@ -90,7 +97,6 @@ class Recorder:
         if run is None or (result is not None and not result.info.raw_cell.strip()):
             return  # A blank cell has no pre_run_cell.
         if result is not None:
-            run.cell_id = getattr(result.info, "cell_id", None)
             run.number = result.execution_count or 0
             run.shows_value = result.result is not None
         if result is None or not result.success:
@@ -99,6 +105,8 @@ class Recorder:
         add_inner_code(run, self._shell, self._session.registry.folder.path, result and result.error_in_exec)
         if run.directive == "freeze":
             freeze(self._session, run)
+        for hear in () if self._session.current_run else self.after_cell:
+            hear(run)
 
     def _failed_line(self, error: BaseException | None) -> int:
         for frame, line in traceback.walk_tb(error.__traceback__ if error else None):

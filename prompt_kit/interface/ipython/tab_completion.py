@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from ...notebook.session.session import Session
-from ...notebook.syntax.cells import PARSERS
+from ...notebook.syntax.cells import CELL_MAGIC, PARSERS
 from ...notebook.syntax.expressions import HEADER_NAMES
 from ...notebook.syntax.magic_line import as_word, split_words
 from ...runtime.arguments.ranking import ranked
@@ -15,11 +15,11 @@ from ...runtime.kit_error import KitError
 from ...runtime.templates.parser import JINJA_TAGS, LOOP_CONTROLS, ROLES
 from ...runtime.templates.sandbox import SANDBOX
 from ..verbs.dispatch import offered
+from .internals import wrap_method
 
 Offer = tuple[str, Iterable[str]]
 """The text to replace, and what it could become."""
 
-_CELL = re.compile(r"\s*%%(prompt|resource|partial)\s")
 _VERB_LINE = re.compile(r"\s*%prompt\s")
 _LAST_WORD = re.compile(r"""(?<!\S)(?:[\w-]+=)?(?:"[^"]*|'[^']*|\S*)$""")
 _QUOTES = "\"'"
@@ -37,38 +37,27 @@ _LIKE_A_HEADER = re.compile(r"""\s*(?:["']|example\(|skill\(|global |[a-z_]\w* ?
 """For the text above the cursor in a cell that has no --- line yet."""
 
 
-def install_matcher(shell: Any, session: Session, undo: ExitStack) -> None:
-    try:
-        from IPython.core.completer import SimpleCompletion, context_matcher
-    except ImportError:  # Colab's IPython is older than this interface.
-        return
+def answer_tab(kernel: Any, session: Session, undo: ExitStack) -> None:
+    """In the kernel's own handler, since Colab's IPython has no matcher that sees the whole cell."""
 
-    def matcher(context: Any) -> dict[str, Any]:
-        lines = context.full_text.split("\n")
-        before = "\n".join([*lines[: context.cursor_line], context.text_until_cursor])
-        if (found := completions(session, context.full_text, before)) is None:
-            return {"completions": []}
+    def do_complete(usual: Callable[[str, int], Any], code: str, cursor_pos: int) -> Any:
+        if (found := completions(session, code, code[:cursor_pos])) is None:
+            return usual(code, cursor_pos)
         fragment, words = found
-        return {
-            # With nothing from here, IPython would offer Python's names in the midst of prose.
-            "completions": [SimpleCompletion(word, type="keyword") for word in words or [fragment]],
-            "matched_fragment": fragment,
-            "suppress": True,
-            "ordered": True,
-        }
+        span = {"cursor_start": cursor_pos - len(fragment), "cursor_end": cursor_pos}
+        return {"status": "ok", "matches": words, "metadata": {}, **span}
 
-    shell.Completer.custom_matchers.append(context_matcher(priority=200, identifier="prompt_kit")(matcher))
-    undo.callback(shell.Completer.custom_matchers.remove, matcher)
+    wrap_method(kernel, "do_complete", do_complete, undo)
 
 
 def completions(session: Session, cell: str, before: str) -> tuple[str, list[str]] | None:
     """`before` is the cell up to the cursor. None leaves the matter to IPython."""
-    line, magic = before.rpartition("\n")[2], _CELL.match(before)
+    line, magic = before.rpartition("\n")[2], CELL_MAGIC.match(before)
     offer: Offer | None = None
     with suppress(KitError):
         if magic and "\n" not in before.lstrip():
-            offer = _on_magic_line(session, magic[1], line)
-        elif magic and magic[1] != "resource":
+            offer = _on_magic_line(session, magic["kind"], line) if magic["line"] else None
+        elif magic and magic["kind"] != "resource":
             offer = _in_cell(session, cell, before)
         elif not magic and _VERB_LINE.match(line):
             offer = _on_verb_line(session, line)

@@ -9,10 +9,10 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from ...notebook.selection.magics import parse_quietly
 from ...notebook.session.journal import DIRECTIVE
+from ...notebook.syntax.cells import CELL_MAGIC
 from ...runtime.kit_error import Place
 from ..verbs.dispatch import offered
 
-CELL_MAGIC = re.compile(r"\s*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>.*)\n?")
 REFUSE = "%prompt"
 """The name of a line magic that fails with the words that it is given."""
 _MAGIC_BELOW = re.compile(r"^%%(prompt|resource|partial)(?=\s).*", re.MULTILINE)

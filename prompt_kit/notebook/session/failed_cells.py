@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
+from ..syntax.cells import CELL_MAGIC
 from .journal import CellRun, PythonRun, definition_key
 from .session import Session
 
-_KIT_CELL = re.compile(r"\s*%%(prompt|resource|partial)\s+(\S+)")
 _DECORATED = re.compile(r"\.prompt\b[^@]*?def (\w+)")
 
 
@@ -38,6 +38,6 @@ def _defined(run: PythonRun) -> set[str]:
 def _meant(run: PythonRun) -> set[str]:
     """What the text of a cell that failed would have defined. Not every front end says which cell it is."""
     keys = {definition_key("prompt", name) for name in _DECORATED.findall(run.typed)}
-    if magic := _KIT_CELL.match(run.typed):
-        keys.add(f"{magic[1]} {magic[2]!r}")
+    if magic := CELL_MAGIC.match(run.typed):
+        keys.add(f"{magic['kind']} {magic['name']!r}")
     return keys

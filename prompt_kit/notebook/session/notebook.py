@@ -1,16 +1,14 @@
 """Keeps a session in step with the notebook as the author sees it: where it is, and which cells it holds."""
 
 import ast
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from ..syntax.cells import CELL_MAGIC
 from .journal import CellRun, PythonRun
 from .ownership import Claim
 from .session import Session
-
-_MAGIC = re.compile(r"\s*%%(prompt|resource|partial)[ \t]+(\S+)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,15 +76,18 @@ def _heir(claim: Claim, own: str | None, new: dict[str, str]) -> str | None:
     """The new cell that has the definition's opening, if the text of its own cell has lost that."""
     if own is not None and own.strip() == claim.run.typed.strip():
         return None
-    if not (magic := _MAGIC.match(claim.run.typed)):
+    if not (defined := _defined_by(claim.run.typed)):
         opening = _opening(claim)
         return None if not opening or _holds(own or "", opening) else _holder(opening, new)
-    openings = {cell_id: found.groups() for cell_id, text in new.items() if (found := _MAGIC.match(text))}
-    kept = _MAGIC.match(own or "")
-    if kept and kept.groups() == magic.groups():
+    if (kept := _defined_by(own or "")) == defined:
         return None
+    openings = {cell_id: found for cell_id, text in new.items() if (found := _defined_by(text))}
     renamed = next(iter(openings), None) if own and not kept else None  # The top half, before it was reported.
-    return next((cell_id for cell_id, each in openings.items() if each == magic.groups()), renamed)
+    return next((cell_id for cell_id, each in openings.items() if each == defined), renamed)
+
+
+def _defined_by(text: str) -> tuple[str, ...] | None:
+    return found.group("kind", "name") if (found := CELL_MAGIC.match(text)) else None
 
 
 def _opening(claim: Claim) -> str:

@@ -1,6 +1,7 @@
 """The three kinds of cell, read from their text into plain records."""
 
 import argparse
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from ...runtime.errors import DefinitionError
 from ...runtime.kit_error import Place
 from .header import Header, split_cell
 from .magic_line import Parser, UsageError, read_pairs, split_words
+
+CELL_MAGIC = re.compile(r"\s*%%(?P<kind>prompt|resource|partial)(?=\s|\Z)(?P<line>[ \t]*(?P<name>\S*).*)\n?")
 
 
 @dataclass

@@ -17,7 +17,7 @@ def test_a_script_has_no_keyboard(notebook):
 def test_closing_takes_every_hook_out(fresh_kernel):
     hooks = (
         "(lambda s: (s.run_code, s.run_cell, str(s.events.callbacks), [*s.input_transformers_cleanup],"
-        " [*s.Completer.custom_matchers]))(get_ipython())"
+        " s.kernel.do_complete))(get_ipython())"
     )
     fresh_kernel.run(f"import ipywidgets\nbefore = {hooks}", "%load_ext prompt_kit")
     assert fresh_kernel.value(f"before != {hooks}")
