@@ -149,7 +149,7 @@ class Gatherer:
         session, thin = self.session, self.options.thin
         refuse_obstacles(session, selection)
         files = files_to_pack(session.registry, selection, session.namespace)
-        requirements = requirements_of(selection, session.namespace, self._folder, self.options)
+        requirements = requirements_of(selection, self._folder, self.options)
         place = seen_from(self._script.parent, self._folder)
         layout = Layout(session, selection, requirements, files, self._script.name, place, thin)
         self._secret_search.refuse_in(layout)

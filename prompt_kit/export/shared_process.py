@@ -36,7 +36,9 @@ def process_use(selection: Selection, named: list[NamedFile]) -> ProcessUse:
         code.where for code in selection.code if any(isinstance(each, _IN_FUNCTIONS) for each in ast.walk(code.node))
     }
     relative = [each.where for each in named if each.is_opened and each.is_relative and each.where in functions]
-    return ProcessUse(imports, {*map(module_key, packages), *map(variable_key, imports.variables)}, sets, relative)
+    return ProcessUse(
+        imports, {*map(module_key, packages), *map(variable_key, imports.environment.read)}, sets, relative
+    )
 
 
 def refuse_mix_ups(notebooks: Mapping[str, ProcessUse], elsewhere: list[str]) -> None:

@@ -4,10 +4,9 @@ import ast
 import importlib.metadata
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from packaging.requirements import Requirement
 
@@ -17,7 +16,7 @@ from ...notebook.tracking.process import variable_of
 from ..options import ExportOptions
 from ..refusal import ExportRefused
 from .libraries import PUBLISH, Installed, address_of, brought_by, requirement_for
-from .settings_classes import settings_use
+from .settings_classes import settings_read
 
 _RUNTIME = ("jinja2", "mcp")
 
@@ -66,9 +65,7 @@ class Requirements:
         return replace(grown, packages=listed, python=sorted(python))
 
 
-def requirements_of(
-    selection: Selection, namespace: Mapping[str, Any], root: Path, options: ExportOptions
-) -> Requirements:
+def requirements_of(selection: Selection, root: Path, options: ExportOptions) -> Requirements:
     """What a local module asks for counts too, since the server will run it."""
     imports, installed = selection.imports, Installed()
     wanted = (imports.libraries | (selection.packages_in_use & {"pandas"})) - {*_RUNTIME, "__main__"}
@@ -78,26 +75,24 @@ def requirements_of(
     modules |= wanted - set(map(package_of, modules))
     libraries = {name: each in pickled for each in [*modules - pickled, *pickled] for name in installed.behind(each)}
     folders = {root, *(place.parent for place in imports.local.values())}
-    use = settings_use(selection, namespace, stands_alone=options.stands_alone)
-    use.add(imports.environment)
+    environment, settings = imports.environment, list(settings_read(selection, stands_alone=options.stands_alone))
+    required = environment.demanded | {name for name, is_required, _ in settings if is_required}
     return Requirements(
         libraries=libraries,
         # No reading of the code could show that an older Python runs it alike.
         python=[f">=3.{sys.version_info.minor}"] if selection.code or selection.frozen else [],
         local_modules=sorted(seen_from(root, place) for place in imports.local.values()),
         import_folders=sorted({seen_from(root, each) for each in folders}) if imports.local else [],
-        variables=sorted(use.read),
-        required_variables=sorted(use.required - _set_out_of_sight(selection)),
-        secret_variables=sorted(use.secret),
+        variables=sorted(environment.read | {name for name, _, _ in settings}),
+        required_variables=sorted(required - environment.supplied - _set_out_of_sight(selection)),
+        secret_variables=[name for name, _, is_secret in settings if is_secret],
         options=options,
     ).adding([])
 
 
 def _set_out_of_sight(selection: Selection) -> set[str]:
     """The variables that kept code was seen to set without naming them, as `load_dotenv()` does."""
-    changes = (
-        (step, variable_of(key)) for kept in selection.kept.values() for step in kept.steps for key in step.changes
-    )
+    changes = ((step, variable_of(key)) for step in selection.steps for key in step.changes)
     return {name for step, name in changes if name and repr(name) not in ast.dump(step.own)}
 
 

@@ -1,5 +1,6 @@
 """The environment variables that a class of pydantic-settings reads, whose names no line of code spells out."""
 
+import ast
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,31 +9,31 @@ from typing import Any, get_args
 from pydantic import AliasChoices, AliasPath, BaseModel, Secret, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 
-from ...notebook.selection.environment import VariableUse
 from ...notebook.selection.selection import Selection
+from ...notebook.selection.steps import last_name
 from ...notebook.tracking.modules import package_of
 
 
-def settings_use(selection: Selection, namespace: Mapping[str, Any], *, stands_alone: bool) -> VariableUse:
-    use, imports = VariableUse(), selection.imports
+def settings_read(selection: Selection, *, stands_alone: bool) -> Iterator[tuple[str, bool, bool]]:
+    """Each name, with whether it is required, and whether its type says that it is secret."""
     if not (base := getattr(sys.modules.get("pydantic_settings"), "BaseSettings", None)):
-        return use
-    values = [namespace.get(name) for kept in selection.kept.values() for name in kept.gives]
+        return
+    imports = selection.imports
     modules = [module for name, module in list(sys.modules.items()) if package_of(name) in imports.local]
-    values += [value for module in modules for value in getattr(module, "__dict__", {}).values()]
+    values = [*selection.values, *(value for module in modules for value in getattr(module, "__dict__", {}).values())]
     kinds: list[Any] = [each if issubclass(type(each), type) else type(each) for each in values]
     classes = {kind for kind in kinds if base in kind.__mro__[1:]}
     # What is only a base or a field's type is read under another prefix.
     parts = [part for kind in classes for part in (*kind.__mro__[1:], *_field_types(kind))]
     for kind in classes:
-        if (calls := imports.calls.get(kind.__name__)) or kind not in parts:
-            given = set.intersection(*calls) if calls else set()
+        calls = [each for each in imports.nodes if isinstance(each, ast.Call) and last_name(each.func) == kind.__name__]
+        if calls or kind not in parts:
+            given = (
+                set.intersection(*({each.arg or "" for each in call.keywords} for call in calls)) if calls else set()
+            )
             has_others = _has_other_sources(kind, stands_alone)
             for name, field, is_required in _variables(kind, kind.model_config, given):
-                use.read.add(name)
-                use.demanded |= {name} if is_required and not has_others else set()
-                use.secret |= {name} if _is_secret(field.annotation) else set()
-    return use
+                yield name, is_required and not has_others, _is_secret(field.annotation)
 
 
 def _variables(

@@ -14,9 +14,8 @@ from . import vocabulary as words
 from .acts import note_acts
 from .changes import Changes, Reading
 from .effects import EffectReader, is_showing
-from .flow import flow_of
 from .statements import CellDefinition, Code, Group, Statement, name_results, parts_of
-from .steps import Step
+from .steps import Step, flow_of
 from .strings import names_in_strings, star_names
 from .values import KernelValues
 
@@ -188,10 +187,11 @@ class _Analysis:
         for node in ast.walk(step.own) if step.runs_code else ():
             if isinstance(node, ast.Name) and node.id in step.names.reads and self._values.is_database(node.id):
                 method, rows = methods.get(node, ""), f"the rows of {node.id}"
+                is_iterated = not method and self._values.has(node.id, "fetchall", "__iter__")
                 if method == "execute":
                     step.changes.add(rows)
                     step.replaces.add(rows)
-                elif method.startswith(("fetch", "description")) or (not method and self._values.is_cursor(node.id)):
+                elif method.startswith(("fetch", "description")) or is_iterated:
                     step.changes.add(rows)
                     step.needs.add(rows)
 

@@ -119,8 +119,8 @@ class Changes:
             return False  # What it did is still there when the server starts.
         if step.is_remote and not self._only_hands_to(name, reading, seen):
             return False
-        if step.is_output:  # Printing an object only fills its caches.
-            return self._values.is_used_up(name)
+        if step.is_output:  # Printing an object only fills its caches, unless it is used up as an iterator is.
+            return self._values.has(name, "__next__")
         if step.harm:  # As `store.add(texts)`, which pays to fill a store in memory. An upload changes nothing here.
             is_filled = self._values.hides_state(name) or bool(seen and name in seen.changed_inside)
             return level is Level.GUESS and effects.is_for_effect and is_filled

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from ...runtime.content.files import NOTEBOOK_FOLDER
 from ..tracking.modules import in_own_project, is_local_file, package_of
-from .environment import VariableUse, variable_use
+from .environment import Environment
 from .magics import parse_quietly
 from .steps import last_name
 
@@ -23,22 +24,23 @@ class Imports:
     """The dotted names. That of `from a import b` is `a.b`, be it a module or not."""
     local: dict[str, Path] = field(default_factory=dict)
     """The author's own among them, each with its file or folder."""
-    environment: VariableUse = field(default_factory=VariableUse)
-    words: set[str] = field(default_factory=set)
-    """The names and attributes in it."""
-    calls: dict[str, list[set[str]]] = field(default_factory=dict)
-    """The keywords of each call, by the last name of what is called."""
     late: dict[str, str] = field(default_factory=dict)
     """The local modules that are imported inside a function, each with the module that does so, or "" for the notebook.
     A local module's import of prompt_kit counts too."""
     modules_use_kit: bool = False
     sources: list[ast.AST] = field(default_factory=list)
     """The code itself, and that of its local modules."""
+    nodes: list[ast.AST] = field(default_factory=list)
+    """Every node of those."""
 
-    @property
-    def variables(self) -> set[str]:
-        """The environment variables that the code spells out."""
-        return self.environment.read
+    @cached_property
+    def words(self) -> set[str]:
+        """The names and attributes in it."""
+        return set(map(last_name, self.nodes))
+
+    @cached_property
+    def environment(self) -> Environment:
+        return Environment(self.nodes)
 
     @property
     def libraries(self) -> set[str]:
@@ -52,10 +54,7 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
         holder, statements = sources.pop()
         found.sources += statements
         nodes = [node for each in statements for node in ast.walk(each)]
-        found.environment.add(variable_use(nodes))
-        found.words.update(map(last_name, nodes))
-        for call in (node for node in nodes if type(node) is ast.Call):
-            found.calls.setdefault(last_name(call.func), []).append({each.arg for each in call.keywords if each.arg})
+        found.nodes += nodes
         found.modules.update(name for node in nodes for name in _modules_in(node))
         wanted.update(map(package_of, found.modules))
         for module in wanted - found.packages:
@@ -63,7 +62,7 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
             if module not in sys.stdlib_module_names | {"prompt_kit", "__main__"} and (place := _local_place(module)):
                 found.local[module] = place
                 sources += [(module, each) for each in _loaded_sources(module, place)]
-        found.modules_use_kit |= bool(holder) and any("prompt_kit" in imported_by(node) for node in nodes)
+        found.modules_use_kit |= bool(holder) and any("prompt_kit" in _packages_in(node) for node in nodes)
         own = {*found.local, *(["prompt_kit"] if holder else [])}
         found.late |= dict.fromkeys(own.intersection(_imported_late(nodes, holder)) if own else (), holder)
     return found
@@ -72,10 +71,10 @@ def imports_of(code: Iterable[ast.AST], modules: Iterable[str] = ()) -> Imports:
 def _imported_late(nodes: list[ast.AST], holder: str) -> Iterator[str]:
     for function in (each for each in nodes if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)):
         for node in ast.walk(function):
-            yield from [holder] if getattr(node, "level", 0) else imported_by(node)
+            yield from [holder] if getattr(node, "level", 0) else _packages_in(node)
 
 
-def imported_by(node: ast.AST) -> list[str]:
+def _packages_in(node: ast.AST) -> list[str]:
     return list(map(package_of, _modules_in(node)))
 
 

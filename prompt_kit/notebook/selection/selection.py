@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..session.journal import definition_key
 from ..session.session import Session
 from ..tracking.modules import module_key
-from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variable_of
-from .analysis import ALWAYS, Record, analyse, closure
+from ..tracking.process import ANY_VARIABLE, IMPORT_PATH, WORKING_FOLDER, variable_key, variable_of
+from .analysis import ALWAYS, analyse, closure
 from .freezing import with_frozen_values
 from .imports import Imports, imports_of
-from .slicing import Kept, Slice, dropped_nodes, walk_back
+from .slicing import Doubt, Kept, dropped_nodes, walk_back
 from .statements import CellDefinition, Code, Frozen, Statement
 from .steps import Step, awaits, without
 from .values import package_behind
@@ -25,12 +26,29 @@ _PASSING_ON_THE_ENVIRONMENT = {"subprocess", "time", "datetime", "locale", "temp
 
 
 @dataclass
-class Selection(Slice):
+class Selection:
+    kept: dict[Statement, Kept]
+    doubts: list[Doubt]
+    unbound: set[str]
+    """Needed, and given by no statement."""
     variables: set[str]
     """The notebook's names that requests can look up."""
-    imports: Imports
-    packages_in_use: set[str]
-    """Those that are imported, and those whose objects the needed variables hold."""
+    namespace: dict[str, Any]
+
+    @cached_property
+    def imports(self) -> Imports:
+        headers = [part.node for each in self.kept if isinstance(each, CellDefinition) for part in each.expressions]
+        pickled = {name for each in self.frozen for name in each.value.modules}
+        return imports_of([*map(self.node_of, self.code), *headers], pickled)
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """Of the variables that the kept statements bind or change."""
+        return [self.namespace[name] for kept in self.kept.values() for name in kept.gives if name in self.namespace]
+
+    @cached_property
+    def packages_in_use(self) -> set[str]:
+        return self.imports.packages | set(map(package_behind, self.values))
 
     @cached_property
     def code(self) -> list[Code]:
@@ -39,6 +57,11 @@ class Selection(Slice):
     @cached_property
     def steps(self) -> set[Step]:
         return {step for kept in self.kept.values() for step in kept.steps}
+
+    @property
+    def defined(self) -> set[str]:
+        """The keys of what its code defines or removes."""
+        return {key for step in self.steps for key in step.definitions}
 
     @cached_property
     def frozen(self) -> list[Frozen]:
@@ -105,9 +128,8 @@ def _is_unfit(code: Code, kept: Kept) -> bool:
 class Selector:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._record: Record = analyse(session)
+        self._record = analyse(session)
         self._record.statements = with_frozen_values(self._record.statements)
-        self._code = [each for each in self._record.statements if isinstance(each, Code)]
 
     def select(self, barred: Iterable[Code] = (), *, widely: bool = False) -> Selection:
         """A statement that only touches what is needed is left out if it is `barred`, or needs code that is unfit."""
@@ -128,31 +150,17 @@ class Selector:
         ambient: set[str] = set()
         while True:  # What the process must be like depends on the code that is kept, and keeps more.
             found = walk_back(self._record, wanted, ambient, barred, widely=widely)
-            selection = Selection(found.kept, found.doubts, found.unbound, variables, Imports(), set())
-            self._note_imports(selection)
+            selection = Selection(*found, variables, self._session.namespace)
             # A loop that is kept for one prompt may define others, and their removal must follow.
-            defined = {key for kept in found.kept.values() for step in kept.steps for key in step.definitions}
-            if (wider := self._ambient(selection)) <= ambient and defined <= wanted:
+            if (wider := self._ambient(selection)) <= ambient and selection.defined <= wanted:
                 return selection
             ambient |= wider
-            wanted |= defined
-
-    def _note_imports(self, selection: Selection) -> None:
-        headers = [
-            part.node for each in selection.kept if isinstance(each, CellDefinition) for part in each.expressions
-        ]
-        nodes = [*map(selection.node_of, selection.code), *headers]
-        selection.imports = imports_of(nodes, {name for each in selection.frozen for name in each.value.modules})
-        namespace = self._session.namespace
-        given = {name for kept in selection.kept.values() for name in kept.gives if name in namespace}
-        selection.packages_in_use = selection.imports.packages | {package_behind(namespace[name]) for name in given}
+            wanted |= selection.defined
 
     def _ambient(self, selection: Selection) -> set[str]:
         """The state of the process that the kept code can depend on without naming it."""
         imports = selection.imports
-        packages = set(selection.packages_in_use)
-        if "pandas" in packages:
-            packages.add("numpy")
+        packages = selection.packages_in_use | ({"numpy"} if "pandas" in selection.packages_in_use else set())
         found = set(map(module_key, packages - {"prompt_kit", "os"}))
         runs_code = any(step.runs_code for each in selection.code for step in each.steps)
         if runs_code or imports.packages - {"prompt_kit"} or "open" in imports.words:
@@ -165,11 +173,9 @@ class Selector:
 
     def _variables_set(self, imports: Imports) -> Iterator[str]:
         """A secret that is typed in for some other use does not travel on the chance that a library reads it."""
-        for step in (step for each in self._code for step in each.steps):
-            for key in step.changes:
-                if (name := variable_of(key)) is None:
-                    continue
+        for step in (step for each in self._record.statements if isinstance(each, Code) for step in each.steps):
+            for name in filter(None, map(variable_of, step.changes)):
                 is_typed_in = _NAMED_LIKE_A_SECRET.search(name) and name in ast.dump(step.own)
                 is_its_library = name.partition("_")[0].lower() in " ".join(imports.libraries).lower()
-                if not is_typed_in or is_its_library or name in imports.variables:
-                    yield key
+                if not is_typed_in or is_its_library or name in imports.environment.read:
+                    yield variable_key(name)

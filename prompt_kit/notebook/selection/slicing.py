@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from ..tracking.outside import Act
 from .analysis import ALWAYS, Record, closure
-from .flow import flow_of
 from .magics import magic_of
 from .statements import CellDefinition, Code, Frozen, Removed, Statement
-from .steps import Step, last_name, without
+from .steps import Step, flow_of, last_name, without
 
 _JUMPS = (ast.Break, ast.Continue, ast.Raise)
 
@@ -41,20 +40,12 @@ class Doubt:
         return self.code.where_is(self.step.node)
 
 
-@dataclass
-class Slice:
-    kept: dict[Statement, Kept]
-    doubts: list[Doubt]
-    unbound: set[str]
-    """Needed, and given by no statement."""
-
-
 def walk_back(
     record: Record, wanted: set[str], ambient: set[str], barred: Container[Code], *, widely: bool = False
-) -> Slice:
+) -> tuple[dict[Statement, Kept], list[Doubt], set[str]]:
     """Any code that runs needs what is `ambient`. A `barred` statement is not kept on the chance that it matters.
 
-    `widely` keeps each safe step that may have changed something needed.
+    `widely` keeps each safe step that may have changed something needed. The last result is what nothing gives.
     """
     found, doubts, live = dict[Statement, Kept](), list[Doubt](), wanted | ambient | {ALWAYS}
     definitions = {name for name in record.looks_up if not name.isidentifier()}
@@ -75,7 +66,7 @@ def walk_back(
             live |= asked
         if any(map(_looks_around, kept.steps)):
             live |= ambient
-    return Slice(dict(reversed(found.items())), doubts[::-1], live)
+    return dict(reversed(found.items())), doubts[::-1], live
 
 
 def _looks_around(step: Step) -> bool:
@@ -94,9 +85,8 @@ def _keep_other(statement: Statement, live: set[str]) -> Kept | None:
     if isinstance(statement, Frozen):
         return Kept({statement.name}, set(statement.value.names)) if statement.name in live else None
     assert isinstance(statement, CellDefinition | Removed)
-    if statement.key not in live:
-        return None
-    return Kept({statement.key}, {statement.key} if isinstance(statement, Removed) else set())
+    needs = {statement.key} if isinstance(statement, Removed) else set()
+    return Kept({statement.key}, needs) if statement.key in live else None
 
 
 def _keep_code(code: Code, live: set[str], is_barred: bool, widely: bool, doubts: list[Doubt]) -> Kept | None:
@@ -144,20 +134,17 @@ def _needed_steps(
     opened: set[str] = set()
 
     def is_needed(step: Step) -> bool:
-        if any(name in live or name in inner for name in gives(step)):
-            return True
-        return _holds_together(step, kept, opened, steering)
+        is_giving = any(name in live or name in inner for name in gives(step))
+        return is_giving or _holds_together(step, kept, opened, steering)
 
-    while True:
-        fresh = [step for step in code.steps if step not in kept and is_needed(step)]
-        if not fresh:
-            return [step for step in code.steps if step in kept], inner
+    while fresh := [step for step in code.steps if step not in kept and is_needed(step)]:
         for step in {each for chosen in fresh for each in (chosen, *chosen.enclosing)} - kept:
             kept.add(step)
             inner |= step.names.reads | step.needs
             is_opening = last_name(getattr(getattr(step.own, "value", None), "func", None)) == "open"
             if (isinstance(step.own, ast.With) or is_opening) and not step.harm:
                 opened |= step.names.binds
+    return [step for step in code.steps if step in kept], inner
 
 
 def _holds_together(step: Step, kept: set[Step], opened: set[str], steering: bool) -> bool:

@@ -40,8 +40,7 @@ class KernelValues:
         return name not in self.namespace or id(type(self.namespace[name])) not in SCALAR_IDS
 
     def is_table(self, name: str) -> bool:
-        value = self.namespace.get(name)
-        return has(type(value), "shape") and package_behind(value) in TABLE_PACKAGES
+        return self.has(name, "shape") and package_behind(self.namespace.get(name)) in TABLE_PACKAGES
 
     def is_data(self, name: str) -> bool:
         """A container or a table that hides nothing, so that `add` or `update` can only mean one thing."""
@@ -60,12 +59,8 @@ class KernelValues:
         is_plot = package_behind(value) in PLOTTING_PACKAGES or bool(PLOTTING.fullmatch(name))
         return is_plot and not is_a(value, ModuleType, FunctionType, type)
 
-    def is_used_up(self, name: str) -> bool:
-        """By being read, as an iterator or a file is."""
-        return has(type(self.namespace.get(name)), "__next__")
-
-    def is_cursor(self, name: str) -> bool:
-        return all(has(type(self.namespace.get(name)), each) for each in ("fetchall", "__iter__"))
+    def has(self, name: str, *members: str) -> bool:
+        return all(has(type(self.namespace.get(name)), each) for each in members)
 
     def hides_state(self, name: str) -> bool:
         return bool(self._digest(name).hidden)

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from prompt_kit.notebook.selection.environment import variable_use
+from prompt_kit.notebook.selection.environment import Environment
 
 NEEDED = [
     'os.environ["A"]',
@@ -52,5 +52,5 @@ NOT_NEEDED = [
 @pytest.mark.parametrize("source", NEEDED + NOT_NEEDED)
 def test_a_variable_is_required_if_the_code_fails_without_it(source):
     module = ast.parse(source)
-    use = variable_use(list(ast.walk(module)))
-    assert (use.read, use.required) == ({"A"}, {"A"} if source in NEEDED else set())
+    use = Environment(list(ast.walk(module)))
+    assert (use.read, use.demanded - use.supplied) == ({"A"}, {"A"} if source in NEEDED else set())
