@@ -12,7 +12,7 @@ from .contents import ExportContents, NotebookContents
 from .definitions import CLASH_FIX
 from .forms import ExportForm
 from .refusal import ExportRefused, listed
-from .verification.explaining import how_it_differs
+from .verification.explaining import in_lines
 from .verification.fingerprints import Moved, moved_back
 from .verification.fresh_process import Draft, FreshProcess, ProcessFailed, put_on_stage
 from .verification.transcript import Difference
@@ -98,9 +98,8 @@ class Rehearsal:
                     f"{label(owner)} and {label(notebook)} define the {question.about} with the same source, but it "
                     f"answers differently in each. {CLASH_FIX}"
                 )
-        lines = listed(f"{each[0].label} {how_it_differs(*each)}" for each in differences)
         whose = f"the kernel of {label(notebook)}" if len(self.contents.notebooks) > 1 else "the kernel"
-        return self._refusal(f"differs from {whose}.{lines}")
+        return self._refusal(f"differs from {whose}.{in_lines(differences)}")
 
     def _place_of(self, failure: ProcessFailed, written: Written) -> str:
         if failure.notebook is None:

@@ -8,16 +8,19 @@ from ..notebook.tracking.outside import Act
 from ..runtime.catalog.registry import Registry
 from ..runtime.content.files import project
 from ..runtime.errors import InvalidArgument
+from ..runtime.hints import shorten
 from .refusal import AFRESH, listed
-from .verification import explaining
 from .verification.comparing import Comparison
+from .verification.explaining import latest_first
+from .verification.questions import STAND_IN_SECONDS
 from .writing.layout import Layout
 
 
 def warnings_for(layout: Layout, found: Comparison, *, as_script: bool) -> Iterator[str]:
     """`as_script`: the notebook's code is the exported file's own, not a module within the export."""
     selection, session = layout.selection, layout.session
-
+    unproven = selection.behind(each.about for each in (*found.unsettled, *found.varying, *found.unproven))
+    unable = [each for each in selection.doubts if each.code.failed or each.code.magic]
     reading = [line for line, act, _ in found.start.acts if act == Act.READ and _uses_project(layout, line)]
     headed = [
         (
@@ -29,7 +32,26 @@ def warnings_for(layout: Layout, found: Comparison, *, as_script: bool) -> Itera
             "import the export there, and call its kit.add_to. Or define these with @kit.tool.",
             [f"the tool {each['name']!r}" for each in session.handlers.host_tools()],
         ),
-        *explaining.warnings_of(found, selection),
+        (
+            "These vary from one request to the next, as the clock or chance does, so they are not proven.",
+            [each.label for each in found.varying],
+        ),
+        (
+            "A server cannot run a magic or a line that failed, and this one changed something that it needs. "
+            f"Write it as plain Python that works, and {AFRESH}.",
+            latest_first(each for each in unable if each.bears_on(unproven)),
+        ),
+        (
+            "These fail, in the kernel too, so the prompt may never answer. `%prompt show` tells why. "
+            "Fix them, or give examples that work.",
+            [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing],
+        ),
+        (
+            "These gave no answer in time in the kernel, so they were not compared. Stand-in values get "
+            f"{STAND_IN_SECONDS} s; an example gets kit.limits.render_seconds. "
+            "Fix the code, or give an example that ends.",
+            [each.label for each in found.overran],
+        ),
         (
             "This reads the client's folder as the server starts, so the server dies wherever the file is missing. "
             "Read it inside the prompt, or use here() for a file of your own.",

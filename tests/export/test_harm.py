@@ -241,9 +241,18 @@ X = duckdb.sql(query).fetchall() + duckdb.sql(f"from '{NAME}'").fetchall()"""
     assert "carries: a.csv, c.csv, part1.csv, part2.csv\n" in printed
 
 
-@pytest.mark.parametrize("is_shown", [False, True])
-def test_a_random_id_inside_a_librarys_object_matters_only_if_an_answer_shows_it(notebook, is_shown):
-    making = "import argparse, uuid\nX = argparse.Action(['a'], str(uuid.uuid4()))"
-    notebook.run(making, USES_X.replace("X }}", "X.dest }}" if is_shown else "X.option_strings }}"))
-    error = notebook.attempt("%prompt export server.py --strict").error
-    assert "These vary" in error if is_shown else error is None
+WITH_AN_ID = "import argparse, uuid\nX = argparse.Action(['a'], str(uuid.uuid4()))"
+
+
+def test_a_random_id_inside_a_librarys_object_does_no_harm_if_no_answer_shows_it(notebook):
+    notebook.run(WITH_AN_ID, USES_X.replace("X }}", "X.option_strings }}"))
+    assert "Wrote" in notebook.export("--strict")[0]
+
+
+def test_one_that_an_answer_shows_is_refused_until_it_is_frozen(notebook, folder):
+    showing = "%%prompt p\nglobal X, KEPT\n---\n{{ X.dest }} {{ KEPT }}"
+    error = refusal(notebook, "#| keep\nKEPT = 1", WITH_AN_ID, showing)
+    assert lacking(["differently at each start", "line 2: X = argparse", "#| freeze"], error) == []
+    notebook.run(f"#| freeze\n{WITH_AN_ID}")
+    notebook.export("--strict")
+    assert imported(folder / "server.py").kit.get("p").text == notebook.get("p")

@@ -8,6 +8,7 @@ from servers import imported
 
 USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
 CALLS_X = "%%prompt p\nglobal X\n---\n{{ X() }}"
+READS_X = "%%prompt p\nglobal X\n---\n{{ X.table('t').fetchall() }}"
 TOKEN = "ghp_" + "a1B2" * 9
 IGNORE = "# check: ignore secret"
 
@@ -184,6 +185,8 @@ def test_a_value_that_differs_at_each_start_is_refused_with_both_answers(noteboo
         (["import sqlite3\nX = sqlite3.connect('').execute(\"select date('now')\").fetchone()", USES_X], "X = sqlite3"),
         (["class Day:\n    def __init__(self):\n        self.n = dt.date.today().day\nX = Day()", USES_X], "X = Day()"),
         (["#| keep\nA = ['a']", "X = A + [uuid.uuid4().hex]", USES_X], "X = A + "),
+        (["@functools.cache\ndef X():\n    return uuid.uuid4()", CALLS_X], "@functools.cache"),
+        (["import duckdb\nX = duckdb.connect()\nX.sql('create table t as select uuid()')", READS_X], "X = duckdb"),
     ],
 )
 def test_other_ways_to_differ_at_each_start(notebook, cells, line):
@@ -197,7 +200,7 @@ def test_other_ways_to_differ_at_each_start(notebook, cells, line):
         "rng = random.Random()\ndef X():\n    return rng.random()",
         "import numpy\nrng = numpy.random.default_rng()\ndef X():\n    return rng.random()",
         "rng = random.Random()\ndef X(n=0):\n    return n and rng.random()",
-        "@functools.cache\ndef X():\n    return uuid.uuid4()",
+        "def X():\n    return int(time.time())",
         "random.seed(1)\nn = random.random()\nX = lambda: n",
         "def load():\n    t = time.time()\n"
         "    print(dt.datetime.now(), time.time() - t)\n    return 1\nn = load()\nX = lambda: n",

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Self
 
@@ -15,20 +16,16 @@ from ...notebook.selection.selection import Selection
 from ...notebook.selection.statements import Code
 from ...notebook.session.journal import definition_key
 from ...notebook.session.session import Session
-from ...progress import with_progress
 from ..writing.layout import Layout
 from . import questions
-from .data import PartDigests, Verdict, verdict_on
-from .fingerprints import OPAQUE
+from .fingerprints import OPAQUE, PartDigests, Verdict, verdict_on
 from .fresh_process import Draft, FilesUsed, FreshProcess, GuardTripped, ProcessFailed, Start, put_on_stage
-from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, Question, RecordingConnection, answer_in
+from .questions import EXAMPLE, OVERRAN, VARIABLE, Answer, Question, RecordingConnection
 from .state import ABSENT, State
-from .transcript import Transcript
+from .transcript import MOST_PURSUED, Difference, Transcript, answers_of
 
 MOST_TRIES = 8
 TRYING_SECONDS = 2
-MOST_PURSUED = 20
-"""Of the requests that differ for one prompt, how many are asked again."""
 MORE_STARTS = 3
 CLOCK_TICK_SECONDS = 1
 _DRAWING = {"datetime", "random", "secrets", "time", "uuid"}
@@ -42,12 +39,11 @@ Answers = dict[Question, Answer]
 class Comparison:
     start: Start
     compared: Counter[str] = field(default_factory=Counter)
-    differences: list[tuple[Question, Answer, Answer]] = field(default_factory=list)
-    """Each with the kernel's answer and the export's."""
+    differences: list[Difference] = field(default_factory=list)
     varying: list[Question] = field(default_factory=list)
     """From one request to the next."""
-    varying_by_start: list[Question] = field(default_factory=list)
-    differing_inside: list[Question] = field(default_factory=list)
+    unsettled: list[Question] = field(default_factory=list)
+    """What comes out differently at each start, or differs inside a library's object."""
     differing_names: set[str] = field(default_factory=set)
     """The unsettled variables, and those that they were made from which differ too."""
     unproven: list[Question] = field(default_factory=list)
@@ -60,11 +56,6 @@ class Comparison:
     """The variables that were not compared, since the author's calls of tools may have changed them."""
     files: FilesUsed = field(default_factory=FilesUsed)
     transcript: Transcript = field(default_factory=Transcript)
-
-    @property
-    def unsettled(self) -> list[Question]:
-        """What may come out differently at each start."""
-        return [*self.varying_by_start, *self.differing_inside]
 
 
 class Comparer:
@@ -112,7 +103,7 @@ class Comparer:
         put_on_stage(self._stage, layout.written)
         export = self._waiting.pop() if self._waiting else self._launch()
         found = Comparison(export.start(self._draft(layout)))
-        state = self._state_questions(export, layout.selection)
+        state = questions.on_state(self._session, layout.selection, export.state("definitions"))
         expected, actual = self._digests(state), self._digests(state, export)
         data = [each for each in state if each.sort in _DATA and expected[each] != actual[each]]
         data = [each for each in data if ABSENT not in (expected[each].digest, actual[each].digest)]
@@ -126,9 +117,9 @@ class Comparer:
         found.overran = [question for question, answer in self._kernel.answers.items() if answer.digest == OVERRAN]
         requests = [question for question, answer in self._kernel.answers.items() if answer.digest != OVERRAN]
         expected |= self._kernel.answers
-        actual |= self._replies(requests, export)
-        if stuck := [each for each in actual if actual[each].digest == OVERRAN]:
-            found.differences = [(each, expected[each], actual[each]) for each in stuck]
+        actual |= answers_of(requests, export)
+        found.differences = [(each, expected[each], actual[each]) for each in actual if actual[each].digest == OVERRAN]
+        if found.differences:
             return found
 
         verdicts = dict(zip(data, map(verdict_on, *before, *self._parts(data, export)), strict=True))
@@ -136,18 +127,18 @@ class Comparer:
         _note_agreement(found, {each: expected[each] for each in actual if each in alike})
         _note_verdicts(found, verdicts, layout.selection)
         found.transcript.requests = [(each, actual[each], each in alike) for each in requests]
-        state = [each for each in state if each not in alike and each not in {*found.unproven, *found.differing_inside}]
+        state = [each for each in state if each not in alike and each not in {*found.unproven, *found.unsettled}]
         state = [each for each in state if verdicts.get(each) is not Verdict.SAME]
         requests = [each for each in requests if each not in alike and not (each.sort == "list" and state)]
         state, requests = self._without_tools_traces(state, requests, layout.selection, found)
         found.files = export.files_used()
         if differing := state + self._steady(_first_few(requests), expected, actual, export, found):
             starts = self._more_starts(layout, state, {each: actual[each] for each in differing})
-            for question in differing:
-                if len({answers[question] for answers in starts}) > 1:
-                    found.varying_by_start.append(question)
-                else:
-                    found.differences.append((question, expected[question], actual[question]))
+            by_start = [each for each in differing if len({answers[each] for answers in starts}) > 1]
+            found.differences = [(each, expected[each], actual[each]) for each in differing if each not in by_start]
+            # A request that reads the clock looked steady only because no second had passed.
+            steady = self._steady([each for each in by_start if each in requests], expected, actual, export, found)
+            found.unsettled += [each for each in by_start if each in state or each in steady]
         if found.unsettled:
             found.differing_names = self._differing_names(found.unsettled, layout.selection, export)
         return found
@@ -157,11 +148,11 @@ class Comparer:
     ) -> tuple[list[Question], list[Question]]:
         """What the author's calls of tools left in memory is not shipped, so neither it nor what shows it can match."""
         reached = selection.behind(definition_key("tool", name) for name in self._called_tools)
-        differing = {each.about for each in (*state, *found.unproven, *found.differing_inside) if each.sort in _DATA}
+        differing = {each.about for each in (*state, *found.unproven, *found.unsettled) if each.sort in _DATA}
         traces = differing & reached
         # Another definition may hold the same object, as in `one_of(STOCK)`.
         traces |= {each.about for each in state if each.sort == "held" and traces & selection.behind([each.about])}
-        found.differing_inside = [each for each in found.differing_inside if each.about not in traces]
+        found.unsettled = [each for each in found.unsettled if each.about not in traces]
         found.changed_by_tools = sorted({each.about for each in state if each.sort in _DATA} & traces)
         state = [each for each in state if not (each.sort in _DATA and each.about in traces)]
         return state, [each for each in requests if not traces & selection.behind([each.about])]
@@ -180,14 +171,6 @@ class Comparer:
             return not (differences or transcript.request_differences(export, (), is_alone=True))
         return False
 
-    def _state_questions(self, export: FreshProcess, selection: Selection) -> list[Question]:
-        definitions = self._state.definitions()
-        surplus = sorted({(kind, name) for kind, name in export.state("definitions")} - set(definitions))
-        # Causes before effects.
-        return questions.on_data(self._session, selection, definitions) + questions.on_definitions(
-            definitions + surplus
-        )
-
     def _digests(self, asked: list[Question], export: FreshProcess | None = None) -> Answers:
         subjects = [each.asking for each in asked]
         digests = export.state("digests", subjects) if export else self._state.digests(subjects)
@@ -197,24 +180,13 @@ class Comparer:
         subjects = [each.asking for each in asked]
         return self._state.parts(subjects), export.state("parts", subjects)
 
-    def _replies(self, asked: list[Question], export: FreshProcess) -> Answers:
-        answers = {}
-        for question in with_progress(asked, "Asking the export"):
-            try:
-                answers[question] = answer_in(export.request(*question.asking))
-            except ProcessFailed as failure:
-                raise ProcessFailed(f"{failure.what} when asked for {question.label}") from None
-            if answers[question].digest == OVERRAN:
-                break  # Each further request could take the whole limit.
-        return answers
-
     def _steady(
         self, requests: list[Question], expected: Answers, actual: Answers, export: FreshProcess, found: Comparison
     ) -> list[Question]:
         """Those that each side answers the same again. The others are noted as varying."""
         steady, started = requests, time.monotonic()
         for _ in range(MOST_TRIES):
-            again = self._replies(steady, export)
+            again = answers_of(steady, export)
             steady = [
                 each for each in steady if (self._kernel.again(each), again.get(each)) == (expected[each], actual[each])
             ]
@@ -232,7 +204,7 @@ class Comparer:
                 if number == MORE_STARTS:
                     time.sleep(max(0, next_tick - time.monotonic()))  # Or all could read the same time of day.
                 export.start(self._draft(layout))
-                starts.append(first | self._digests(state, export) | self._replies(requests, export))
+                starts.append(first | self._digests(state, export) | answers_of(requests, export))
             if all(any(answers[each] != first[each] for answers in starts) for each in first):
                 break
         return starts
@@ -264,20 +236,15 @@ def _note_verdicts(found: Comparison, verdicts: dict[Question, Verdict], selecti
         # A trial of a prompt stays out of the server, and so does the count of calls that it left in some client.
         is_by_trial = any(each.step.is_trial and question.about in each.names for each in selection.doubts)
         if verdict is Verdict.UNPROVEN and selection.unseeded_draws([question.about]):
-            found.differing_inside.append(question)
+            found.unsettled.append(question)
         elif verdict is Verdict.UNPROVEN or (verdict > Verdict.UNPROVEN and is_by_trial):
             found.unproven.append(question)
         elif verdict is Verdict.DIFFERS_INSIDE:
-            found.differing_inside.append(question)
+            found.unsettled.append(question)
 
 
 def _first_few(requests: list[Question]) -> list[Question]:
-    counts: Counter[str] = Counter()
-    few = []
-    for question in requests:
-        counts[question.about] += 1
-        few += [question] if counts[question.about] <= MOST_PURSUED else []
-    return few
+    return [each for _, group in groupby(requests, lambda each: each.about) for each in islice(group, MOST_PURSUED)]
 
 
 def _may_draw(selection: Selection) -> bool:

@@ -19,8 +19,9 @@ from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from ..writing.layout import Layout
 from .comparing import Comparison
 from .fresh_process import GuardTripped, ProcessFailed, starting_environment
-from .questions import DEFINITION, OVERRAN, STAND_IN_SECONDS, VARIABLE, Answer, Question
+from .questions import DEFINITION, OVERRAN, VARIABLE, Answer, Question
 from .state import ABSENT
+from .transcript import Difference
 
 _ONLY_IN_A_KERNEL = re.compile(r"In|Out|_{1,3}|_i{1,3}|_i?\d+")
 _LOCKED = (
@@ -30,41 +31,12 @@ _LOCKED = (
 )
 
 
-def warnings_of(found: Comparison, selection: Selection) -> list[tuple[str, list[str]]]:
-    """Each heading, with its entries."""
-    unproven = selection.behind(each.about for each in (*found.unsettled, *found.varying, *found.unproven))
-    unable = [each for each in selection.doubts if each.code.failed or each.code.magic]
-    return [
-        (
-            "These vary from one request or server to the next, as the clock or chance does, so they are not proven.",
-            _labels(found.varying),
-        ),
-        (
-            "A server cannot run a magic or a line that failed, and this one changed something that it needs. "
-            f"Write it as plain Python that works, and {AFRESH}.",
-            _places(each for each in unable if each.names & unproven or not all(map(str.isidentifier, each.names))),
-        ),
-        (
-            "These fail, in the kernel too, so the prompt may never answer. `%prompt show` tells why. "
-            "Fix them, or give examples that work.",
-            [f"{question.label}: {shorten(answer.message, 200)}" for question, answer in found.failing],
-        ),
-        (
-            "These gave no answer in time in the kernel, so they were not compared. Stand-in values get "
-            f"{STAND_IN_SECONDS} s; an example gets kit.limits.render_seconds. "
-            "Fix the code, or give an example that ends.",
-            _labels(found.overran),
-        ),
-    ]
-
-
 def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
-    lines = [
-        f"{question.label} {how_it_differs(question, kernel, export)}" for question, kernel, export in found.differences
-    ]
     causes = [question for question, _, _ in found.differences if question.sort == VARIABLE]
     names = {question.about for question in causes or [each[0] for each in found.differences]}
-    problem = "Nothing was written: in a fresh process, the export differs from the kernel." + listed(lines)
+    problem = "Nothing was written: in a fresh process, the export differs from the kernel." + in_lines(
+        found.differences
+    )
     if "duckdb" in layout.selection.packages_in_use and "fails in the export: " in problem and "IOException" in problem:
         return ExportRefused(f"{problem}\n{_LOCKED}")
     return ExportRefused(f"{problem}\n{_fix(names, layout) or _last_resort(names, layout.selection)}")
@@ -98,16 +70,15 @@ def refusal_for_guard(tripped: GuardTripped, layout: Layout) -> ExportRefused:
     return ExportRefused(f"Nothing was written: {problem}.\n  {layout.place_of(tripped.line)}\n{WAYS_OUT}")
 
 
-def _labels(questions: list[Question]) -> list[str]:
-    return [each.label for each in questions]
+def latest_first(doubts: Iterable[Doubt]) -> list[str]:
+    return [each.code.where_is(each.step.node) for each in reversed(list(doubts))]
 
 
-def _places(doubts: Iterable[Doubt]) -> list[str]:
-    """The latest first."""
-    return [each.where for each in reversed(list(doubts))]
+def in_lines(differences: list[Difference]) -> str:
+    return listed(f"{each[0].label} {_how_it_differs(*each)}" for each in differences)
 
 
-def how_it_differs(question: Question, kernel: Answer, export: Answer) -> str:
+def _how_it_differs(question: Question, kernel: Answer, export: Answer) -> str:
     if ABSENT in (kernel.digest, export.digest):
         return "is missing from the export" if export.digest == ABSENT else "is only in the export"
     if export.digest == OVERRAN:
@@ -125,13 +96,11 @@ def _fix(names: set[str], layout: Layout) -> str | None:
     behind = selection.behind(names)
     if only_here := set(filter(_ONLY_IN_A_KERNEL.fullmatch, behind & selection.unbound)):
         users = [code.where for code in selection.code if only_here & selection.kept[code].needs]
-        return f"Only a notebook has {', '.join(sorted(only_here))}. Give that value a name, or {FREEZE}." + listed(
-            users
-        )
+        return f"Only a notebook has {', '.join(sorted(only_here))}. Give it a name, or {FREEZE}.{listed(users)}"
     connections = [name for name in sorted(names) if isinstance(namespace.get(name), sqlite3.Connection)]
     if uncommitted := [name for name in connections if namespace[name].in_transaction]:
         return f"The server cannot see rows that are not committed. Run {uncommitted[0]}.commit()."
-    doubts = [each for each in selection.doubts if each.names & behind or not all(map(str.isidentifier, each.names))]
+    doubts = [each for each in selection.doubts if each.bears_on(behind)]
     if fix := _fix_for_doubts([each for each in doubts if each.names & names] or doubts, layout):
         return fix
     for code in selection.code:
@@ -150,21 +119,19 @@ def _fix(names: set[str], layout: Layout) -> str | None:
 def _fix_for_doubts(doubts: list[Doubt], layout: Layout) -> str | None:
     namespace, folder = layout.session.namespace, layout.session.registry.folder.path.resolve()
     if failed := [each for each in doubts if each.code.failed]:
-        return f"This failed halfway, so it was left out. Fix it and {AFRESH}, or {FREEZE}." + listed(_places(failed))
+        return f"This failed halfway, so it was left out. Fix it and {AFRESH}, or {FREEZE}." + listed(
+            latest_first(failed)
+        )
     for each in doubts:
         if magic := magic_of(each.step.own):
             is_code = any(isinstance(namespace.get(name), type) for name in each.names)  # A class travels as source.
-            return f"It was changed by {magic_words(magic, can_freeze=not is_code)}.\n  {each.where}"
+            return f"It was changed by {magic_words(magic, can_freeze=not is_code)}.{listed(latest_first([each]))}"
     if harmful := [(each.code, each.step) for each in doubts if each.step.harm]:
         ways = LOAD_FIRST if any(Act.UNKNOWN in step.acts for _, step in harmful) else WAYS_OUT
         return f"These were not run again, and may be the cause:{listed(quoted(harmful, folder))}\n{ways}"
-    if not doubts:
-        return None
-    return (
-        "These statements were left out, and may be the cause:"
-        + listed(_places(doubts))
-        + f"\nIf the server should run one at each start, {KEEP}; to ship its result, `#| freeze`. Then {AFRESH}."
-    )
+    fix = f"If the server should run one at each start, {KEEP}; to ship its result, `#| freeze`. Then {AFRESH}."
+    lines = listed(latest_first(doubts))
+    return f"These statements were left out, and may be the cause:{lines}\n{fix}" if doubts else None
 
 
 def _last_resort(names: set[str], selection: Selection) -> str:

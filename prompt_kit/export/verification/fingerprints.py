@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import Any
 
 from ...notebook.tracking.classes import is_a
@@ -28,6 +29,7 @@ _MOST_ITEMS_APART = 1000
 
 Moved = Sequence[Sequence[str]]
 """Pairs of a folder's copy and its original, as a text spells them. A path in the one counts as in the other."""
+PartDigests = dict[str, str]
 
 
 def digest(text: str) -> str:
@@ -117,3 +119,44 @@ class Fingerprints:
 def _type_name(value: Any) -> str:
     """A frozen value has a list in place of IPython's own."""
     return next(each for each in type(value).__mro__ if package_of(each.__module__) != "IPython").__name__
+
+
+class Verdict(IntEnum):
+    SAME = 0
+    """But for the parts that requests change."""
+    UNPROVEN = 1
+    """One side has parts that a cache, or a library's bookkeeping, would explain."""
+    DIFFERS_INSIDE = 2
+    """Within a library's object."""
+    DIFFERS = 3
+
+
+def verdict_on(
+    kernel: PartDigests, export: PartDigests, kernel_after: PartDigests, export_after: PartDigests
+) -> Verdict:
+    """Whether a variable differs. Takes each side's parts before the requests, then after them."""
+    touched = _differing(kernel, kernel_after) | _differing(export, export_after)
+
+    def judge(path: str) -> Verdict:
+        is_in_both = path in kernel and path in export
+        if not is_in_both and any(each in touched for each in _shapes_above(path)):
+            return Verdict.UNPROVEN
+        steps = path.split(SEPARATOR)
+        if INSIDE not in steps:
+            return Verdict.DIFFERS
+        attributes = [step for step in steps[steps.index(INSIDE) :] if step.startswith(".")]
+        is_private = any(each.startswith("._") for each in attributes) and ARRAY not in steps
+        is_timing = any("time" in step for step in steps[steps.index(INSIDE) :])
+        is_bookkeeping = is_private or is_timing or not is_in_both or steps[-1] == SHAPE
+        return Verdict.UNPROVEN if is_bookkeeping else Verdict.DIFFERS_INSIDE
+
+    return max(map(judge, _differing(kernel, export) - touched), default=Verdict.SAME)
+
+
+def _differing(one: PartDigests, other: PartDigests) -> set[str]:
+    return {path for path, _ in one.items() ^ other.items()}
+
+
+def _shapes_above(path: str) -> list[str]:
+    steps = path.split(SEPARATOR)
+    return [SEPARATOR.join([*steps[:length], SHAPE]) for length in range(1, len(steps))]

@@ -29,8 +29,7 @@ from mcp.types import RequestParams
 
 from ...notebook.tracking.modules import is_local
 from ...runtime.serving import server  # noqa: F401
-from .guard import Guard
-from .reads import Reads
+from .guard import Guard, Reads
 from .state import State
 
 gc.freeze()

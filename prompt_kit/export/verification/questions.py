@@ -3,9 +3,9 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mcp.types import INTERNAL_ERROR
@@ -21,12 +21,13 @@ from ...notebook.session.session import Session
 from ...progress import with_progress
 from ...runtime import api
 from ...runtime.catalog.handlers import LISTS, completion_params
+from ...runtime.catalog.registry import SERVED_KINDS
 from ...runtime.catalog.tools import Tool
 from ...runtime.errors import Fault, RequestError, is_timeout
 from ...runtime.text import Json, encodable
 from .fingerprints import Moved, digest, moved_back
 
-EXAMPLE, VARIABLE, DEFINITION, COMPLETION = "example", "variable", "definition", "completion"
+EXAMPLE, VARIABLE, DEFINITION, COMPLETION, OTHER = "example", "variable", "definition", "completion", "other result"
 OVERRAN = "overran"
 STAND_IN_SECONDS = 5
 SECONDS_AFTER_OVERRUN = 1
@@ -58,19 +59,11 @@ class Answer(NamedTuple):
 
 def answer_in(reply: Json, moved: Moved = ()) -> Answer:
     if error := reply.get("error"):
-        return (
-            Answer(OVERRAN)
-            if is_timeout(error)
-            else Answer("error", error["code"], moved_back(error["message"], moved))
-        )
+        failed = Answer("error", error["code"], moved_back(error["message"], moved))
+        return Answer(OVERRAN) if is_timeout(error) else failed
     if reply["result"].get("isError"):
         return Answer("error", INTERNAL_ERROR, moved_back(reply["result"]["content"][0].get("text", ""), moved))
     return Answer(digest(moved_back(json.dumps(reply["result"], sort_keys=True, ensure_ascii=False), moved)))
-
-
-def on_definitions(definitions: Iterable[tuple[Any, str]]) -> list[Question]:
-    keys = ((definition_key(kind, name), kind, name) for kind, name in definitions)
-    return [Question(DEFINITION, key, key, ["definition", kind, name]) for key, kind, name in keys]
 
 
 def on_variables(session: Session, wanted: set[str]) -> list[Question]:
@@ -81,17 +74,17 @@ def on_variables(session: Session, wanted: set[str]) -> list[Question]:
     return [Question(VARIABLE, name, f"the variable {name}", ["variable", name]) for name in names]
 
 
-def on_data(session: Session, selection: Selection, definitions: Iterable[tuple[Any, str]]) -> list[Question]:
+def on_state(session: Session, selection: Selection, exported: list[list[Any]]) -> list[Question]:
+    """Causes before effects. `exported` holds the kind and the name of each of the export's definitions."""
     settings = ["version", "instructions", "limits", *(["name"] if session.kit.name else [])]
+    own = {definition_key(*each): each for each in session.registry.defined(SERVED_KINDS)}
+    every = own | {definition_key(*each): each for each in exported}
     from_cells = {each.key for each in selection.kept if isinstance(each, CellDefinition)}
     return [
         *(Question("setting", "kit", f"kit.{name}", ["setting", name]) for name in settings),
         *on_variables(session, selection.variables),
-        *(
-            Question("held", key, f"a value inside {key}", ["held", kind, name])
-            for kind, name in definitions
-            if (key := definition_key(kind, name)) not in from_cells
-        ),
+        *(Question("held", key, f"a value inside {key}", ["held", *own[key]]) for key in own if key not in from_cells),
+        *(Question(DEFINITION, key, key, ["definition", *each]) for key, each in every.items()),
     ]
 
 
@@ -127,10 +120,8 @@ class RecordingConnection(Connection):
 
     def _try_tool(self, tool: Tool) -> None:
         for number, example in enumerate(tool.examples if tool.read_only else (), start=1):
-            asked = self._question(
-                EXAMPLE, f"example {number}", "tools/call", {"name": tool.name, "arguments": example}
-            )
-            self._put(replace(asked, should_work=True))
+            params = {"name": tool.name, "arguments": example}
+            self._put(self._question(EXAMPLE, f"example {number}", "tools/call", params, should_work=True))
 
     def again(self, question: Question) -> Answer:
         return self._answer(self._reply(question))
@@ -140,19 +131,16 @@ class RecordingConnection(Connection):
         if self._has_overrun:
             raise Fault("It has overrun once already.")
         assert params is not None
+        given = ", ".join(params.get("arguments", ()))
+        sort, label = OTHER, f"with a choice of {given}" if given else "its result"
         if method == "completion/complete":
-            question = self._question(COMPLETION, f"the suggestions for {params['argument']['name']}", method, params)
-        else:
-            given = ", ".join(params.get("arguments", ()))
-            question = self._question(
-                "other result", f"with a choice of {given}" if given else "its result", method, params
-            )
-        if isinstance(reply := self._put(replace(question, made_up=True)), RequestError):
+            sort, label = COMPLETION, f"the suggestions for {params['argument']['name']}"
+        if isinstance(reply := self._put(self._question(sort, label, method, params, made_up=True)), RequestError):
             raise reply
         return reply
 
-    def _question(self, sort: str, label: str, method: str, params: Json) -> Question:
-        return Question(sort, self._subject, f"{self._subject} ({label})", [method, params])
+    def _question(self, sort: str, label: str, method: str, params: Json, **marks: bool) -> Question:
+        return Question(sort, self._subject, f"{self._subject} ({label})", [method, params], **marks)
 
     def _put(self, question: Question) -> Json | RequestError:
         if (key := json.dumps(question.asking, sort_keys=True)) not in self._replies:
@@ -177,25 +165,22 @@ class RecordingConnection(Connection):
 
     def _authors_questions(self, entry: CatalogEntry) -> Iterator[Question]:
         session, target = self._session, entry.target
-
-        def result(sort: str, label: str, values: dict[str, str]) -> Question:
-            return self._question(sort, label, *entry.request_for(without_blanks(values)))
-
         examples = [each | stand_ins(session.handlers, target, each) for each in entry.examples or [{}]]
         for number, values in enumerate(examples, start=1):
+            method, params = entry.request_for(without_blanks(values))
             if entry.examples:
-                yield replace(result(EXAMPLE, f"example {number}", values), should_work=True)
+                yield self._question(EXAMPLE, f"example {number}", method, params, should_work=True)
             else:
-                asked = result("other result", "with stand-in values" if values else "its result", values)
-                is_authors = tuple(asked.asking) in session.request_log.calls(target)
-                yield replace(asked, should_work=True, made_up=bool(values) and not is_authors)
+                label = "with stand-in values" if values else "its result"
+                is_made_up = bool(values) and (method, params) not in session.request_log.calls(target)
+                yield self._question(OTHER, label, method, params, should_work=True, made_up=is_made_up)
             for name in (field.name for field in entry.fields if field.completes):
                 others = {other: text for other, text in values.items() if other != name}
                 params = completion_params(target, name, "", others)
-                asked = self._question(COMPLETION, f"the suggestions for {name}", "completion/complete", params)
-                yield replace(asked, should_work=True)
+                label = f"the suggestions for {name}"
+                yield self._question(COMPLETION, label, "completion/complete", params, should_work=True)
         for method, params in session.request_log.calls(target):
             sort, call = ("kit.get call", "kit.get") if method == "prompts/get" else (COMPLETION, "kit.complete")
             yield self._question(sort, f"a {call} call in the notebook", method, params)
         if shown := session.connection.last_shown.get(target):
-            yield result("other result", "the last preview", shown)
+            yield self._question(OTHER, "the last preview", *entry.request_for(without_blanks(shown)))

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from ...progress import with_progress
 from ...runtime.catalog.handlers import LISTS
-from .data import PartDigests, Verdict, verdict_on
-from .fingerprints import Moved
+from .fingerprints import Moved, PartDigests, Verdict, verdict_on
 from .fresh_process import FreshProcess, ProcessFailed
 from .questions import OVERRAN, Answer, Question, answer_in
 from .state import ABSENT
 
-MOST_ASKED_AGAIN = 20
+MOST_PURSUED = 20
+"""Of the requests that differ, how many are asked again."""
 Difference = tuple[Question, Answer, Answer]
 """With the kernel's answer and the export's."""
 
@@ -35,20 +35,32 @@ class Transcript:
         ]
 
     def request_differences(self, export: FreshProcess, moved: Moved, *, is_alone: bool) -> list[Difference]:
-        def ask(question: Question) -> Answer:
-            try:
-                return answer_in(export.request(*question.asking), moved)
-            except ProcessFailed as failure:
-                raise ProcessFailed(f"{failure.what} when asked for {question.label}") from None
-
-        found: list[Difference] = []
         asked = [each for each in self.requests if is_alone or each[0].asking[0] not in LISTS]
-        for question, expected, is_exact in with_progress(asked, "Asking the export"):
-            actual = ask(question)
+        found: list[Difference] = []
+        answers = answers_of([question for question, _, _ in asked], export, moved)
+        for (question, expected, is_exact), actual in zip(asked, answers.values(), strict=False):
             if actual.digest == OVERRAN:
-                return [*found, (question, expected, actual)]  # Each further request could take the whole limit.
+                return [*found, (question, expected, actual)]
             if actual != expected if is_exact else actual.code and not expected.code:
                 found.append((question, expected, actual))
         # Notebooks share one process, and so its random state: a draw may fall otherwise than it did alone.
-        steady = [each for each in found[:MOST_ASKED_AGAIN] if all(ask(each[0]) == each[2] for _ in range(4))]
-        return steady + found[MOST_ASKED_AGAIN:]
+        steady = [
+            each for each in found[:MOST_PURSUED] if all(_ask(each[0], export, moved) == each[2] for _ in range(4))
+        ]
+        return steady + found[MOST_PURSUED:]
+
+
+def answers_of(asked: list[Question], export: FreshProcess, moved: Moved = ()) -> dict[Question, Answer]:
+    answers = {}
+    for question in with_progress(asked, "Asking the export"):
+        answers[question] = _ask(question, export, moved)
+        if answers[question].digest == OVERRAN:
+            break  # Each further request could take the whole limit.
+    return answers
+
+
+def _ask(question: Question, export: FreshProcess, moved: Moved) -> Answer:
+    try:
+        return answer_in(export.request(*question.asking), moved)
+    except ProcessFailed as failure:
+        raise ProcessFailed(f"{failure.what} when asked for {question.label}") from None

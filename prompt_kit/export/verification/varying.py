@@ -5,6 +5,7 @@ from typing import Any
 
 from ...notebook.selection.selection import Selection
 from ...notebook.selection.statements import Code
+from ...notebook.tracking.classes import has, is_a
 from ..harm import frozen_note
 from ..refusal import ExportRefused, listed
 from .comparing import Comparison, makes_a_set
@@ -20,23 +21,20 @@ def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace:
     )
     differing = [each[-1] for each in makers if each]
     varying = selection.made_from({*drawing, *differing})
-    defined = {key for each in kept.values() for step in each.steps for key in step.definitions}
-    sets = {name for name in selection.variables if isinstance(namespace.get(name), set | frozenset)}
+    # An answer may vary though no data was seen to: by a set's order, a cache, or what could not be compared.
+    suspects = {each.about for each in found.unproven}
+    suspects.update(name for name in selection.variables if _may_settle(namespace.get(name)))
+    suspects.update(name for each in selection.code if makes_a_set(each) for name in kept[each].gives)
     lines: list[str] = []
-    for name in sorted(seen | (varying & (selection.variables | defined))):
+    for name in sorted(seen | (varying & (selection.variables | selection.defined))):
         if type(namespace.get(name)).__module__.startswith(("random", "numpy.random")):
             continue  # A generator, from which requests draw.
         behind = selection.behind([name])
-        causes = (behind & varying) or behind
+        causes = (behind & varying) or (behind & suspects) or behind
         code = [each for each in selection.code if causes & kept[each].gives]
-        if not behind & varying:  # No data differs, so a request has met a set's order, or has made the value itself.
-            code = [each for each in code if makes_a_set(each) or causes & kept[each].gives & sets]
-            if not code:
-                found.varying += [each for each in found.varying_by_start if each.about == name]
-                continue
         if drawn := [line for each in code if not each.whole for line in drawing.get(each, ())]:
             lines += drawn
-        elif not any(each.whole and not _is_import(each) for each in selection.code if causes & kept[each].gives):
+        elif not any(each.whole and not _is_import(each) for each in code):
             lines += selection.unseeded_draws([name]) or _first_lines(code, causes, selection) or [name]
     if lines:
         raise ExportRefused(
@@ -45,6 +43,10 @@ def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace:
             "To ship the value that you previewed, make `#| freeze` the first line of the cell. If it is meant to "
             "vary, make that line `#| keep`. Or settle it with a seed or sorted(). Then run the cells again."
         )
+
+
+def _may_settle(value: object) -> bool:
+    return is_a(value, set, frozenset) or has(type(value), "cache_info")
 
 
 def _drawing_lines(code: Code, selection: Selection) -> list[str]:

@@ -35,9 +35,9 @@ class Doubt:
     step: Step
     names: set[str]
 
-    @property
-    def where(self) -> str:
-        return self.code.where_is(self.step.node)
+    def bears_on(self, variables: set[str]) -> bool:
+        """The state of the process may bear on any."""
+        return bool(self.names & variables) or not all(map(str.isidentifier, self.names))
 
 
 def walk_back(
