@@ -13,8 +13,7 @@ from ..runtime.content.files import FILES_URI, file_uri
 from ..runtime.content.literal_paths import nested_code
 from ..runtime.errors import Fault
 from ..runtime.kit_error import KitError
-from ..runtime.templates.names import needs_of
-from ..runtime.templates.template import Template
+from ..skills.logic import templates_of
 from .refusal import listed
 from .verification.fingerprints import digest
 
@@ -54,15 +53,7 @@ def _described(definition: Prompt | Tool | Resource) -> list[Any]:
     """By its source. The data behind it is for verification to compare."""
     source = definition.source()
     parts = [definition.listing(), _code_of(source) if callable(source) else source]
-    if isinstance(definition, TemplatePrompt):
-
-        def noting(name: str) -> Template | None:
-            partial = definition.home.partials.get(name)
-            parts.append(partial and partial.text)
-            return partial
-
-        needs_of(definition.template, noting)
-    return parts
+    return parts + ([each.text for each in templates_of(definition)] if isinstance(definition, TemplatePrompt) else [])
 
 
 def _code_of(function: Any) -> list[Any]:

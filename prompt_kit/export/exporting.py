@@ -27,8 +27,7 @@ from .writing.skills import NotebookSkills, files_of, joined_skills, notes_on, r
 
 def gather(session: Session, options: ExportOptions) -> NotebookContents:
     """The part that needs the notebook's kernel."""
-    secret_finder = SecretFinder()
-    with _refusing(options, secret_finder):
+    with _refusing(options):
         target = FORMS[options.form].target(options.path)
         target.refuse_bad_path()
         if options.stands_alone and not options.root:
@@ -41,12 +40,11 @@ def gather(session: Session, options: ExportOptions) -> NotebookContents:
         if not (options.force or options.check):
             target.refuse_foreign()
         required_before = target.facts().required
-    with _refusing(None, secret_finder):
-        return Gatherer(session, options, secret_finder, required_before).contents()
+    with _refusing():
+        return Gatherer(session, options, required_before).contents()
 
 
 def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportReport:
-    secret_finder = SecretFinder()
     contents, form = ExportContents(notebooks, options.path, options.thin), FORMS[options.form]
     if not any(each.report.prompts or each.report.tools or each.report.resources for each in notebooks):
         raise ExportRefused("These notebooks define no prompts, tools or resources. Start a cell with %%prompt NAME.")
@@ -54,7 +52,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
     refuse_clashes({label: each.definitions for label, each in labelled.items()})
     uses = {label: each.process_use for label, each in labelled.items()}
     report = joined({label: each.report for label, each in labelled.items()})
-    with _refusing(None, secret_finder):
+    with _refusing():
         refuse_mix_ups(uses, [label for label, each in labelled.items() if each.folder != contents.first.folder])
         if options.is_one_script:
             written = form.write(contents)
@@ -63,7 +61,7 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
             rehearsal = Rehearsal(contents, form, missing)
             written, report.start_seconds = rehearsal.verified(), rehearsal.start_seconds
             missing.add_to(report)
-    with _refusing(options, secret_finder):
+    with _refusing(options):
         target = form.target(options.path)
         if not (options.force or options.check):
             _refuse_displacing(target, contents)
@@ -82,11 +80,10 @@ def export(notebooks: list[NotebookContents], options: ExportOptions) -> ExportR
 
 
 def gather_skills(session: Session, options: ExportOptions) -> NotebookSkills:
-    secret_finder = SecretFinder()
-    with _refusing(options, secret_finder):
+    with _refusing(options):
         refuse_incomplete(session)
         refuse_older_text(session, [])
-        return skills_of(session, options, secret_finder)
+        return skills_of(session, options)
 
 
 def export_skills(notebooks: list[NotebookSkills], options: ExportOptions) -> SkillsReport:
@@ -100,10 +97,11 @@ def export_skills(notebooks: list[NotebookSkills], options: ExportOptions) -> Sk
         raise ExportRefused("There is no prompt to make a skill of. Start a cell with %%prompt NAME.")
     owners = {each.notebook: {skill.name for skill in each.made} for each in notebooks}
     target, files = SkillsTarget(options.path, owners, bool(options.only)), files_of(skills.values())
-    with _refusing(options, SecretFinder()):
+    with _refusing(options):
         target.refuse_bad_path()
-        removed = sorted(set(map(folder_of, target.surplus(files))) - skills.keys())
-        edited = [name for name, is_edited in target.dropped(files).items() if is_edited]
+        dropped = target.dropped(files)
+        edited = [name for name, is_edited in dropped.items() if is_edited]
+        removed = sorted(set(map(folder_of, dropped)) - {*skills, *map(folder_of, edited)})
         if options.check:
             target.refuse_stale(files)
         else:
@@ -129,11 +127,11 @@ def _refuse_displacing(target: Target, contents: ExportContents) -> None:
 
 
 @contextmanager
-def _refusing(writing: ExportOptions | None, secret_finder: SecretFinder) -> Iterator[None]:
+def _refusing(writing: ExportOptions | None = None) -> Iterator[None]:
     try:
         yield
     except ExportRefused as refusal:
-        raise ExportRefused(secret_finder.masked_in_report(str(refusal))) from None
+        raise ExportRefused(SecretFinder().masked_in_report(str(refusal))) from None
     except OSError as error:
         if not writing:
             raise

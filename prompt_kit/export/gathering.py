@@ -2,11 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
-from ..checks.secrets import SecretFinder
 from ..notebook.selection.selection import Selection, Selector
 from ..notebook.selection.statements import Code
 from ..notebook.session.session import Session
@@ -25,7 +21,6 @@ from .verification.comparing import Comparer, Comparison
 from .verification.fresh_process import GuardTripped, ProcessFailed
 from .verification.lazy_libraries import with_lazy_libraries
 from .verification.varying import refuse_unmeant_variation
-from .warnings import warnings_for
 from .writing.layout import Layout
 from .writing.packing import files_to_pack
 from .writing.requirements import Requirements, requirements_of, seen_from
@@ -40,27 +35,23 @@ class _HarmDone(ExportRefused):
     """Verification has changed one of the author's files, so it starts no server again."""
 
 
-@dataclass
 class Gatherer:
-    session: Session
-    options: ExportOptions
-    secret_finder: SecretFinder
-    required_before: list[str]
-    """The variables that the export which is in place needs."""
+    def __init__(self, session: Session, options: ExportOptions, required_before: list[str]) -> None:
+        """`required_before` are the variables that the export which is in place needs."""
+        self._session, self._options, self._required_before = session, options, required_before
+        self._secrets, self._folder = SecretSearch(session), session.registry.folder.path.resolve()
+        self._script = self._folder / "server.py" if options.stands_alone else options.path
+        """Where the file that is compared would be."""
 
     def contents(self) -> NotebookContents:
-        session, options, registry = self.session, self.options, self.session.registry
+        session, options, registry = self._session, self._options, self._session.registry
         layout, comparison, requirements = self._verified()
         named, carried = list(named_files(layout.selection, session.namespace, self._folder)), None
         if options.stands_alone:
-            carried = Carrier(layout, self._top, options.path, self._secret_search).files(
-                comparison, named, options.include
-            )
-        mask = self.secret_finder.masked_in_report
-        warnings = warnings_for(layout, comparison, as_script=options.is_one_script)
-        report = report_on(layout, options.path, comparison, named, list(map(mask, warnings)))
-        report.outside = list(map(mask, report.outside))
-        report.slow = {mask(where): seconds for where, seconds in report.slow.items()}
+            top = options.files_from or options.root or self._folder
+            top = top if self._folder.is_relative_to(top) else self._folder
+            carried = Carrier(layout, top, options.path, self._secrets).files(comparison, named, options.include)
+        mask = self._secrets.finder.masked_in_report
         return NotebookContents(
             name=session.notebook_name or "",
             folder=self._folder,
@@ -74,40 +65,21 @@ class Gatherer:
             variables=self._variables(layout, carried),
             prompts=[each.listing() for each in registry.prompts.values() if each.home is registry and carried],
             tools=[each.listing() for each in registry.tools.values() if each.home is registry and carried],
-            skills=skills_of(session, options, self.secret_finder) if options.form == "plugin" else None,
+            skills=skills_of(session, options) if options.form == "plugin" else None,
             refreshes=bool(registry.refreshers),
             definitions=definitions_of(registry) if options.root else {},
             transcript=comparison.transcript,
             carried=carried,
-            report=report,
+            report=report_on(layout, comparison, named, mask),
         )
 
-    @cached_property
-    def _secret_search(self) -> SecretSearch:
-        return SecretSearch(self.session, self.secret_finder)
-
-    @property
-    def _folder(self) -> Path:
-        return self.session.registry.folder.path.resolve()
-
-    @property
-    def _top(self) -> Path:
-        """The folder within which files are taken."""
-        top = self.options.files_from or self.options.root or self._folder
-        return top if self._folder.is_relative_to(top) else self._folder
-
-    @property
-    def _script(self) -> Path:
-        """Where the file that is compared would be."""
-        return self._folder / "server.py" if self.options.stands_alone else self.options.path
-
     def _verified(self) -> tuple[Layout, Comparison, Requirements]:
-        with Comparer(self.session, self._script, for_replay=not self.options.is_one_script) as comparer:
-            self.session.refresh()
-            if not self.options.root:  # Among several, one may hold only what the others share.
-                refuse_empty(self.session)
-            refuse_incomplete(self.session)
-            selector = Selector(self.session)
+        with Comparer(self._session, self._script, for_replay=not self._options.is_one_script) as comparer:
+            self._session.refresh()
+            if not self._options.root:  # Among several, one may hold only what the others share.
+                refuse_empty(self._session)
+            refuse_incomplete(self._session)
+            selector = Selector(self._session)
             selection = selector.select()
             layout = self._layout(selection)
             try:
@@ -142,28 +114,28 @@ class Gatherer:
             layout = self._layout(narrower)
         if comparison.differences:
             raise explaining.refusal_for(comparison, layout)
-        refuse_unmeant_variation(comparison, selection, self.session.namespace)
+        refuse_unmeant_variation(comparison, selection, self._session.namespace)
         return layout, comparison
 
     def _layout(self, selection: Selection) -> Layout:
-        session, thin = self.session, self.options.thin
+        session = self._session
         refuse_obstacles(session, selection)
         files = files_to_pack(session.registry, selection, session.namespace)
-        requirements = requirements_of(selection, self._folder, self.options)
+        requirements = requirements_of(selection, self._folder, self._options)
         place = seen_from(self._script.parent, self._folder)
-        layout = Layout(session, selection, requirements, files, self._script.name, place, thin)
-        self._secret_search.refuse_in(layout)
+        layout = Layout(session, selection, requirements, files, self._script.name, place)
+        self._secrets.refuse_in(layout)
         return layout
 
     def _variables(self, layout: Layout, carried: CarriedFiles | None) -> list[Variable]:
         given = carried.dotenv if carried else {}
         if carried and not given and "dotenv" in layout.selection.imports.libraries:
             # A clone, or CI, lacks the .env that the last export was made with, and must come to the same settings.
-            given = {name: os.environ.get(name, "") for name in self.required_before}
+            given = {name: os.environ.get(name, "") for name in self._required_before}
         required = {*layout.requirements.required_variables, *given}
         names, secret = {*layout.requirements.variables, *given}, set(layout.requirements.secret_variables)
         secret |= {name for name in names if self._is_secret(name, given.get(name, os.environ.get(name, "")))}
         return [Variable(name, name in required, name in secret) for name in names]
 
     def _is_secret(self, name: str, value: str) -> bool:
-        return bool(_NAMED_LIKE_A_SECRET.search(name) or any(self.secret_finder.find(value)))
+        return bool(_NAMED_LIKE_A_SECRET.search(name) or any(self._secrets.finder.find(value)))

@@ -3,10 +3,12 @@
 import ast
 import re
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 
 from ..notebook.selection.magics import SHELL, Magic, magic_inside, parse_quietly
 from ..notebook.selection.selection import Selection
-from ..notebook.selection.statements import Code
+from ..notebook.selection.statements import Code, Statement
 from ..notebook.selection.steps import Step, awaits
 from ..notebook.selection.strings import computes_names
 from ..notebook.session.failed_cells import failed_definitions, has_failed
@@ -14,14 +16,25 @@ from ..notebook.session.journal import PythonRun
 from ..notebook.session.session import Session
 from ..notebook.syntax.python_names import names_in, root_name
 from ..notebook.tracking.modules import is_edited
+from ..notebook.tracking.outside import Act
 from ..runtime.catalog.prompts import TemplatePrompt
 from ..runtime.collection import Collection
 from ..runtime.errors import DefinitionError
-from .harm import refuse_harm
 from .refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
-from .writing.author_code import PACKAGE, kit_imports
+from .writing.author_part import kit_imports
+from .writing.header import PACKAGE
 
 _OR_FREEZE = f"or {FREEZE} and run it again, to ship the values"
+WAYS_OUT = f"""Change each in one of these ways, and then {AFRESH}:
+- To ship its result, {FREEZE}.
+- If it should run at each start, {KEEP}.
+- A vector store or a database cannot be frozen. Build it on disk in one cell, and open it in another:
+    Chroma.from_documents(chunks, embeddings, persist_directory="store")
+  and then
+    #| keep
+    store = Chroma(persist_directory="store", embedding_function=embeddings)
+  The second cell needs `#| keep` only if opening the store touches its files or its server, as with Chroma."""
+LOAD_FIRST = f"Move `%load_ext prompt_kit` to the top of the notebook, and {AFRESH}."
 
 
 def refuse_empty(session: Session) -> None:
@@ -56,7 +69,7 @@ def refuse_obstacles(session: Session, selection: Selection) -> None:
         _refuse_unfit_function(code, selection)
         if PACKAGE in code.binds and not any(map(kit_imports, ast.walk(code.node))):
             raise ExportRefused(f"The export needs the name {PACKAGE} for itself. Rename yours.\n  {code.where}")
-    refuse_harm(list(selection.harmful()), session.registry.folder.path.resolve())
+    _refuse_harm(list(selection.harmful()), session.registry.folder.path.resolve())
     _refuse_shadowed_script_names(selection)
     _refuse_unfit_frozen(selection)
 
@@ -170,3 +183,32 @@ def _refuse_unfit_frozen(selection: Selection) -> None:
             raise ExportRefused(
                 f"{frozen.name} cannot be frozen: {problem}. {fix}. Then run the cell again.\n  {frozen.where}"
             )
+
+
+def in_words(act: Act, subject: str, folder: Path) -> str:
+    path = Path(subject)
+    return f"{act} {path.relative_to(folder).as_posix() if path.is_relative_to(folder) else subject}"
+
+
+def quoted(steps: Iterable[tuple[Code, Step]], folder: Path) -> list[str]:
+    return [
+        f"{code.where_is(step.node)}  ({'; '.join(in_words(*each, folder) for each in step.harm.items())})"
+        + frozen_note(code)
+        for code, step in steps
+    ]
+
+
+def frozen_note(statement: Statement | None) -> str:
+    if isinstance(statement, Code) and statement.cell.frozen is not None:
+        return " (its cell is frozen, but this line travels as code: bind the result to a name on the line above)"
+    return ""
+
+
+def _refuse_harm(steps: list[tuple[Code, Step]], folder: Path) -> None:
+    if unknown := [(code, step) for code, step in steps if Act.UNKNOWN in step.acts]:
+        problem = "the server needs these lines, and the kit did not see whether they wrote files or called a model"
+        raise ExportRefused(f"Nothing was written or run: {problem}.{listed(quoted(unknown, folder))}\n{LOAD_FIRST}")
+    if steps:
+        problem = "the server needs these lines, so each start would write or pay again"
+        lines = listed(quoted(steps, folder), len(steps))
+        raise ExportRefused(f"Nothing was written or run: {problem}.{lines}\n{WAYS_OUT}")

@@ -17,13 +17,15 @@ FALSE_ALARM_IN_FILE = f"If it is no secret, put {IGNORE} in the file, or in a ce
 
 
 class SecretSearch:
-    def __init__(self, session: Session, finder: SecretFinder) -> None:
-        self._finder, self._locations = finder, Locations(session)
+    def __init__(self, session: Session) -> None:
+        self.finder, self._locations = SecretFinder(), Locations(session)
         self._ignoring = [cell for _, cell in self._locations.cells() if _ignores(cell)]
         self._is_off = any(each.everywhere for cell in self._ignoring for each in cell.ignores if each.rule == "secret")
 
     def refuse_in(self, layout: Layout) -> None:
-        if found := [each for statement, text in layout.texts.items() for each in self._in_statement(statement, text)]:
+        if found := [
+            each for statement, text in layout.authors.texts.items() for each in self._in_statement(statement, text)
+        ]:
             raise ExportRefused(
                 f"Nothing was written: the export would hold what looks like a secret.{listed(found)}\n"
                 "Read it from os.environ, outside any frozen cell, and revoke it if it is real. "
@@ -37,7 +39,7 @@ class SecretSearch:
     def in_file(self, name: str, data: bytes) -> str | None:
         """What the file holds, in words. A comment for the whole notebook was not written with this file in mind."""
         text = data.decode(errors="replace")
-        for kind, start, _ in self._finder.find(text):
+        for kind, start, _ in self.finder.find(text):
             names = [name, *(f'files="{each}"' for each in PurePosixPath(name).parents)]  # A skill names a folder.
             if _ignores(CellText(name, text)) or any(each in cell.text for cell in self._ignoring for each in names):
                 return None
@@ -46,7 +48,7 @@ class SecretSearch:
 
     def _in_statement(self, statement: Statement, text: str) -> Iterator[str]:
         text = texts_in(statement.value) if isinstance(statement, Frozen) else text
-        for kind, start, end in self._finder.find(text):
+        for kind, start, end in self.finder.find(text):
             cell = self._cell_of(statement)
             is_stale = isinstance(statement, Code) and statement.cell.stale
             if _ignores(cell) or (self._is_off and not is_stale):
@@ -57,7 +59,7 @@ class SecretSearch:
                 yield f"{statement.where} ({kind}, in the value)"
             else:
                 place = cell.place_at(offset)
-                line = shorten(self._finder.masked(place.text).strip(), 120)
+                line = shorten(self.finder.masked(place.text).strip(), 120)
                 yield f"{place.owner}, line {place.number}: {line} ({kind})"
 
     def _cell_of(self, statement: Statement) -> CellText:

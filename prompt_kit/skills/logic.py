@@ -24,7 +24,7 @@ def logic_in(prompt: Prompt) -> str | None:
     for name in prompt.needs().variables.keys() & prompt.globals.keys():
         if not _is_plain(resolved(prompt.globals[name])):
             return f"uses {name}, which may run code at each request"
-    for template in _templates(prompt):
+    for template in templates_of(prompt):
         tree = template.parsed.tree
         if any(each.name == "random" for each in tree.find_all(nodes.Filter)):
             return "picks at random at each request"
@@ -38,14 +38,14 @@ def logic_in(prompt: Prompt) -> str | None:
 
 def is_shown(prompt: TemplatePrompt, name: str) -> bool:
     """Other than at the end, where a client adds what was typed by itself."""
-    body = [node for template in _templates(prompt) for node in template.parsed.tree.body]
+    body = [node for template in templates_of(prompt) for node in template.parsed.tree.body]
     outputs = (each for each in body if not isinstance(each, nodes.If))
     return any(node.name == name for each in outputs for node in each.find_all(nodes.Name))
 
 
 def fallbacks(prompt: TemplatePrompt, name: str) -> list[str]:
     """From `{{ name or "text" }}`."""
-    found = (node for template in _templates(prompt) for node in template.parsed.tree.find_all(nodes.Or))
+    found = (node for template in templates_of(prompt) for node in template.parsed.tree.find_all(nodes.Or))
     return [str(getattr(each.right, "value", "")) for each in found if getattr(each.left, "name", None) == name]
 
 
@@ -55,7 +55,8 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, str | Number)
 
 
-def _templates(prompt: TemplatePrompt) -> list[Template]:
+def templates_of(prompt: TemplatePrompt) -> list[Template]:
+    """Its own, and the partials that it uses."""
     found = [prompt.template]
 
     def noting(name: str) -> Template | None:

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from kernels import command, write_notebook
 
 USES_X = "%%prompt p\nglobal X\n---\n{{ X }}"
 
@@ -55,3 +56,17 @@ def test_reading_the_clients_folder_at_the_start_is_a_warning(notebook, folder):
     notebook.run("from prompt_kit import project\nFOLDER = project()\nX = FOLDER, project('a.txt').read_text()", USES_X)
     warning = warnings_in(notebook.export()[0])
     assert ("client's folder" in warning, "line 3: X = " in warning, "line 2" in warning) == (True, True, False)
+
+
+def test_the_reports_of_several_notebooks_are_joined(capsys, folder):
+    cells = {
+        "a": ["#| freeze\nX = 1", USES_X],
+        "b": [
+            "import sqlite3\nX = sqlite3.connect('b.db').total_changes",
+            "%%prompt q n=x\nn: int\nglobal X\n---\n{{ X }}",
+        ],
+    }
+    notebooks = [write_notebook(folder / f"{name}.ipynb", *each) for name, each in cells.items()]
+    report = command(capsys, "export", *notebooks, "-o", folder / "server.py")[1]
+    expected = ["Prompts: p, q\n", "X (1 byte) of a.ipynb", "b.ipynb, cell [2], line 2: X = ", "Warning: In b.ipynb: "]
+    assert lacking(expected, report) == []

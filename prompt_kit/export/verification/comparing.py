@@ -8,7 +8,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Self
 
 from mcp.types import INTERNAL_ERROR
 
@@ -58,32 +57,26 @@ class Comparison:
     transcript: Transcript = field(default_factory=Transcript)
 
 
-class Comparer:
+class Comparer(ExitStack):
     """Make it early: the fresh process loads its libraries while the export is planned."""
 
     def __init__(self, session: Session, path: Path, *, for_replay: bool) -> None:
+        super().__init__()
         self._session, self._path, self._for_replay = session, path, for_replay
         self._state, self._kernel = State(session.kit, session.namespace), RecordingConnection(session)
         self._called_tools = set(session.handlers.called_tools)
-        self._open = ExitStack()
         calls = session.registry.calls
-        self._open.callback(setattr, calls, "idle_host", calls.idle_host)
+        self.callback(setattr, calls, "idle_host", calls.idle_host)
         calls.idle_host = None  # An export has no host.
         # A client starts a server from any folder.
         self._elsewhere, self._stage = self._new_folder(), self._new_folder()
         self._waiting = [self._launch()]
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        self._open.__exit__(*failure)  # type: ignore[arg-type]
-
     def _new_folder(self) -> Path:
-        return Path(self._open.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))).resolve()
+        return Path(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))).resolve()
 
     def _launch(self) -> FreshProcess:
-        return self._open.enter_context(FreshProcess(self._elsewhere))
+        return self.enter_context(FreshProcess(self._elsewhere))
 
     def _draft(self, layout: Layout) -> Draft:
         root = str(self._session.registry.folder.path.resolve())
@@ -93,14 +86,14 @@ class Comparer:
             root=root,
             project=root,  # As in a notebook.
             render_seconds=self._session.kit.limits.render_seconds,
-            thin=layout.thin,
+            thin=layout.requirements.options.thin,
             guarded=list(layout.guarded_lines()),
             places=list(self._session.tracker.files.places),
         )
 
     def compare(self, layout: Layout) -> Comparison:
         """Raises `ProcessFailed` if the export does not start or stops, and `GuardTripped` before it asks anything."""
-        put_on_stage(self._stage, layout.written)
+        put_on_stage(self._stage, layout.written.files)
         export = self._waiting.pop() if self._waiting else self._launch()
         found = Comparison(export.start(self._draft(layout)))
         state = questions.on_state(self._session, layout.selection, export.state("definitions"))

@@ -13,8 +13,7 @@ from ...notebook.selection.slicing import Doubt
 from ...notebook.selection.statements import Code, Frozen
 from ...notebook.tracking.outside import Act
 from ...runtime.hints import shorten
-from ..harm import LOAD_FIRST, WAYS_OUT, in_words, quoted
-from ..obstacles import magic_words
+from ..obstacles import LOAD_FIRST, WAYS_OUT, in_words, magic_words, quoted
 from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from ..writing.layout import Layout
 from .comparing import Comparison
@@ -43,7 +42,7 @@ def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
 
 
 def refusal_for_failure(failure: ProcessFailed, layout: Layout) -> ExportRefused:
-    selection, source = layout.selection, layout.source.split("\n")
+    selection, source = layout.selection, layout.written.files[layout.name].decode().split("\n")
     failed = layout.statement_at(failure.lines[0]) if failure.lines else None
     inner = [source[line - 1].strip() for line in failure.lines]
     is_whole_line = failed is not None and bool(inner) and shorten(inner[0], 120) in failed.where

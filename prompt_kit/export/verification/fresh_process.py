@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -26,9 +27,7 @@ _GREETING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": 
 @dataclass
 class ProcessFailed(Exception):
     what: str
-    kind: str = ""
-    """Of the error, if it raised one."""
-    lines: tuple[int, ...] = ()
+    lines: Sequence[int] = ()
     """The export's own lines that were running, outermost first."""
     missing: str | None = None
     """The name that was not defined."""
@@ -147,9 +146,8 @@ class FreshProcess:
         report = self._receive(START_SECONDS)
         if "forbidden" in report:
             raise GuardTripped(**report["forbidden"])
-        if failure := report.get("failure"):
-            what = f"raised {failure['kind']}{failure['words']}"
-            raise ProcessFailed(what, failure["kind"], tuple(failure["lines"]), failure["missing"], failure["notebook"])
+        if "failure" in report:
+            raise ProcessFailed(**report["failure"])
         self.request("initialize", _GREETING)
         self._send({"jsonrpc": "2.0", "method": "notifications/initialized"})
         return Start(**report)

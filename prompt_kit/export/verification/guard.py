@@ -4,6 +4,7 @@ import ast
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -117,7 +118,5 @@ class Guard:
 
 
 def _running_line(thread: int, file: str) -> int | None:
-    frame = sys._current_frames().get(thread)
-    while frame and (frame.f_code.co_filename, frame.f_code.co_name) != (file, "<module>"):
-        frame = frame.f_back
-    return frame.f_lineno if frame else None
+    frames = traceback.walk_stack(sys._current_frames()[thread])
+    return next((line for at, line in frames if (at.f_code.co_filename, at.f_code.co_name) == (file, "<module>")), None)

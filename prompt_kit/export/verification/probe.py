@@ -162,7 +162,7 @@ def _described(error: BaseException, modules: list[str]) -> dict[str, Any]:
         words = ", since a file that it opens has a lock"
     missing = error.name if isinstance(error, NameError) else None
     where = {"lines": [line for _, line in own], "notebook": modules.index(own[0][0]) if own else None}
-    return {"kind": type(error).__name__, "words": words, "missing": missing} | where
+    return {"what": f"raised {type(error).__name__}{words}", "missing": missing} | where
 
 
 if __name__ == "__main__":

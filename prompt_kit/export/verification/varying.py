@@ -6,7 +6,7 @@ from typing import Any
 from ...notebook.selection.selection import Selection
 from ...notebook.selection.statements import Code
 from ...notebook.tracking.classes import has, is_a
-from ..harm import frozen_note
+from ..obstacles import frozen_note
 from ..refusal import ExportRefused, listed
 from .comparing import Comparison, makes_a_set
 

@@ -9,7 +9,7 @@ import zlib
 from ...notebook.selection.statements import Frozen
 from ...notebook.session.journal import FrozenValue
 from ...notebook.tracking.process import NUMPY_RANDOM, RANDOM
-from .author_code import PACKAGE
+from .header import PACKAGE
 
 _BEGINS, _ENDS = "# Frozen: ", "# End of the frozen value."
 _VALUE = re.compile(rf"^({_BEGINS}.*\n)(?s:.*?)^{_ENDS}$".encode(), re.MULTILINE)

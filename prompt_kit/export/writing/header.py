@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from ...notebook.syntax.literals import toml_string
 
 _BLOCK = re.compile(r"^# /// script\n((?:#.*\n)+?)# ///$", re.MULTILINE)
+PACKAGE = "prompt_kit"
+"""In an export, this name stands for the kit."""
 FORMAT = 4
 PACKAGE_FORMAT = 1
 STAMP = re.compile(rb"# Written by prompt_kit \(format \d+, checksum (\w+)\)\..*\n")

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ... import runtime
 from ...notebook.syntax.literals import block, inline
-from .author_code import PACKAGE
-from .header import ExportFacts, header_text, stamped
+from .header import PACKAGE, ExportFacts, header_text, stamped
 from .notebook_code import FINISH, NotebookCode
 from .packing import Files, Placing
 

@@ -10,9 +10,9 @@ from ...notebook.selection.vocabulary import PLOTTING_PACKAGES
 from ...notebook.syntax.literals import inline
 from ...notebook.syntax.python_names import SourceText
 from ...runtime import api
-from .author_code import PACKAGE, asks_if_main
 from .author_part import AuthorPart
 from .frozen_code import pickle_name
+from .header import PACKAGE
 from .packing import Files, PackedFile, Placing
 from .requirements import Requirements
 
@@ -92,5 +92,6 @@ def _as_if_main(source: str) -> str:
     if "__main__" not in source:
         return source
     text = SourceText(source)
-    tests = filter(asks_if_main, ast.walk(parse_quietly(source)))
-    return text.cut(0, len(text.data), [(*text.span(node), "True") for node in tests])
+    tests = (node for node in ast.walk(parse_quietly(source)) if isinstance(node, ast.Compare))
+    edits = [(*text.span(node), "True") for node in tests if ast.unparse(node) == "__name__ == '__main__'"]
+    return text.cut(0, len(text.data), edits)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...checks.locations import Location, Locations
-from ...checks.secrets import SecretFinder
 from ...notebook.session.notebook import notebook_file
 from ...notebook.session.session import Session
 from ...notebook.tracking.files import is_dotenv
@@ -32,9 +31,9 @@ class NotebookSkills:
     """The prompts that can be none, each with the reason."""
 
 
-def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) -> NotebookSkills:
+def skills_of(session: Session, options: ExportOptions) -> NotebookSkills:
     registry, found = session.registry, NotebookSkills(notebook_file(session), list(session.registry.prompts))
-    search, locations = SecretSearch(session, finder), Locations(session)
+    search, locations = SecretSearch(session), Locations(session)
     for name, prompt in sorted(registry.prompts.items()):
         if options.only and name not in options.only:
             continue
@@ -48,7 +47,7 @@ def skills_of(session: Session, options: ExportOptions, finder: SecretFinder) ->
                         f"has {file.partition('/')[2]}, which {secret}. If it is no secret, add {IGNORE} to its cell"
                     )
         except NoSkill as reason:
-            found.refused[name] = finder.masked_in_report(str(reason))
+            found.refused[name] = search.finder.masked_in_report(str(reason))
         else:
             found.made.append(skill)
     return found

@@ -4,7 +4,6 @@ from html import escape
 
 from ...export.refusal import FREEZE
 from ...export.report import ExportReport, SkillsReport
-from ...runtime.limits import size_text
 from .markup import small, warning_box, with_code
 from .plain import counted
 
@@ -15,17 +14,15 @@ _SLOW = f"These lines are slow at each start. To ship the result of one instead,
 
 def export_text(report: ExportReport) -> str:
     lines = [_outcome(report), *(f"{title}: {names}" for title, names in _facts(report).items()), *_proof(report)]
-    if report.slow:
-        lines[-1] += f" {_SLOW}"
-        lines += [f"  {each}" for each in _slow_lines(report)]
-    lines += [_OUTSIDE, *(f"  {each}" for each in report.outside)] if report.outside else []
+    for heading, entries in ((_SLOW, report.slow), (_OUTSIDE, report.outside)):
+        lines += [heading, *(f"  {each}" for each in entries)] if entries else []
     lines += [f"Note: {note}" for note in report.notes]
     lines += filter(None, [report.next_step])
     return "\n".join([*lines, *(f"Warning: {warning}" for warning in report.warnings)])
 
 
 def export_html(report: ExportReport) -> str:
-    warnings = [*report.warnings, *(["\n".join([_SLOW, *_slow_lines(report)])] if report.slow else [])]
+    warnings = [*report.warnings, *(["\n".join([_SLOW, *report.slow])] if report.slow else [])]
     verdict = "Exported" if report.written else "Up to date"
     verdict += f", with {counted(len(warnings), 'warning')}" if warnings else ""
     rows = "".join(f"<tr><th>{title}</th><td>{escape(names)}</td></tr>" for title, names in _facts(report).items())
@@ -66,7 +63,7 @@ def _facts(report: ExportReport) -> dict[str, str]:
         "Files that it carries": report.carried,
         "Named in the code but not carried, since no request read them (--include adds one)": report.only_named,
         "Left behind, with its variables now among the settings": report.settings_files,
-        "Frozen values": [f"{name} ({size_text(size)})" for name, size in report.frozen.items()],
+        "Frozen values": report.frozen,
         "Files that it needs from its root": report.needed_files,
         "Local modules that it needs from its root": report.local_modules,
         "Environment variables that it reads, for the client's settings": report.variables,
@@ -81,10 +78,6 @@ def _proof(report: ExportReport) -> list[str]:
         f"Compared with the kernel, in a fresh process: {', '.join(compared)}. What no call reaches is not proven.",
         *([f"It starts in {report.start_seconds:.1f} s."] if report.slow else []),  # It would change a saved notebook.
     ]
-
-
-def _slow_lines(report: ExportReport) -> list[str]:
-    return [f"{where} ({seconds:.1f} s)" for where, seconds in report.slow.items()]
 
 
 def _some(names: list[str]) -> str:

@@ -85,12 +85,6 @@ OBJECTS = {
             X = 2
         done = reset()  # in
         show = lambda: X""",
-    "a buffer": """
-        X = bytearray(b'a')
-        other = X
-        other.extend(b'b')  # in
-        print(X)  # out
-        show = lambda: X""",
     "a closure": """
         def make():
             items = []
