@@ -4,19 +4,19 @@ import gc
 import io
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 from .interface.verbs.dispatch import read_verb
 from .interface.verbs.verb import CollectionVerb, FileVerb, Options, Output, error_json
 from .notebook.syntax.magic_line import HelpAsked, UsageError
 from .runtime.kit_error import KitError
+from .runtime.package import restart_in_utf8
 
 
 def main(words: list[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # A pipe on Windows would refuse most of Unicode.
+        sys.stdout.reconfigure(errors="replace")
     try:
         return _run(words)
     except HelpAsked as asked:
@@ -33,6 +33,7 @@ def main(words: list[str] | None = None) -> int:
 
 
 def run_program() -> int:
+    restart_in_utf8()  # As a server does, so that the kernel reads text as its export will.
     # nbformat's jsonschema would spend two seconds loading this, for a check that notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
@@ -50,13 +51,15 @@ def _run(words: list[str]) -> int:
     verb, options = read_verb(words, command=True)
     if isinstance(verb, FileVerb):
         return _print(verb.run(options), options)
+    from .interface.headless.runner import run_verb
+
     for notebook in options.notebooks:
         if not notebook.is_file():
             raise UsageError(f"There is no notebook {str(notebook)!r}.")
     try:
         if isinstance(verb, CollectionVerb) and len(options.notebooks) > 1:
-            return _print(verb.join(_shares(options.notebooks, words), options), options)
-        reply = _run_in_kernel(options.notebooks[0], words)
+            return _print(verb.join(_shares(verb, options), options), options)
+        reply = run_verb(options.notebooks[0], verb, options)
     except KitError as error:
         if options.json:
             print(error_json(error))
@@ -74,23 +77,14 @@ def _print(answer: Output, options: Options) -> int:
     return int(answer.failed)
 
 
-def _shares(notebooks: list[Path], words: list[str]) -> dict[str, Any]:
+def _shares(verb: CollectionVerb, options: Options) -> dict[str, Any]:
     """A pattern of the shell may name the first notebook a second time."""
+    from .interface.headless.runner import run_verb
+
     shares = {}
-    for notebook in {each.resolve(): each for each in notebooks}.values():
-        reply = _run_in_kernel(notebook, words)
+    for notebook in {each.resolve(): each for each in options.notebooks}.values():
+        reply = run_verb(notebook, verb, options)
         if reply["status"]:
             raise KitError(f"In {notebook}: {reply['stderr']}")
         shares[str(notebook)] = reply["share"]
     return shares
-
-
-def _run_in_kernel(notebook: Path, words: list[str]) -> dict[str, Any]:
-    from .interface.headless.kernel import fresh_kernel
-
-    with fresh_kernel(notebook.resolve().parent) as kernel:
-        gc.disable()  # The import takes seconds, in which the kernel starts, and makes no garbage.
-        from .interface.headless.runner import run_verb
-
-        gc.enable()
-        return run_verb(kernel, notebook, words)

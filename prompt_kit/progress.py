@@ -11,11 +11,18 @@ T = TypeVar("T")
 
 MANY = 200
 _BAR = "{desc}: {n_fmt} of {total_fmt} |{bar:20}|"
+kernel_is_watched = True
+"""A kernel's stderr is no terminal, but shows under a cell. A command's kernel is told where it goes."""
+
+
+def _new_bar(items: Iterable[T] | None = None, **settings: Any) -> "tqdm[Any]":
+    is_watched = sys.stderr.isatty() or (kernel_is_watched and type(sys.stderr).__module__.startswith("ipykernel"))
+    return tqdm(items, leave=False, mininterval=0.5, disable=not is_watched, **settings)
 
 
 def with_progress(items: Collection[T], doing: str) -> Iterable[T]:
     """The bar shows at once for many items, and otherwise after two seconds."""
-    return tqdm(items, doing, leave=False, delay=0 if len(items) >= MANY else 2, mininterval=0.5, bar_format=_BAR)
+    return _new_bar(items, desc=doing, delay=0 if len(items) >= MANY else 2, bar_format=_BAR)
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,5 @@ class CallsBar:
             self._said = calls.words
             tqdm.write(calls.words, file=sys.stderr)
         if self._bar is None:
-            bar = _BAR + " {elapsed}"
-            self._bar = tqdm(
-                desc="Asking", total=calls.count, leave=False, delay=1, mininterval=0.5, miniters=0, bar_format=bar
-            )
+            self._bar = _new_bar(desc="Asking", total=calls.count, delay=1, miniters=0, bar_format=_BAR + " {elapsed}")
         self._bar.update(calls.done - self._bar.n)

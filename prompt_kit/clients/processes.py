@@ -1,6 +1,8 @@
-"""Finds the programs of this Python's environment, and ends what a program has started."""
+"""Other programs: where they are found, how a person types one's command, and ending what one has started."""
 
 import os
+import re
+import shlex
 import signal
 import sys
 import sysconfig
@@ -16,6 +18,14 @@ def search_path() -> str:
     if own in folders and sys.prefix == sys.base_prefix:
         return os.pathsep.join(folders)  # Moving a folder of the system up would hide the user's own programs.
     return os.pathsep.join([own, *(folder for folder in folders if folder != own)])
+
+
+def typed(*words: object) -> str:
+    """As a command line for this system's shell. Both of Windows' take double quotes, which no path there has."""
+    texts = list(map(str, words))
+    if sys.platform != "win32":
+        return shlex.join(texts)
+    return " ".join(text if re.fullmatch(r"[\w:./\\-]+", text) else f'"{text}"' for text in texts)
 
 
 def end_group(leader: int) -> None:

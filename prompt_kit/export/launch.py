@@ -2,12 +2,12 @@
 
 import ast
 import re
-import shlex
 import sys
 import tomllib
 from pathlib import Path
 
 from ..clients.git_files import GitAddress, GitFailed, file_in
+from ..clients.processes import typed
 from ..clients.settings import Launch, entry_name, not_inherited
 from ..notebook.selection.magics import parse_quietly
 from ..runtime.kit_error import KitError
@@ -31,7 +31,7 @@ def launch_of_file(server: Path) -> Launch:
     if not facts and source.startswith("# Written by prompt_kit"):
         raise KitError(f"An earlier prompt-kit exported {server.name}, or its header was edited. Export it again.")
     if not facts:
-        export = shlex.join(["prompt-kit", "export", str(server), "-o", "server.py"])
+        export = typed("prompt-kit", "export", server, "-o", "server.py")
         fix = f"Give the .py file that export wrote. If this is the notebook, run `{export}`."
         raise KitError(f"{server.name} is not an exported server. {fix}")
     name = server.stem

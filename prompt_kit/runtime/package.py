@@ -1,14 +1,18 @@
 """How an export begins. Nothing is loaded until it is asked for, so that a server can claim stdout first."""
 
+import codecs
 import gc
 import importlib
+import locale
 import os
+import signal
+import subprocess
 import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from .exported.notebook import ExportedNotebook
@@ -20,9 +24,30 @@ INHERITED = "PROMPT_KIT_INHERITED_"
 """In front of such a name, the value that the client itself had."""
 
 
+def reads_utf8() -> bool:
+    """Whether `open(path)` does. On Windows it reads the region's code page, before Python 3.15."""
+    return codecs.lookup(locale.getpreferredencoding(do_setlocale=False)).name == "utf-8"
+
+
+def restart_in_utf8() -> None:
+    """Only a starting Python can be told so. A program that has set `sys.argv` to run this one is not run twice."""
+    if not reads_utf8() and sys.argv[1:] == sys.orig_argv[len(sys.orig_argv) - len(sys.argv) + 1 :]:
+        os.environ["PYTHONUTF8"] = "1"  # For the programs that it starts.
+        become([sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def become(command: list[str]) -> NoReturn:
+    """Windows cannot replace a process, so there this one waits, and leaves Ctrl+C to the other."""
+    if os.name == "posix":
+        os.execv(command[0], command)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.exit(subprocess.call(command, stdin=sys.stdin, stdout=sys.stdout, stderr=sys.stderr))
+
+
 def start(module: str, file: str, **options: Any) -> "Program":
-    # What the SDK's import makes lives as long as the server, and searching it for garbage is a tenth of the start.
     if is_own_process := module == "__main__":
+        restart_in_utf8()
+        # What the SDK's import makes lives as long as the server, and searching it for garbage is a tenth of the start.
         gc.disable()
     from .program import Program
 

@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from client_settings import command_of, entry_of, environment_of, started
 from kernels import command
 from servers import export
 
+from prompt_kit.clients.processes import typed
 from prompt_kit.clients.profiles import CLIENTS
 from prompt_kit.clients.settings import SETTINGS, registration_commands
 
@@ -175,6 +177,13 @@ def test_relative_settings_hold_no_path_of_this_machine(server, capsys, monkeypa
     assert "no settings for one project" in command(capsys, "config", "goose", server, "--relative")[2]
     monkeypatch.chdir("a project")
     assert "which is outside" in command(capsys, "config", "cursor", server, "--relative")[2]
+
+
+def test_on_windows_a_printed_command_has_double_quotes_where_it_needs_any(monkeypatch):
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        line = typed("uvx", "--from", r"C:\Zoë\team", r"C:\My work\team", r"C:\R&D")
+    assert line == r'uvx --from C:\Zoë\team "C:\My work\team" "C:\R&D"'
 
 
 def test_a_shell_reads_each_registration_command_as_meant():

@@ -1,10 +1,10 @@
 """A Python project that stands alone."""
 
 import posixpath
-import shlex
 from functools import partial
 from pathlib import Path
 
+from ...clients.processes import typed
 from ...notebook.syntax.literals import inline, toml_string
 from ...runtime.content.files import RECORD
 from ..contents import ExportContents, NotebookContents, identifier
@@ -115,7 +115,7 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
         lines_above=lines_above,
         module=module,
         copies=dict(sorted(originals.items(), reverse=True)),
-        next_step=f"Run it with `uvx --from {shlex.quote(str(contents.path))} {name}`. {SEE_README}",
+        next_step=f"Run it with `uvx --from {typed(contents.path)} {name}`. {SEE_README}",
     )
 
 

@@ -1,8 +1,8 @@
 """The package, with the manifests that let Agent Plugins clients, Claude Code and Gemini CLI install it."""
 
-import shlex
 from dataclasses import replace
 
+from ...clients.processes import typed
 from ...clients.settings import SETTINGS
 from ...runtime.text import Json
 from ..contents import ExportContents, Variable
@@ -88,7 +88,7 @@ def write_plugin(contents: ExportContents) -> Written:
         | inside("skills", files_of(skills.values())),
         skills=sorted(skills),
         notes=[*notes_on(skills.values(), refused), *([_NO_PROJECT] if project else [])],
-        next_step=f"Try it with `claude --plugin-dir {shlex.quote(str(contents.path))}`. {SEE_README}",
+        next_step=f"Try it with `claude --plugin-dir {typed(contents.path)}`. {SEE_README}",
     )
 
 

@@ -50,7 +50,8 @@ def package_installing(contents: ExportContents, name: str) -> str:
     commands = registration_commands(name, ["uvx", "--from", "SOURCE", name], required)
     return "\n\n".join(
         [
-            f"{UV} `SOURCE` is the full path of this folder, or `git+` and the address of its repository.",
+            f"{UV} `SOURCE` is the full path of this folder, or `git+` and the address of its repository. "
+            "The commands are for a POSIX shell, which on Windows is Git Bash.",
             *(paragraph for client, command in commands.items() for paragraph in _registering(client, command)),
             f"Have any other client run `uvx --from SOURCE {name}`. `prompt-kit config` prints the settings for that.",
             UVX_UPDATES,

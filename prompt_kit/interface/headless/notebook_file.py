@@ -11,10 +11,6 @@ from ...runtime.kit_error import KitError
 from ...runtime.text import to_json
 
 
-class NotebookFailed(KitError):
-    """The file is no notebook, or it did not run to its end."""
-
-
 def code_cells(path: Path) -> list[tuple[int, Any]]:
     """Each with its position among all the cells."""
     try:
@@ -22,15 +18,15 @@ def code_cells(path: Path) -> list[tuple[int, Any]]:
         code = [(position, cell) for position, cell in cells if cell.cell_type == "code" and cell.source.strip()]
         return [(position, cell) for position, cell in code if "skip-execution" not in tags_of(cell)]
     except KitError as error:
-        raise NotebookFailed(f"{path} {error}") from None
+        raise KitError(f"{path} {error}") from None
     except OSError as error:
-        raise NotebookFailed(f"{path} cannot be read: {error.strerror or error}.") from None
+        raise KitError(f"{path} cannot be read: {error.strerror or error}.") from None
     except UnicodeDecodeError:
-        raise NotebookFailed(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        raise KitError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except Exception as error:  # nbformat and Jupytext raise many kinds for a damaged file.
         cause = shorten(str(error.__cause__ or error), 160)
         kinds = "a Jupyter notebook (.ipynb) or a Jupytext file (.py, .md)"
-        raise NotebookFailed(f"{path} is not {kinds}, or is damaged: {cause}") from None
+        raise KitError(f"{path} is not {kinds}, or is damaged: {cause}") from None
 
 
 def tags_of(cell: Any) -> list[str]:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ...notebook.syntax.magic_line import Parser, UsageError
-from .verb import FileVerb, Options, Output
+from .verb import FileVerb, Options, Output, Paths
 
 
 class ImportVerb(FileVerb):
@@ -16,7 +16,9 @@ class ImportVerb(FileVerb):
     def declare(self, parser: Parser) -> None:
         from ...importers.formats import FORMATS
 
-        parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a prompt file, or a folder to search")
+        parser.add_argument(
+            "paths", metavar="PATH", nargs="+", action=Paths, help="a prompt file, or a folder to search"
+        )
         parser.add_argument("-o", "--output", metavar="NOTEBOOK", type=Path, required=True)
         parser.add_argument(
             "--format", type=str.lower, choices=sorted(FORMATS), help="default: told by each file's name"
@@ -32,7 +34,7 @@ class ImportVerb(FileVerb):
         from ...importers.importing import import_prompts
         from ..views.import_report import import_text
 
-        paths, target = [path.expanduser() for path in options.paths], options.output.expanduser()
+        paths, target = options.paths, options.output.expanduser()
         if target.suffix.lower() != ".ipynb":
             raise UsageError(
                 f"The output is a notebook, so end its name with .ipynb, as in {target.stem or 'my'}.ipynb."

@@ -2,14 +2,14 @@
 
 import importlib.util
 import os
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ...clients.processes import search_path
+from ...clients.processes import search_path, typed
 from ...notebook.syntax.magic_line import Parser
 from ...runtime.kit_error import KitError
+from ...runtime.package import become
 from ...saving import write_atomically
 from .verb import FileVerb, Options, Output
 
@@ -65,23 +65,12 @@ class LabVerb(FileVerb):
                 f"The course cannot be copied to {folder}: {error.strerror}. Choose another folder."
             ) from None
         _trust([path for path in copied if path.suffix == ".ipynb"])
-        print(
-            f"The course is in {folder}: copied {counted(len(copied), 'file')}, and kept any that were there.",
-            flush=True,
-        )
+        done = f"copied {counted(len(copied), 'file')}, and kept any that were there"
+        print(f"The course is in {folder}: {done}.", flush=True)
         if not importlib.util.find_spec("jupyterlab"):
-            raise KitError(
-                f"JupyterLab is not installed. Run `{sys.executable} -m pip install jupyterlab`, then this again."
-            )
-        command = [
-            sys.executable,
-            "-m",
-            "jupyterlab",
-            f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
-            *options.passed_on,
-        ]
+            installing = typed(sys.executable, "-m", "pip", "install", "jupyterlab")
+            raise KitError(f"JupyterLab is not installed. Run `{installing}`, then this again.")
         os.chdir(folder)
         os.environ["PATH"] = search_path()  # For `!prompt-kit` and `!python`, in an environment that is not activated.
-        if os.name == "posix":
-            os.execv(command[0], command)  # So that signals reach it.
-        return Output("JupyterLab has stopped.", failed=bool(subprocess.call(command)))
+        opening = f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}"
+        become([sys.executable, "-m", "jupyterlab", opening, *options.passed_on])

@@ -1,7 +1,9 @@
 """What a verb is, and what it gives."""
 
 import argparse
+import glob
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -49,6 +51,18 @@ class LiveOutput:
     """How many seconds the cell waits for the pane to fill."""
 
 
+class Paths(argparse.Action):
+    """Expands `~` and patterns such as `*.ipynb`, which the shells of Windows leave to the program."""
+
+    def __call__(self, parser: Any, options: Options, words: Any, *_: object) -> None:
+        paths = []
+        for word in map(os.path.expanduser, words):
+            paths += [word] if os.path.lexists(word) else sorted(glob.glob(word)) or [word]  # noqa: PTH207
+        if self.nargs == 1 and paths[1:]:
+            parser.error(f"{words[0]} matches {len(paths)} files. Give one of them")
+        setattr(options, self.dest, list(map(Path, paths)))
+
+
 class Verb:
     name: ClassVar[str]
     summary: ClassVar[str]
@@ -68,7 +82,7 @@ class Verb:
         if command and isinstance(self, SessionVerb):
             several = isinstance(self, CollectionVerb)
             about = "the notebook to run, in a fresh kernel" + ("; several make one collection" if several else "")
-            parser.add_argument("notebooks", metavar="NOTEBOOK", nargs="+" if several else 1, type=Path, help=about)
+            parser.add_argument("notebooks", metavar="NOTEBOOK", nargs="+" if several else 1, action=Paths, help=about)
         else:
             parser.set_defaults(notebooks=[])
         self.declare(parser)

@@ -13,7 +13,8 @@ import pytest
 from kernels import command
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from prompt_kit.interface.headless.notebook_file import NotebookFailed, code_cells, tags_of
+from prompt_kit.interface.headless.notebook_file import code_cells, tags_of
+from prompt_kit.runtime.kit_error import KitError
 
 ROOT = Path(__file__).parents[3]
 RELEASE = ROOT / "tests/releases/0.1.0"
@@ -78,7 +79,7 @@ def test_a_template_is_read_whole_or_its_cell_is_named(folder, form, settings):
         path = converted(notebook, folder / "a", form, **settings)
         try:
             assert cells_of(path) == [(each, []) for each in sources]
-        except NotebookFailed as error:
+        except KitError as error:
             refusals.append(str(error))
     assert 0 < len(refusals) <= 24
     assert all("cannot hold the cell `%%prompt a`" in each and ".ipynb" in each for each in refusals)
@@ -86,14 +87,14 @@ def test_a_template_is_read_whole_or_its_cell_is_named(folder, form, settings):
 
 def test_markdown_in_which_prompts_pass_for_the_language_is_refused(folder):
     cells = [new_code_cell(each) for each in ("%load_ext prompt_kit", "%%prompt a\nA", "%%prompt b\nB")]
-    with pytest.raises(NotebookFailed, match="names no kernel"):
+    with pytest.raises(KitError, match="names no kernel"):
         code_cells(converted(new_notebook(cells=cells), folder / "a", "md", **COMMENTING))
 
 
 def test_a_myst_cell_with_longer_fences_holds_an_indented_block(folder):
     source = "%%prompt a\n1. Run:\n   ```sh\n   make\n   ```\n2. Never push."
     (folder / "a.md").write_text(f"```{{code-cell}}\n{source}\n```\n")
-    with pytest.raises(NotebookFailed, match=r"fence on line 6 ends it.*add a backtick"):
+    with pytest.raises(KitError, match=r"fence on line 6 ends it.*add a backtick"):
         code_cells(folder / "a.md")
     (folder / "a.md").write_text(f"````{{code-cell}}\n{source}\n````\n")
     assert cells_of(folder / "a.md") == [(source, [])]
@@ -101,13 +102,13 @@ def test_a_myst_cell_with_longer_fences_holds_an_indented_block(folder):
 
 def test_a_myst_cell_that_open_prose_swallows_is_named(folder):
     cells = [new_code_cell("%load_ext prompt_kit"), new_markdown_cell("```sh\nls"), new_code_cell("%%prompt a\nA")]
-    with pytest.raises(NotebookFailed, match="hides the cell `%%prompt a` in the text of cell 2"):
+    with pytest.raises(KitError, match="hides the cell `%%prompt a` in the text of cell 2"):
         code_cells(converted(new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "a", "md:myst"))
 
 
 @pytest.mark.parametrize("form", ["py:nomarker", "py:sphinx", "Rmd"])
 def test_a_format_that_changes_ordinary_prompts_is_refused(folder, form):
-    with pytest.raises(NotebookFailed, match=r"can change or cut a prompt.*py:percent"):
+    with pytest.raises(KitError, match=r"can change or cut a prompt.*py:percent"):
         code_cells(converted(new_notebook(cells=AWKWARD, metadata={"kernelspec": KERNEL}), folder / "a", form))
 
 
@@ -127,7 +128,7 @@ def test_a_format_that_changes_ordinary_prompts_is_refused(folder, form):
 )
 def test_a_file_that_is_no_notebook_is_refused(folder, name, contents, words):
     (folder / name).write_bytes(contents)
-    with pytest.raises(NotebookFailed, match=f"{name} .*{words}"):
+    with pytest.raises(KitError, match=f"{name} .*{words}"):
         code_cells(folder / name)
 
 
@@ -179,7 +180,7 @@ def saved_with(folder, cell, **settings):
     ],
 )
 def test_a_malformed_cell_is_named_with_its_fix(folder, cell):
-    with pytest.raises(NotebookFailed, match=f"a.ipynb is damaged: cell 2 is {re.escape(json.dumps(cell))}.*needs"):
+    with pytest.raises(KitError, match=f"a.ipynb is damaged: cell 2 is {re.escape(json.dumps(cell))}.*needs"):
         code_cells(saved_with(folder, cell))
 
 
@@ -194,7 +195,7 @@ def test_an_old_format_is_read_and_a_newer_one_is_refused(folder):
     old = nbformat.v3.new_notebook(worksheets=[nbformat.v3.new_worksheet(cells=cells)])
     (folder / "old.ipynb").write_text(nbformat.v3.writes_json(old))
     assert cells_of(folder / "old.ipynb") == [("x = 1", [])]
-    with pytest.raises(NotebookFailed, match='"nbformat": 5'):
+    with pytest.raises(KitError, match='"nbformat": 5'):
         code_cells(saved_with(folder, new_code_cell("1"), nbformat=5))
 
 
@@ -205,5 +206,5 @@ def test_a_misspelt_fence_is_named(folder, form, right, wrong):
     cells = [new_code_cell("%load_ext prompt_kit"), new_code_cell("%%prompt a\nA")]
     path = converted(new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / "a", form)
     path.write_text(f"```{wrong}".join(path.read_text().rsplit(f"```{right}", 1)))
-    with pytest.raises(NotebookFailed, match=f"marked '{wrong}' in cell 2.*Write {right}"):
+    with pytest.raises(KitError, match=f"marked '{wrong}' in cell 2.*Write {right}"):
         code_cells(path)
