@@ -1,12 +1,17 @@
 """Which files a package takes along, and what it says of the others."""
 
+import ntpath
 import re
 import shutil
 import sqlite3
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from kernels import command, write_notebook
 from packages import carried, files_in, put, serving
+
+from prompt_kit.notebook.tracking import files as watched_files
 
 KIT = "from prompt_kit import *\nfrom pathlib import Path"
 TOKEN = "ghp_" + "a1B2" * 9
@@ -247,6 +252,27 @@ def test_the_copy_may_not_read_the_notebooks_folder(export, folder):
     assert "Write here('a.txt')" in export(prompt(f"open({str(folder / 'a.txt')!r}).read()"), refused=True)
     refusal = export(f"BASE = {str(folder)!r}", prompt("open(BASE + '/a' + '.txt').read()"), refused=True)
     assert "still reads the notebook's folder" in refusal
+
+
+@pytest.mark.parametrize(
+    ("path", "fix"),
+    [(r"r'docs\a.md'", "docs/a.md"), (r"f'docs\\{word}.md'", "docs/"), (r"f'{word}\\a.md'", "/a.md")],
+)
+def test_a_path_with_backslashes_is_refused(export, folder, path, fix):
+    put(folder, {"docs/a.md": "A"})
+    cell = prompt(f"open({path}).read() if word else ''", "word: str = ''")
+    assert f"Write {fix!r}, which" in export(cell, flags="--include docs", refused=True)
+
+
+def test_a_regular_expression_is_no_path(export, folder, package):
+    put(folder, {"docs/sales.md": "A"})
+    export(prompt(r"[open('docs/sales.md').read(), r'\s*', r'\d', r'docs\b', r'sales\.md']"))
+    assert carried(package) == ["docs/sales.md"]
+
+
+def test_a_file_on_another_drive_has_its_whole_path_for_a_name(monkeypatch):
+    monkeypatch.setattr(watched_files, "os", SimpleNamespace(path=ntpath))
+    assert watched_files.name_from(PureWindowsPath("C:/work"), PureWindowsPath("D:/data/a.csv")) == "D:/data/a.csv"
 
 
 def test_what_is_read_through_project_stays_the_clients(export, folder, package, tmp_path):

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
-from ...notebook.tracking.files import is_dotenv, is_hidden, is_the_systems
+from ...notebook.tracking.files import is_dotenv, is_hidden, is_the_systems, name_from
 from ...runtime.content.files import RECORD, project, relative_path
 from ...runtime.errors import DefinitionError
 from ...runtime.limits import size_text
@@ -20,7 +20,7 @@ from ..writing.frozen_code import texts_in
 from ..writing.layout import Layout
 from ..writing.requirements import seen_from
 from .chosen_files import FileChoosers, file_choosers
-from .named_files import NamedFile
+from .named_files import NamedFile, with_backslashes
 
 _AGENTS_FOLDERS = {".agents", ".claude"}
 """They are hidden, but hold skills and commands, which are written to be shared."""
@@ -89,15 +89,15 @@ class Carrier:
         chosen = essential | found.picked
         spelt = {each.path for each in named}
         for path in sorted(chosen | {*map(_normal, read)}):
-            name = Path(os.path.relpath(path, self.root)).as_posix()
             if obstacle := self._obstacle(path, is_named=path in chosen or path in spelt):
-                shown = Path(os.path.relpath(path, found.folder)).as_posix()
+                shown = name_from(found.folder, path)
                 shown = str(path) if shown.startswith("../../../") else shown
                 found.left.append(LeftFile(shown, path, *obstacle, path in essential))
                 found.dotenv |= _variables_in(path) if is_dotenv(path) else {}
             else:
-                found.taken[name] = path
+                found.taken[name := name_from(self.root, path)] = path
                 found.only_read |= set() if path in chosen else {name}
+        self._refuse_backslashes(found.taken)
         found.choosers = file_choosers(self.layout, comparison.transcript)
         return found
 
@@ -114,6 +114,13 @@ class Carrier:
             ):
                 fix = "Freeze relative names, and pass them to here() where they are used."
                 raise ExportRefused(f"The frozen {frozen.name} holds a path that {problem}. {fix}\n  {frozen.where}")
+
+    def _refuse_backslashes(self, names: Collection[str]) -> None:
+        selection = self.layout.selection
+        for code in selection.code:
+            for text in with_backslashes(selection.node_of(code), names):
+                fix = f"Write {text!r}, which works on every system."
+                raise ExportRefused(f"Only Windows finds a path with backslashes. {fix}\n  {code.where}")
 
     def _obstacle(self, path: Path, *, is_named: bool) -> tuple[Obstacle, str] | None:
         limit, real = self.layout.session.kit.limits.file_bytes, path.resolve()

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from ...checks.sampling import MOST_VALUES
+from ...notebook.tracking.files import name_from
 from ...runtime.content.files import Folder
 from ...runtime.errors import RequestError
 from ..verification.transcript import Transcript
@@ -32,7 +33,7 @@ class FileChoosers:
     def patterns(self, folder: Path, sought: Iterable[Path], taken: set[Path], picked: set[Path]) -> Iterator[str]:
         """`sought` is what requests looked for. Where the author has `picked` some files, the others are not meant."""
         for path in sorted(sought):
-            name = Path(os.path.relpath(path, folder)).as_posix()
+            name = name_from(folder, path)
             pattern = glob.escape(name)
             for value in sorted(self.values, key=len, reverse=True):
                 pattern = _with_wildcard(pattern, value)

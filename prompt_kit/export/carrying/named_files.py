@@ -4,9 +4,10 @@ import ast
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import Any, TypeGuard
 
@@ -40,6 +41,17 @@ def named_files(selection: Selection, namespace: Mapping[str, Any], folder: Path
                 texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
                 is_spelt_absolute = any(PurePath(text).is_absolute() for text in texts if isinstance(text, str))
                 yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, code.where, is_opened)
+
+
+def with_backslashes(statement: ast.stmt, names: Collection[str]) -> Iterator[str]:
+    """The texts that spell a part of one of these paths with backslashes, each as it is with slashes."""
+    parts = {part for name in names for part in name.split("/")}
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and "\\" in node.value:
+            text = node.value.replace("\\", "/")
+            pattern = f"*/{text.lstrip('./')}*"  # It may be a piece of an f-string, or a pattern itself.
+            if parts.intersection(text.split("/")) and any(fnmatchcase(f"/{name}", pattern) for name in names):
+                yield text
 
 
 def _may_be_a_path(value: object) -> TypeGuard[str | PurePath]:

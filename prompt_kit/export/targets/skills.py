@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from ...notebook.tracking.files import name_from
 from ...runtime.content.files import RECORD
 from ...saving import Executable
 from ..refusal import ExportRefused, listed
@@ -77,8 +78,8 @@ class SkillsTarget(FolderTarget):
         return old is None or as_written(old) != as_written(data) or lacks_bit
 
     def _record_name(self, notebook: Path | None) -> str:
-        source = Path(os.path.relpath(notebook, self.path)).as_posix() if notebook else "unknown"
-        return f"{_RECORDS}/{source.replace('%', '%25').replace('/', '%2F')}.txt"
+        source = name_from(self.path, notebook) if notebook else "unknown"
+        return f"{_RECORDS}/{source.replace('%', '%25').replace('/', '%2F').replace(':', '%3A')}.txt"
 
     def _own(self) -> dict[Path | None, FileRecord]:
         return {each: FileRecord(self.read(self._record_name(each)) or b"") for each in self.skills}

@@ -21,6 +21,7 @@ ENTRIES_FOR_A_PLACE = 50
 MOST_PLACES = 8
 _KIT = Path(__file__).resolve().parents[2]
 _SYSTEM = [*map(Path, ["/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/usr", "/Library", "/System"])]
+_SYSTEM += [Path(os.environ["SYSTEMROOT"])] if sys.platform == "win32" else []
 _CACHE = re.compile(r"(?i)(?<![a-z])(py)?caches?(?![a-z])")
 _NO_DATA = (".ipynb", ".py", ".md", ".log", ".lock", "-shm")
 """An editor saves these at any time, or a library touches them as it reads."""
@@ -129,6 +130,14 @@ def is_the_systems(path: Path, root: Path) -> bool:
     if path.is_relative_to(root) or is_dotenv(path):
         return False
     return any(map(path.is_relative_to, _SYSTEM)) or is_hidden(path, Path(path.anchor))
+
+
+def name_from(folder: Path, path: Path) -> str:
+    """With slashes, and with its links as they are."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # They are on different drives.
+        return path.as_posix()
 
 
 def is_hidden(path: Path, folder: Path) -> bool:
