@@ -21,7 +21,7 @@ ENTRIES_FOR_A_PLACE = 50
 MOST_PLACES = 8
 _KIT = Path(__file__).resolve().parents[2]
 _SYSTEM = [*map(Path, ["/dev", "/etc", "/lib", "/proc", "/run", "/sys", "/usr", "/Library", "/System"])]
-_SYSTEM += [Path(os.environ["SYSTEMROOT"])] if sys.platform == "win32" else []
+_SYSTEM += [Path(os.environ["SYSTEMROOT"]), Path(r"\\.\nul")] if sys.platform == "win32" else []
 _CACHE = re.compile(r"(?i)(?<![a-z])(py)?caches?(?![a-z])")
 _NO_DATA = (".ipynb", ".py", ".md", ".log", ".lock", "-shm")
 """An editor saves these at any time, or a library touches them as it reads."""
