@@ -4,10 +4,9 @@ import gc
 import io
 import os
 import sys
-from typing import Any
 
 from .interface.verbs.dispatch import read_verb
-from .interface.verbs.verb import CollectionVerb, FileVerb, Options, Output, error_json
+from .interface.verbs.verb import FileVerb, failure
 from .notebook.syntax.magic_line import HelpAsked, UsageError
 from .runtime.kit_error import KitError
 from .runtime.package import restart_in_utf8
@@ -50,41 +49,17 @@ def _run(words: list[str]) -> int:
         return 0
     verb, options = read_verb(words, command=True)
     if isinstance(verb, FileVerb):
-        return _print(verb.run(options), options)
-    from .interface.headless.runner import run_verb
+        answer = verb.run(options)
+    else:
+        from .interface.headless.runner import run_verb
 
-    for notebook in options.notebooks:
-        if not notebook.is_file():
-            raise UsageError(f"There is no notebook {str(notebook)!r}.")
-    try:
-        if isinstance(verb, CollectionVerb) and len(options.notebooks) > 1:
-            return _print(verb.join(_shares(verb, options), options), options)
-        reply = run_verb(options.notebooks[0], verb, options)
-    except KitError as error:
-        if options.json:
-            print(error_json(error))
-        raise
-    for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
-        if name in reply:
-            print(reply[name], file=stream)
-    return int(reply["status"])
-
-
-def _print(answer: Output, options: Options) -> int:
-    print(answer.printed(options), flush=True)
-    if answer.note:
-        print(answer.note, file=sys.stderr)
-    return int(answer.failed)
-
-
-def _shares(verb: CollectionVerb, options: Options) -> dict[str, Any]:
-    """A pattern of the shell may name the first notebook a second time."""
-    from .interface.headless.runner import run_verb
-
-    shares = {}
-    for notebook in {each.resolve(): each for each in options.notebooks}.values():
-        reply = run_verb(notebook, verb, options)
-        if reply["status"]:
-            raise KitError(f"In {notebook}: {reply['stderr']}")
-        shares[str(notebook)] = reply["share"]
-    return shares
+        if missing := [str(each) for each in options.notebooks if not each.is_file()]:
+            raise UsageError(f"There is no notebook {missing[0]!r}.")
+        try:
+            answer = run_verb(verb, options)
+        except KitError as error:
+            answer = failure(error)
+    for text, stream in ((answer.printed(options), sys.stdout), (answer.note, sys.stderr)):
+        if text:
+            print(text, file=stream, flush=True)
+    return int(answer.failed) or answer.status

@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from ..runtime.hints import shorten
@@ -49,31 +48,21 @@ class GitAddress:
 
 
 def file_in(address: GitAddress, name: str) -> bytes:
+    """The clone holds only commits, among which any revision can be found. Git fetches the file when it is read."""
     deadline, path = time.monotonic() + SECONDS, posixpath.normpath(posixpath.join(address.folder, name))
     with tempfile.TemporaryDirectory(prefix="prompt-kit-", ignore_cleanup_errors=True) as scratch:
-
-        def git(*words: str) -> bytes:
-            return _run(words, Path(scratch), deadline)
-
-        git("init", "--quiet", "--bare", "--template=")
-        git("remote", "add", "--", "origin", address.repository)
-        fetch, commit = ("fetch", "--quiet", "--no-tags", "--no-auto-gc"), "FETCH_HEAD"
-        try:
-            git(*fetch, "--depth=1", "--filter=blob:none", "--", "origin", address.revision)
-        except GitFailed:
-            if not re.fullmatch(r"[0-9a-f]{4,64}", commit := address.revision):
-                raise
-            git(*fetch, "--filter=tree:0", "origin")  # A short hash can be found only among all the commits.
-        return git("cat-file", "blob", f"{commit}:{path}")
+        cloning = ["clone", "--quiet", "--bare", "--template=", "--filter=tree:0", "--", address.repository, "."]
+        _git(cloning, scratch, deadline)
+        return _git(["--git-dir=.", "cat-file", "--", "blob", f"{address.revision}:{path}"], scratch, deadline)
 
 
-def _run(words: tuple[str, ...], folder: Path, deadline: float) -> bytes:
+def _git(words: list[str], folder: str, deadline: float) -> bytes:
     env = {name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)} | _NO_QUESTIONS
     # Not pipes, which a lingering ssh would hold open.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             process = subprocess.Popen(
-                ["git", "--git-dir=.", *words],
+                ["git", *words],
                 cwd=folder,
                 env=env,
                 stdin=subprocess.DEVNULL,

@@ -24,23 +24,41 @@ class Launch:
     """Those that it can do without. They are never set: any value, a blank too, would replace the code's default."""
 
 
+def _usual(command: list[str], variables: Json) -> Json:
+    return {"command": command[0], "args": command[1:]} | variables
+
+
+def _typed(command: list[str], variables: Json) -> Json:
+    return {"type": "stdio"} | _usual(command, variables)
+
+
+def _referring(pattern: str, key: str = "env") -> Callable[[list[str]], Json]:
+    return lambda names: {key: {name: pattern.replace("NAME", name) for name in names}}
+
+
+def _header(token: str) -> Json:
+    return {"headers": {"Authorization": f"Bearer {token}"}}
+
+
 @dataclass(frozen=True, kw_only=True)
 class ClientSettings:
+    """The defaults are what most clients take."""
+
     file: str
     project_file: str | None = ""
     """The file for one project's settings, if that is not `file`. None if it has none."""
-    section: str
-    local: Callable[[list[str], Json], Json]
+    section: str = "mcpServers"
+    local: Callable[[list[str], Json], Json] = _usual
     """A server's entry, from its command line and its variables."""
-    variables: Callable[[list[str]], Json]
+    variables: Callable[[list[str]], Json] = _referring("${NAME}")  # noqa: RUF009 (a function is immutable)
     """The part of an entry that passes these on from the client's environment."""
     values_key: str = "env"
     """Where an entry gives a variable a value."""
-    remote: Callable[[str], Json] | None
+    remote: Callable[[str], Json] | None = lambda url: {"type": "http", "url": url}
     """A server's entry, from its URL."""
-    sign_in: str
+    sign_in: str = "follow the client's request to do so"
     """How OAuth starts, for the server `{name}`."""
-    bearer: Json | None
+    bearer: Json | None = field(default_factory=lambda: _header("${MCP_TOKEN}"))
     """The part of an entry that sends a token."""
     flags: dict[str, str] = field(default_factory=dict)
     """The server's flags without which prompts do not arrive whole, each with the reason."""
@@ -63,22 +81,6 @@ def not_inherited(variables: Iterable[str]) -> list[str]:
     return [name for name in variables if name not in DEFAULT_INHERITED_ENV_VARS]
 
 
-def _usual(command: list[str], variables: Json) -> Json:
-    return {"command": command[0], "args": command[1:]} | variables
-
-
-def _typed(command: list[str], variables: Json) -> Json:
-    return {"type": "stdio"} | _usual(command, variables)
-
-
-def _referring(pattern: str, key: str = "env") -> Callable[[list[str]], Json]:
-    return lambda names: {key: {name: pattern.replace("NAME", name) for name in names}}
-
-
-def _header(token: str) -> Json:
-    return {"headers": {"Authorization": f"Bearer {token}"}}
-
-
 def _toml(section: str, name: str, entry: Json) -> str:
     return "\n".join([f"[{section}.{name}]", *(f"{key} = {toml_value(value)}" for key, value in entry.items())])
 
@@ -97,31 +99,22 @@ def _goose(section: str, name: str, entry: Json) -> str:
 
 
 TOKEN_VARIABLE = "MCP_TOKEN"
-_ASKS = "follow the client's request to do so"
 SETTINGS = {
     "vscode": ClientSettings(
         file=".vscode/mcp.json",
         section="servers",
         local=_typed,
         variables=_referring("${env:NAME}"),
-        remote=lambda url: {"type": "http", "url": url},
-        sign_in=_ASKS,
         bearer=_header("YOUR_TOKEN"),  # It is reported not to expand ${env:NAME} in a header.
     ),
     "claude-code": ClientSettings(
         file=".mcp.json",
-        section="mcpServers",
         local=_typed,
-        variables=_referring("${NAME}"),
-        remote=lambda url: {"type": "http", "url": url},
         sign_in="type /mcp and choose {name}",
-        bearer=_header("${MCP_TOKEN}"),
     ),
     "claude-desktop": ClientSettings(
         file="claude_desktop_config.json, in ~/Library/Application Support/Claude/ or %APPDATA%\\Claude\\",
         project_file=None,
-        section="mcpServers",
-        local=_usual,
         variables=_referring(""),  # It neither passes its variables on nor expands a reference.
         remote=None,
         sign_in="press Connect there",
@@ -129,21 +122,13 @@ SETTINGS = {
     ),
     "cursor": ClientSettings(
         file=".cursor/mcp.json",
-        section="mcpServers",
-        local=_usual,
         variables=_referring("${env:NAME}"),
         remote=lambda url: {"url": url},
-        sign_in=_ASKS,
         bearer=_header("${env:MCP_TOKEN}"),
     ),
     "gemini-cli": ClientSettings(
         file=".gemini/settings.json",
-        section="mcpServers",
-        local=_usual,
-        variables=_referring("${NAME}"),
-        remote=lambda url: {"type": "http", "url": url},
         sign_in="type /mcp auth {name}",
-        bearer=_header("${MCP_TOKEN}"),
         flags={"--flatten": "sends only the first message of a prompt"},
     ),
     "zed": ClientSettings(
@@ -153,14 +138,12 @@ SETTINGS = {
         local=lambda command, variables: _usual(command, {"env": {}}),
         variables=lambda names: {},  # It passes on all of its variables, and expands no reference.
         remote=lambda url: {"url": url},
-        sign_in=_ASKS,
         bearer=_header("YOUR_TOKEN"),
     ),
     "codex": ClientSettings(
         file="~/.codex/config.toml",
         project_file=".codex/config.toml, which Codex reads in a project that you trust",
         section="mcp_servers",
-        local=_usual,
         variables=lambda names: {"env_vars": names},
         remote=lambda url: {"url": url},
         sign_in="run codex mcp login {name}",
@@ -177,12 +160,7 @@ SETTINGS = {
     "copilot": ClientSettings(
         file="~/.copilot/mcp-config.json",
         project_file=".github/mcp.json, which Copilot CLI reads in a folder that you trust",
-        section="mcpServers",
         local=_typed,
-        variables=_referring("${NAME}"),
-        remote=lambda url: {"type": "http", "url": url},
-        sign_in=_ASKS,
-        bearer=_header("${MCP_TOKEN}"),
         flags={"--flatten": "drops links, and runs the other parts together", "--tools": "has no prompts, only tools"},
     ),
     "goose": ClientSettings(
@@ -193,7 +171,6 @@ SETTINGS = {
         variables=lambda names: {"env_keys": names},  # It looks in its environment, then in its keyring.
         values_key="envs",
         remote=lambda url: {"type": "streamable_http", "uri": url},
-        sign_in=_ASKS,
         bearer={"env_keys": [TOKEN_VARIABLE]} | _header("${MCP_TOKEN}"),
         write=_goose,
     ),

@@ -32,21 +32,16 @@ def stand_ins(handlers: Handlers, target: str, given: Mapping[str, str]) -> dict
 def fill_required(
     signature: Signature, given: Mapping[str, str], suggestions: Callable[[str, dict[str, str]], list[str]]
 ) -> dict[str, str]:
-    wanted = [argument for name, argument in signature.arguments.items() if argument.required and name not in given]
-    found: dict[str, str] = {}
+    wanted = {name: each.type for name, each in signature.arguments.items() if each.required and name not in given}
+    found = {name: of_type(name, kind) for name, kind in wanted.items() if not kind.completer}
     # Those with a source come last, in as many rounds as it takes for each to find what it depends on.
-    sourced = [argument.name for argument in wanted if argument.type.completer]
-    for argument in wanted:
-        if argument.name not in sourced:
-            found[argument.name] = of_type(argument.name, argument.type)
-    for _ in range(len(sourced)):
+    known = -1
+    while known < len(found):
         known = len(found)
-        for name in sourced:
+        for name in wanted:
             if name not in found and (values := suggestions(name, {**given, **found})):
                 found[name] = values[0]
-        if len(found) == known:
-            break
-    return {argument.name: found.get(argument.name) or of_type(argument.name, argument.type) for argument in wanted}
+    return {name: found.get(name) or of_type(name, kind) for name, kind in wanted.items()}
 
 
 def _suggestions(handlers: Handlers, target: str, signature: Signature, name: str, others: dict[str, str]) -> list[str]:

@@ -10,10 +10,9 @@ from ..targets.folder import FolderTarget
 from ..targets.module import ModuleTarget
 from ..targets.target import Target
 from ..writing.module import Written
-from .bundle import write_bundle
 from .file import write_file
+from .manifests import write_bundle, write_plugin
 from .package import write_package
-from .plugin import write_plugin
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ...runtime.kit_error import KitError
 from ...runtime.text import encodable
 from ..ipython.internals import hurry_exit
 from ..ipython.magics import install
-from ..verbs.verb import CollectionVerb, Output, error_json
+from ..verbs.verb import CollectionVerb, Output, failure
 from .kernel import STOPPED, STREAMED
 
 _AT_A_CALL = (
@@ -71,12 +71,16 @@ class _Stream:
             display({STREAMED: encodable(new)}, raw=True)
             self.sent = so_far.text
 
-    def rest_of(self, text: str) -> str:
-        return encodable(text[len(self.sent) :] if text.startswith(self.sent) else f"\n{text}")
+    def finish(self, answer: Output) -> None:
+        """Once begun, the text ends here too."""
+        if self.sent:
+            rest = answer.text.removeprefix(self.sent) if answer.text.startswith(self.sent) else f"\n{answer.text}"
+            display({STREAMED: encodable(f"{rest}\n" if answer.text else rest)}, raw=True)
+            answer.text = ""
 
 
 def answer(letter: str) -> None:
-    """Runs the verb that the file asks for, and leaves the exit status and the output in its place."""
+    """Runs the verb that the file asks for, and leaves its output there, or its share of several notebooks'."""
     verb, options, working_folder = pickle.loads(Path(letter).read_bytes())
     if getattr(options, "file", None):
         options.file = Path(working_folder, options.file.expanduser())
@@ -84,17 +88,11 @@ def answer(letter: str) -> None:
     session = install(get_ipython()).session
     session.skips_model_calls = verb.name not in ("call", "run", "eval", "improve")
     options.show_partial = stream = _Stream(is_on=not options.json)
-    reply: dict[str, Any]
+    is_share = isinstance(verb, CollectionVerb) and len(options.notebooks) > 1
     try:
-        if isinstance(verb, CollectionVerb) and len(options.notebooks) > 1:
-            reply = {"status": 0, "share": verb.gather(session, options)}
-        else:
-            found = verb.run(session, options)
-            reply = {"status": int(found.failed) or found.status, "stdout": stream.rest_of(found.printed(options))}
-            reply |= {"stderr": encodable(found.note)} if found.note else {}
+        reply = (verb.gather if is_share else verb.run)(session, options)
     except KitError as error:
-        reply = {"status": 1, "stderr": encodable(error.explain())} | ({"stdout": ""} if stream.sent else {})
-        if options.json:
-            reply["stdout"] = encodable(error_json(error))
+        reply = failure(error)
+    stream.finish(reply)
     Path(letter).write_bytes(pickle.dumps(reply))
     hurry_exit()

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...notebook.syntax.tracebacks import plain_traceback
 from ...progress import with_progress
 from ...runtime.kit_error import KitError
-from ..verbs.verb import Options, SessionVerb
+from ..verbs.verb import CollectionVerb, Options, Output, SessionVerb
 from .kernel import KERNEL_SIDE, STOPPED, STREAMED, FreshKernel, KernelEnded
 
 
@@ -20,8 +20,18 @@ class CellRaised(KitError):
     pass
 
 
-def run_verb(path: Path, verb: SessionVerb, options: Options) -> dict[str, Any]:
-    """Gives the exit `status`, and any `stdout` and `stderr`; among several notebooks, its `share`."""
+def run_verb(verb: SessionVerb, options: Options) -> Output:
+    if not (isinstance(verb, CollectionVerb) and len(options.notebooks) > 1):
+        return cast(Output, _in_kernel(options.notebooks[0], verb, options))
+    shares = {}
+    for path in {each.resolve(): each for each in options.notebooks}.values():  # A pattern may name one again.
+        shares[str(path)] = share = _in_kernel(path, verb, options)
+        if isinstance(share, Output):
+            raise KitError(f"In {path}: {share.note}")
+    return verb.join(shares, options)
+
+
+def _in_kernel(path: Path, verb: SessionVerb, options: Options) -> object:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="prompt-kit-")))
         kernel = stack.enter_context(closing(FreshKernel(path.resolve().parent, scratch)))
@@ -36,8 +46,7 @@ def run_verb(path: Path, verb: SessionVerb, options: Options) -> dict[str, Any]:
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: kernel.interrupt()))
         (letter := scratch / "letter").write_bytes(pickle.dumps((verb, options, Path.cwd())))
         _run_cell(kernel, f"{KERNEL_SIDE}.answer({str(letter)!r})", f"prompt-kit {verb.name}", is_authors=False)
-        reply: dict[str, Any] = pickle.loads(letter.read_bytes())
-        return reply
+        return pickle.loads(letter.read_bytes())
 
 
 def _run_cell(kernel: FreshKernel, source: str, where: str, *, is_authors: bool = True) -> None:

@@ -37,7 +37,9 @@ class Output:
     """The command's exit status, unless it failed."""
 
     def printed(self, options: Options) -> str:
-        return _json_text(self.data) if options.json else self.text
+        from ...runtime.text import encodable, to_json
+
+        return encodable(to_json(self.data, indent=2) if options.json else self.text)
 
 
 @dataclass
@@ -119,18 +121,13 @@ def _unseen(partial: Output) -> None:
     """A verb gives `options.show_partial` what it has so far, and its final output takes that one's place."""
 
 
-def error_json(error: KitError) -> str:
-    """What --json prints in place of a result."""
+def failure(error: KitError) -> Output:
+    """What the command prints in place of a result."""
     from ...runtime.errors import RequestError
+    from ...runtime.text import encodable
 
     body = error.error.model_dump(exclude_none=True) if isinstance(error, RequestError) else {"message": str(error)}
-    return _json_text({"error": body})
-
-
-def _json_text(data: Any) -> str:
-    from ...runtime.text import to_json
-
-    return to_json(data, indent=2)
+    return Output("", data={"error": body}, failed=True, note=encodable(error.explain()))
 
 
 def add_json(parser: Parser) -> None:
