@@ -6,6 +6,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..models.masking import Masker
@@ -47,6 +48,17 @@ class Asker:
     @property
     def why_stopped(self) -> str:
         return INTERRUPTED if self.interrupted.is_set() else OUT_OF_CALLS if self._calls_left < 0 else ""
+
+    @property
+    def requests(self) -> int:
+        """How many have been answered, by a model or from the record."""
+        return sum(each is not None for each in self._answers.values())
+
+    @property
+    def lasting_failure(self) -> ModelError | None:
+        """One that any further request would meet."""
+        unrecorded = (each for each in self._answers.values() if self._options.offline and isinstance(each, ModelError))
+        return next(chain(self._given_up.values(), unrecorded), None)
 
     def identity(self, request: Request) -> str:
         """Requests with the same one share a reply."""

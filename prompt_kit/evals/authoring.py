@@ -10,7 +10,7 @@ from ..models.reply import MAX_TURNS, Reply, Sampling
 from ..models.running import messages_for, prompt_entry, stream_reply
 from ..models.toolbox import Stubs, Toolbox
 from ..notebook.session.model_choice import ChosenModel
-from ..notebook.session.session import current_session
+from ..notebook.session.session import Session, current_session
 from ..progress import CallsBar
 from ..runtime.hints import hint
 from ..runtime.kit_error import KitError
@@ -19,6 +19,9 @@ from ..runtime.text import as_arguments
 from .asking import INTERRUPTED
 from .cases import read_cases
 from .evaluating import evaluate
+from .improving.budget import MAX_CALLS
+from .improving.improvement import Improvement
+from .improving.searching import SearchOptions, improve
 from .judging import Judge
 from .plan import EvalOptions, EvalSource, argument_types
 from .results import Results
@@ -53,50 +56,58 @@ class Evaluation:
         self._source.scores[name] = ScoreFunction(name, score)
         return score
 
-    def run(
-        self,
-        *,
-        model: Any = None,
-        repeat: int = 1,
-        against: str | list[str] | None = None,
-        client: str | list[str] | None = None,
-        flatten: bool = False,
-        tools: bool = False,
-        judge: Any = None,
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-        timeout: float = Sampling.timeout,
-        concurrency: int = EvalOptions.concurrency,
-        max_calls: int = EvalOptions.max_calls,
-        max_turns: int = EvalOptions.max_turns,
-        offline: bool = False,
-        fresh: bool = False,
-        record: str | Path | None = None,
-    ) -> Results:
-        """What `%prompt eval` does. `model` may be a list, whose first is the base."""
+    def run(self, **options: Any) -> Results:
+        """What `%prompt eval` does. `model` may be a list, whose first is the base.
+
+        The other options are repeat, against, client, flatten, tools, judge, max_tokens, temperature, timeout,
+        concurrency, max_calls, max_turns, offline, fresh and record.
+        """
         session = current_session()
         session.before_model_call()
-        options = EvalOptions(
-            models=session.model_choice.or_given(model),
-            against=_listed(against),
-            clients=[_client(name).served_with(Serving.of(flatten, tools)) for name in _listed(client)],
-            judge=None if judge is None else ChosenModel.of(judge),
-            sampling=Sampling(max_tokens, temperature, timeout),
-            repeat=repeat,
-            concurrency=concurrency,
-            max_calls=max_calls,
-            max_turns=max_turns,
-            offline=offline,
-            fresh=fresh,
-            record=None if record is None else session.registry.folder.here(record),
-        )
         with CallsBar() as bar:
-            results = evaluate(session, [self._source], options, bar)
+            results = evaluate(session, [self._source], _options(session, **options), bar)
         if results.why_stopped == INTERRUPTED:  # It still ends the author's cell, which may be a loop of runs.
             raise KeyboardInterrupt(f"{INTERRUPTED} So far: {results!r}")
         if results.why_stopped:
             raise KitError(f"{results.why_stopped} In Python, that is max_calls=. So far: {results!r}")
         return results
+
+    def improve(
+        self, *, writer: Any = None, score: str | None = None, answer: str | None = None, **options: Any
+    ) -> Improvement:
+        """What `%prompt improve` does. It takes the options of `run` too."""
+        session = current_session()
+        session.before_model_call()
+        asked = SearchOptions(None if writer is None else ChosenModel.of(writer), score, answer)
+        options.setdefault("max_calls", MAX_CALLS)
+        with CallsBar() as bar:
+            return improve(session, self._source, _options(session, **options), asked, bar)
+
+
+def _options(
+    session: Session,
+    *,
+    model: Any = None,
+    against: str | list[str] | None = None,
+    client: str | list[str] | None = None,
+    flatten: bool = False,
+    tools: bool = False,
+    judge: Any = None,
+    max_tokens: int | None = None,
+    temperature: float | None = None,
+    timeout: float = Sampling.timeout,
+    record: str | Path | None = None,
+    **others: Any,
+) -> EvalOptions:
+    return EvalOptions(
+        models=session.model_choice.or_given(model),
+        against=_listed(against),
+        clients=[_client(name).served_with(Serving.of(flatten, tools)) for name in _listed(client)],
+        judge=None if judge is None else ChosenModel.of(judge),
+        sampling=Sampling(max_tokens, temperature, timeout),
+        record=None if record is None else session.registry.folder.here(record),
+        **others,
+    )
 
 
 def evaluation(prompt: str, cases: Any = None, *, stubs: Stubs = None) -> Evaluation:

@@ -35,9 +35,9 @@ NOT_ASKED = "The run was interrupted before this was asked."
 def evaluate(session: Session, sources: Sequence[EvalSource], options: EvalOptions, progress: Progress) -> Results:
     """The one way to evaluate. It never makes more than `options.max_calls` calls, with every turn and verdict."""
     require_extra()
-    path, saved_path = _files_of(session, options)
+    path, saved_path = files_of(session, options)
     record, saved = ReplyFile(path), saved_runs(saved_path)
-    run = _Run([Plan(session, each, options) for each in sources], record, options)
+    run = Run([Plan(session, each, options) for each in sources], Asker(record, options), options)
     run.ask(progress)
     results = Results([], run.asker.calls, run.asker.cost, why_stopped=run.asker.why_stopped)
     is_finished, stored = not results.why_stopped, {}
@@ -106,7 +106,7 @@ def _is_whole(results: PromptResults) -> bool:
     )
 
 
-def _files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
+def files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
     """The record and the saved run."""
     if path := options.record:
         stem = path.name.removesuffix(reply_file.SUFFIX).removesuffix(".jsonl")
@@ -115,10 +115,9 @@ def _files_of(session: Session, options: EvalOptions) -> tuple[Path, Path]:
     return companion(session, reply_file.SUFFIX, *fix), companion(session, stored_runs.SUFFIX, *fix)
 
 
-class _Run:
-    def __init__(self, plans: list[Plan], record: ReplyFile, options: EvalOptions) -> None:
-        self.plans, self._options = plans, options
-        self.asker = Asker(record, options)
+class Run:
+    def __init__(self, plans: list[Plan], asker: Asker, options: EvalOptions) -> None:
+        self.plans, self.asker, self._options = plans, asker, options
 
     def ask(self, progress: Progress) -> None:
         asker, limit, started = self.asker, self._options.max_calls, time.perf_counter()
@@ -201,6 +200,11 @@ class _Run:
         return Mark(mark.value, f"{ending} {reason}".strip() if ending and mark.value not in (1, None) else reason)
 
     def warnings(self) -> Iterator[str]:
+        for plan in self.plans:
+            for prompt, cases in plan.pasted.items():
+                if places := some_of([plan.cases[each].where for each in cases]).replace("'", ""):
+                    fix = "Take them out of the cases, or out of the prompt."
+                    yield f"The text of these cases stands in {prompt}, which flatters its scores: {places}. {fix}"
         replies = [reply for plan in self.plans for _, trial in plan.each_trial() for reply in self._replies(trial)]
         if count := sum(each.is_cut for each in replies):
             fix = "If that was not meant, give a higher --max-tokens."

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..clients.connection import CatalogEntry, Values
 from ..clients.profiles import Client
@@ -19,6 +20,7 @@ from ..runtime.kit_error import KitError
 from ..runtime.text import as_arguments
 from .cases import Case, Types, read_cases
 from .judging import Judge
+from .pasted import pasted_cases
 from .reply_file import Request
 from .results import Sample, Trial, Variant
 from .scores import Mark, ScoreFunction
@@ -64,31 +66,43 @@ class EvalSource:
 
 
 class Plan:
-    def __init__(self, session: Session, source: EvalSource, options: EvalOptions) -> None:
+    def __init__(
+        self, session: Session, source: EvalSource, options: EvalOptions, cases: dict[str, Case] | None = None
+    ) -> None:
+        """`cases` are some of an earlier plan's, to take in place of all."""
         self.scores, self._session, self._options = source.scores, session, options
         self._stubs = source.stubs
         if not source.scores:
             fix = "Add a function under @NAME.score, where NAME holds what evaluation() returned."
             raise KitError(f"The evaluation of {source.prompt} has no score. {fix}")
         entry = prompt_entry(session, source.prompt)
-        cases = _cases_of(session, source, entry, options.against)
-        if len(cases) * options.repeat > MOST_REPLIES:
+        self.cases = cases or _by_id(_cases_of(session, source, entry, options.against), entry)
+        if len(self.cases) * options.repeat > MOST_REPLIES:
             raise KitError(
                 f"That is over the limit of {MOST_REPLIES:,} replies. Take fewer cases, or a lower --repeat."
             )
         for score in source.scores.values():
-            for case in cases:
+            for case in self.cases.values():
                 score.given(case)
-        self.cases = _by_id(cases, entry)
+        self.pasted: dict[str, list[str]] = {}
+        """For each prompt, the cases whose text stands in it."""
         self.trials: dict[Variant, dict[str, Trial]] = {}
         """By each case's id. The base comes first."""
         intended: dict[str, dict[str, Trial]] = {}
         for prompt, model, client in self._variants(entry):
             if prompt.target not in intended:
                 intended[prompt.target] = {key: self._render(prompt, case) for key, case in self.cases.items()}
+                with_choices = [each.name for each in prompt.fields if each.completes]
+                self.pasted[prompt.target] = pasted_cases(intended[prompt.target], with_choices)
             flags = client.serving.flags if client and not client.frames else ()
             variant = Variant(prompt.target, model.name, client.name if client else None, flags)
             self.trials[variant] = dict(self._planned(prompt, model, client, intended[prompt.target]))
+
+    def only(self, cases: Sequence[str]) -> Self:
+        """With these cases, in its last variant."""
+        part, (variant, trials) = copy(self), list(self.trials.items())[-1]
+        part.trials = {variant: {case: trials[case] for case in cases}}
+        return part
 
     def each_trial(self) -> Iterator[tuple[Case, Trial]]:
         return ((self.cases[case], each) for trials in self.trials.values() for case, each in trials.items())

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from ..clients.connection import Values
 from ..models.reply import Reply
@@ -93,6 +93,11 @@ class Difference:
     cases: int
     gained: int
     lost: int
+
+    @classmethod
+    def of(cls, score: str, base: Variant | str, other: Variant, changes: list[float]) -> Self:
+        gained, lost = sum(each > 1e-9 for each in changes), sum(each < -1e-9 for each in changes)
+        return cls(score, base, other, paired_difference(changes) if changes else None, len(changes), gained, lost)
 
     @property
     def verdict(self) -> str:
@@ -189,9 +194,7 @@ def _scores(trials: dict[str, Trial], score: str) -> CaseScores:
 
 
 def _difference(score: str, base: Variant | str, before: CaseScores, other: Variant, after: CaseScores) -> Difference:
-    changes = [after[case] - before[case] for case in before if case in after]
-    gained, lost = sum(each > 1e-9 for each in changes), sum(each < -1e-9 for each in changes)
-    return Difference(score, base, other, paired_difference(changes) if changes else None, len(changes), gained, lost)
+    return Difference.of(score, base, other, [after[case] - before[case] for case in before if case in after])
 
 
 @dataclass(repr=False)

@@ -5,7 +5,7 @@ from ...runtime.hints import hint
 from .check import CheckVerb
 from .config import ConfigVerb
 from .definitions import CallVerb, CompleteVerb, ListVerb, RemoveVerb, ShowVerb
-from .eval import EvalVerb
+from .eval import EvalVerb, ImproveVerb
 from .export import ExportVerb
 from .import_ import ImportVerb
 from .lab import LabVerb
@@ -22,6 +22,7 @@ _VERBS: list[SessionVerb | FileVerb] = [
     ModelVerb(),
     RunVerb(),
     EvalVerb(),
+    ImproveVerb(),
     ExportVerb(),
     ConfigVerb(),
     ServeVerb(),

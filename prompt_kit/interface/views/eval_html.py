@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 
 from ...clients.connection import Preview
-from ...evals.results import PromptResults, Results, Sample, Summary, Trial, Variant
+from ...evals.results import Difference, PromptResults, Results, Sample, Summary, Trial, Variant
 from ...evals.scores import Mark
 from ...progress import CallCount
 from ...runtime.content.results import caption, text_of
@@ -21,7 +21,7 @@ MOST_GRID_CHARACTERS = 150_000
 MOST_SAMPLES = 5
 MOST_MESSAGE_CHARACTERS = 3000
 MOST_CASE_CHARACTERS = 110
-_KINDS = {"better": "passed", "worse": "error", "unclear": "note"}
+LEVELS = {"better": "passed", "worse": "error", "unclear": "note"}
 
 
 def progress_html(calls: CallCount) -> str:
@@ -47,12 +47,15 @@ def _prompt(results: PromptResults) -> str:
     head = (
         f'<div class="pk-head"><b>/{escape(results.base.prompt)}</b> <span class="pk-soft">{escape(about)}</span></div>'
     )
-    verdicts = "".join(
-        finding_box(each.verdict, escape(verdict_words(each)), level=_KINDS[each.verdict])
-        for each in results.differences
+    return f'<div class="pk-eval">{head}{comparison_html(results, results.differences)}</div>'
+
+
+def comparison_html(results: PromptResults, differences: Sequence[Difference]) -> str:
+    verdicts = (
+        finding_box(each.verdict, escape(verdict_words(each)), level=LEVELS[each.verdict]) for each in differences
     )
     labels = f'<div class="pk-labels">{"".join(_labels(results, each) for each in results.trials)}</div>'
-    return f'<div class="pk-eval">{head}{verdicts}{_chart(results)}{labels}{_grid(results)}</div>'
+    return "".join([*verdicts, _chart(results), labels, _grid(results)])
 
 
 def _chart(results: PromptResults) -> str:

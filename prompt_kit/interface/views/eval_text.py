@@ -98,18 +98,18 @@ def _blocks(results: PromptResults, is_whole: bool) -> Iterator[str]:
     for each in results.summaries:
         numbers = [share(each.estimate.value), interval(each.estimate)] if each.estimate else ["-", "-"]
         rows.append([shorten(each.score, 40), str(each.variant), *numbers, f"{each.unscored:,}"])
-    yield "\n".join([f"{results.base.prompt}: {heading(results)}", *_table(rows)])
+    yield "\n".join([f"{results.base.prompt}: {heading(results)}", *table(rows)])
     for variant in results.trials:
         if lines := list(_failing(results, variant)):
             shown = lines if is_whole or len(lines) <= MOST_LINES else [*lines[:MOST_LINES], "  …"]
             yield "\n".join([f"Cases that {variant} did not pass:", *shown])
         if labels := results.labels(variant):
-            yield "\n".join([f"Expected and given, for {variant}:", *(f"  {each}" for each in _table(labels.rows()))])
+            yield "\n".join([f"Expected and given, for {variant}:", *(f"  {each}" for each in table(labels.rows()))])
     if results.differences:
         yield "\n".join(f"{each.verdict.capitalize()}. {verdict_words(each)}" for each in results.differences)
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def table(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
 
