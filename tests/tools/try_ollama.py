@@ -36,7 +36,6 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop "<|im_end|>"
 PARAMETER temperature 0
-PARAMETER num_predict 48
 PARAMETER num_thread 1
 '''
 CAPITALS = {
@@ -95,7 +94,7 @@ def download(folder):
 
 
 @contextmanager
-def serving(folder, environment):
+def serving(folder, environment, most_tokens=48):
     """Ollama, with the model `smol` made. Its home is the folder, since it writes a key pair there."""
     environment = environment | {"HOME": str(folder), "USERPROFILE": str(folder)}
     log = folder / "ollama.log"
@@ -107,7 +106,7 @@ def serving(folder, environment):
             assert server.poll() is None and time.monotonic() < deadline, f"Ollama did not start.\n{log.read_text()}"
             time.sleep(0.2)
         print(output_of(["ollama", "--version"], folder, environment).stdout.strip())
-        (folder / "Modelfile").write_text(MODELFILE, "utf-8")
+        (folder / "Modelfile").write_text(f"{MODELFILE}PARAMETER num_predict {most_tokens}\n", "utf-8")
         output_of(["ollama", "create", "smol", "--quantize", "q8_0"], folder, environment)
         yield
     finally:
