@@ -243,3 +243,44 @@ def test_run_and_the_report_show_each_call(start_with, provider):
         expect(shown.locator(".pk-reply")).to_contain_text("One is yours.")
         expect(shown.locator(".pk-reply .pk-card")).to_contain_text(["error", '{"count": 3}', "Not run"])
     assert notebook.axe_findings() == []
+
+
+def test_a_search_shows_its_course_and_apply_can_be_undone(start_with, provider):
+    prompt, go_on = "%%prompt triage --quiet\ntext: str\n---\nLabel this.\nTicket: {{ text }}", threading.Event()
+    better = f"Think. {HOSTILE} \"'\nSay so for the ticket, as for any other.\nTicket: {{{{ text }}}}"
+
+    def respond(body):
+        if "Improve the template" in (text := text_in(body)):
+            go_on.wait(90)
+            return f"```\n{better}\n```"
+        return "Right" if ("Think" in text) != text.endswith("7") else "Wrong"
+
+    provider.respond = respond
+    cases = "[{'text': f'Say so for the ticket {n}'} for n in range(60)]"
+    scoring = f"evaluation('triage', {cases}).score(lambda reply: reply == 'Right', name='right');"
+    notebook = start_with(prompt, f"from prompt_kit.evals import evaluation\n{scoring}", "", height=2000)
+    notebook.select(3)
+    notebook.set_source(f"%prompt improve triage --model {OPENAI}")
+    notebook.page.keyboard.press("Control+Enter")  # A command would wait for the cell to end.
+    report = notebook.output(3)
+    expect(report).to_contain_text("Best so far on the search cases")
+    go_on.set()
+    expect(report.locator(".pk-finding").first).to_contain_text(re.compile(r"^Better .* gained and [1-9] lost"))
+    expect(report.locator(".pk-removed").first).to_have_text("Label this.")
+    expect(report.locator(".pk-added").first).to_contain_text(HOSTILE)
+    expect(report.locator(".pk-texts mark")).to_have_text("Say so for the")
+    expect(report.locator(".pk-grid").first.locator("tr").nth(1)).to_contain_text(re.compile(r"ticket \d?7"))
+    for theme in ("JupyterLab Dark", "JupyterLab Light"):
+        notebook.theme(theme)
+        assert notebook.axe_findings() == []
+
+    assert notebook.source(1) == prompt
+    press(report, "Apply")
+    assert notebook.source(1) == prompt.partition("Label")[0] + better
+    notebook.page.keyboard.press("Control+z")
+    assert notebook.source(1) == prompt
+    notebook.page.keyboard.press("Control+End")
+    notebook.page.keyboard.type(" Mine.")
+    press(report, "Apply")
+    expect(report.get_by_role("status")).to_contain_text("nothing was written")
+    assert notebook.source(1) == prompt + " Mine."
