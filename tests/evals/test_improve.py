@@ -62,7 +62,9 @@ def test_a_search_through_a_client_is_scored_on_what_that_client_passes_on(ticke
 
 def test_a_terminal_prints_the_template_and_repeats_no_search_of_the_notebooks(capsys, provider, folder):
     provider.respond = respond
-    notebook = write_notebook(folder / "n.ipynb", *CELLS, f"tickets.improve(model={ANTHROPIC!r})", "%prompt improve triage")
+    notebook = write_notebook(
+        folder / "n.ipynb", *CELLS, f"tickets.improve(model={ANTHROPIC!r})", "%prompt improve triage"
+    )
     status, printed, _ = command(capsys, "improve", notebook, "triage", "--model", OPENAI)
     assert (status, printed[:8], printed.endswith(f"The new template:\n{BETTER}\n")) == (0, "Better. ", True)
     assert ("\n+Think.\n" in printed, "Gained on right: case " in printed) == (True, True)

@@ -10,8 +10,8 @@ _KEYS = ("verdict", "template", "difference", "low", "high", "calls", "search_ca
 
 
 @dataclass(frozen=True)
-class Step:
-    candidate: str
+class Candidate:
+    title: str
     outcome: str
     score: float | None = None
     """On the search cases, if it was run on all of them."""
@@ -25,7 +25,7 @@ class Improvement:
     has_cell: bool
     search_cases: int
     test_cases: int
-    course: list[Step]
+    course: list[Candidate]
     test: Results
     """The original and the best candidate on the test cases, if there is one. It counts the search's calls too."""
     overall: Difference | None = None

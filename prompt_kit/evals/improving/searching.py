@@ -23,7 +23,7 @@ from ..results import Difference, PromptResults, Results, Variant
 from .budget import Budget, split
 from .candidates import Rules
 from .examples import Example, drawn, with_examples
-from .improvement import Improvement, Step
+from .improvement import Candidate, Improvement
 from .measuring import Measurer, Version
 from .writer import Failure, request_for, template_in
 
@@ -92,7 +92,7 @@ class _Search:
         self._measurer = Measurer(session, prompt, source, options, target, asker, budget.per_case, self._tick)
         self._rules = Rules(prompt.template, [each["name"] for each in Toolbox(session).listing], asker.masker)
         self._best = self._original = self._measurer.version(prompt.template.text, self._cases)
-        self._tried, self._course = {prompt.template.text.strip()}, list[Step]()
+        self._tried, self._course = {prompt.template.text.strip()}, list[Candidate]()
         self._started = time.perf_counter()
         self._state = (
             f"This makes up to {options.max_calls:,} calls to a model. The search has {len(self._cases):,} cases, and "
@@ -125,7 +125,7 @@ class _Search:
 
     def _keep(self, version: Version, title: str, outcome: str) -> None:
         self._best = version
-        self._course.append(Step(title, outcome, version.mean))
+        self._course.append(Candidate(title, outcome, version.mean))
         self._state = (
             f"Best so far on the search cases: {version.mean:.0%}. The original has {self._original.mean:.0%}."
         )
@@ -151,7 +151,7 @@ class _Search:
             reply = self._measurer.ask_writer(self._asked.writer or self._options.models[0], messages, turn + 1)
             text, title = template_in(reply), f"Rewrite {turn + 1}"
             if fault := "The reply has no whole code fence." if text is None else self._rules.fault_in_rewrite(text):
-                self._course.append(Step(title, fault))
+                self._course.append(Candidate(title, fault))
             else:
                 fault = self._try(title, str(text), [], turn)
             misses = misses + 1 if fault else 0
@@ -207,7 +207,7 @@ class _Search:
             else:
                 self._keep(version, title, "Kept.")
                 return ""
-        self._course.append(Step(title, fault, score))
+        self._course.append(Candidate(title, fault, score))
         return fault
 
     def _tested(self) -> Improvement:

@@ -74,8 +74,8 @@ class Magics:
         undo.callback(shell.input_transformers_cleanup.remove, reach_the_magic)
         for result in (PromptResult, ToolResult):
             shell.display_formatter.formatters["text/html"].for_type(result, lambda each: page(result_html(each)))
-        for mime, draw in (("text/html", _results_html), ("text/plain", _results_text)):
-            shell.display_formatter.formatters[mime].for_type_by_name("prompt_kit.evals.results", "Results", draw)
+        for module, name in (("results", "Results"), ("improving.improvement", "Improvement")):
+            shell.display_formatter.mimebundle_formatter.for_type_by_name(f"prompt_kit.evals.{module}", name, _report)
         make_current(self.session)
 
     def close(self) -> None:
@@ -163,16 +163,15 @@ def _show(answer: Output, where: _Display | None = None) -> None:
         display({"text/plain": answer.note, "text/html": page("".join(map(small, answer.note.split("\n"))))}, raw=True)
 
 
-def _results_html(results: Any) -> str:
+def _report(found: Any) -> dict[str, str]:
+    """Of an evaluation or a search. Their libraries load only once there is one."""
     from ..views.eval_html import eval_html
-
-    return page(eval_html(results))
-
-
-def _results_text(results: Any, printer: Any, _cycle: bool) -> None:
     from ..views.eval_text import eval_text
+    from ..views.improvement_report import improvement_html, improvement_text
 
-    printer.text(eval_text(results))
+    if hasattr(found, "template"):
+        return {"text/plain": improvement_text(found), "text/html": page(improvement_html(found))}
+    return {"text/plain": eval_text(found), "text/html": page(eval_html(found))}
 
 
 @contextmanager

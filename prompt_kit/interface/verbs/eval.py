@@ -138,5 +138,6 @@ class ImproveVerb(EvalVerb):
             source, asked = _sources(session, [options.name])[0], SearchOptions(writer, options.score, options.answer)
             found = improve(session, source, _asked(session, options), asked, progress)
         html = None if options.command or options.json else improvement_html(found)
-        data = found.as_json() if options.json else None
-        return Output(improvement_text(found), html, data, status=UNSCORED if found.test.unscored else 0)
+        data, test = found.as_json() if options.json else None, found.test
+        note = "\n".join([*test.warnings, *test.unscored, *test.notes]) if options.json and options.command else ""
+        return Output(improvement_text(found), html, data, note=note, status=UNSCORED if test.unscored else 0)

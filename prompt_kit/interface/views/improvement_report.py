@@ -32,7 +32,7 @@ def _sizes(found: Improvement) -> str:
 
 
 def _course(found: Improvement) -> list[list[str]]:
-    steps = ([each.candidate, "" if each.score is None else share(each.score), each.outcome] for each in found.course)
+    steps = ([each.title, "" if each.score is None else share(each.score), each.outcome] for each in found.course)
     return [["Candidate", "Score", "Outcome"], *steps]
 
 
