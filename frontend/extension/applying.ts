@@ -10,8 +10,10 @@ interface Change {
   after: string;
 }
 
-/** Gives words for the author. */
-export function applyTemplate(panel: NotebookPanel, { prompt, before, after }: Change): string {
+/** Gives words for the author. JupyterLab takes the change out of an output that it does not trust. */
+export function applyTemplate(panel: NotebookPanel, change: string | undefined): string {
+  if (!change) return "This notebook is not trusted yet. Run the search's cell again first.";
+  const { prompt, before, after } = JSON.parse(change) as Change;
   const defining = codeCells(panel).flatMap((cell) => {
     const source = cell.sharedModel.getSource();
     const parts = cellParts(source);

@@ -5,6 +5,7 @@ import { CodeCellModel } from "@jupyterlab/cells";
 import { EditorExtensionRegistry, IEditorExtensionRegistry, IEditorLanguageRegistry } from "@jupyterlab/codemirror";
 import { INotebookTracker, NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
 import { CAN_KEEP, KEEP_EVENT, type KeepRequest } from "../keeping";
+import { applyTemplate } from "./applying";
 import { editing } from "./editor";
 import { keepExample } from "./examples";
 import { cellLanguage } from "./language";
@@ -32,7 +33,7 @@ const editor: JupyterFrontEndPlugin<void> = {
 
 const notebook: JupyterFrontEndPlugin<void> = {
   id: "prompt-kit:notebook",
-  description: "Tells the kernel what the notebook holds, and keeps examples and saved previews in its cells.",
+  description: "Tells the kernel what the notebook holds, and writes examples and templates into its cells.",
   autoStart: true,
   requires: [INotebookTracker],
   activate(app, tracker: INotebookTracker) {
@@ -59,6 +60,11 @@ const notebook: JupyterFrontEndPlugin<void> = {
       const request = (event as CustomEvent<KeepRequest>).detail;
       const panel = tracker.find((each) => each.node.contains(pane)) ?? tracker.currentWidget;
       request.answer(panel ? keepExample(panel, pane, request) : "No notebook is open. Use Copy as example.");
+    });
+    document.addEventListener("click", ({ target }) => {
+      const button = target instanceof Element ? target.closest<HTMLElement>(".pk-apply > button") : null;
+      const panel = button && (tracker.find((each) => each.node.contains(button)) ?? tracker.currentWidget);
+      if (panel) button.nextElementSibling?.replaceChildren(applyTemplate(panel, button.dataset.change));
     });
   },
 };

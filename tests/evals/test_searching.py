@@ -112,7 +112,7 @@ def test_noise_is_no_gain(folder):
     assert [each.verdict for each in found].count("better") == 0
     flattered = [each for each in found if max(step.score or 0 for step in each.course) > each.course[0].score]
     assert len(flattered) >= 4
-    assert improvement_text(flattered[0]).startswith("No proven gain. On test cases that the search never saw")
+    assert improvement_text(flattered[0]).startswith("No proven gain. On the test cases")
     assert ">No proven gain</b>" in improvement_html(flattered[0]).partition("</div>")[0]
 
 
@@ -235,7 +235,7 @@ def test_with_no_valid_candidate_the_original_stays_and_no_call_is_spent_on_one(
     bench.model, bench.writer = lambda asked: "No.", lambda asked: fenced(f"{RULE} {{{{ text }}}} {{{{ 7 * 7 }}}}")
     found = bench.improve()
     assert (found.verdict, found.template, found.difference) == ("unclear", TEMPLATE, 0)
-    assert Counter(name for name, _ in bench.sent) == {"model": found.search_cases, "writer": 4}
+    assert Counter(name for name, _ in bench.sent) == {"model": found.search_cases, "writer": 6}
     assert "Your last template was not kept. It adds a tag or an expression" in bench.sent[-1][1]
     assert improvement_text(found).startswith("No proven gain.") and "data-change" not in improvement_html(found)
 

@@ -56,10 +56,12 @@ if __name__ == "__main__":
             "[1"
         )
         lesson.wait_until_idle()
-        report = lesson.page.locator(".pk-eval").nth(1)
-        report.locator(".pk-grid summary").first.click()
-        for theme, name in (("JupyterLab Light", "eval.png"), ("JupyterLab Dark", "eval-dark.png")):
+        reports = lesson.page.locator(".pk-eval")
+        expect(reports.last).to_contain_text("The new template")
+        reports.nth(1).locator(".pk-grid summary").first.click()
+        for theme, ending in (("JupyterLab Light", ".png"), ("JupyterLab Dark", "-dark.png")):
             lesson.theme(theme)
-            report.scroll_into_view_if_needed()
-            box, last = report.bounding_box(), report.locator(".pk-grid tr").nth(4).bounding_box()
-            lesson.page.screenshot(path=DOCS / name, clip=box | {"height": last["y"] - box["y"]})
+            for name, report, below in (("eval", reports.nth(1), 4), ("improve", reports.last, 0)):
+                report.evaluate("each => each.scrollIntoView()")
+                box, last = report.bounding_box(), report.locator(".pk-grid tr").nth(below).bounding_box()
+                lesson.page.screenshot(path=DOCS / (name + ending), clip=box | {"height": last["y"] - box["y"]})

@@ -27,7 +27,7 @@ from .improvement import Candidate, Improvement
 from .measuring import Measurer, Version
 from .writer import Failure, request_for, template_in
 
-MOST_REWRITES, MOST_MISSES = 12, 4
+MOST_REWRITES, MOST_MISSES = 12, 6
 REWRITES_SHARE = 0.6
 """Of the search's calls. The rest is for examples."""
 FAILURES_SHOWN, FAILURES_TRIED = 5, 8

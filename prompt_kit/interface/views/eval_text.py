@@ -25,21 +25,24 @@ def interval(estimate: Estimate) -> str:
 
 def verdict_words(difference: Difference) -> str:
     """What follows the verdict itself."""
-    base, estimate = difference.base, difference.estimate
-    variant = difference.other
+    base, variant = difference.base, difference.other
     if isinstance(base, str):
         other = f"This run, against {base}"
     else:
         own = f"{variant.prompt} {variant.beside(base)}" if variant.client else variant.beside(base)
         other = f"{own}, against {base.beside(variant)}"
-    if estimate is None:
-        return f"{other}, on {difference.score}: no case was scored in both."
+    return f"{other}, on {difference.score}: {change_words(difference)}"
+
+
+def change_words(difference: Difference) -> str:
+    if (estimate := difference.estimate) is None:
+        return "no case was scored in both."
     points = [
         f"{100 * each:+.0f}".replace("-0", "0").replace("+0", "0")
         for each in (estimate.value, estimate.low, estimate.high)
     ]
     words = (
-        f"{other}, on {difference.score}: {points[0]} points (95% interval {points[1]} to {points[2]}). "
+        f"{points[0]} points (95% interval {points[1]} to {points[2]}). "
         f"Of {counted(difference.cases, 'case')}, {difference.gained:,} gained and {difference.lost:,} lost."
     )
     if difference.verdict == "unclear" and (changed := difference.gained + difference.lost):

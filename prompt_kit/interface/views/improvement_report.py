@@ -9,7 +9,7 @@ from ...evals.improving.improvement import Improvement
 from ...evals.results import PromptResults
 from ...runtime.text import to_json
 from .eval_html import LEVELS, comparison_html
-from .eval_text import case_lines, footer, share, table, unscored_lines, verdict_words
+from .eval_text import case_lines, change_words, footer, share, table, unscored_lines
 from .markup import Span, exact, finding_box, small, styles, warning_box
 from .plain import counted, harmless
 
@@ -21,7 +21,7 @@ def _verdict(found: Improvement) -> tuple[str, str]:
         is_flawless = found.course[0].score == 1
         why = "passes every search case. Add harder ones" if is_flawless else "did as well as any candidate, and stays"
         return "No proven gain", f"The original {why}. The test cases were not used."
-    words = f"On test cases that the search never saw, {verdict_words(found.overall)}"
+    words = f"On the test cases, which the search never saw, for {found.overall.score}: {change_words(found.overall)}"
     if found.worse_scores:
         words += f" It is worse on {', '.join(found.worse_scores)}."
     return "Better" if found.verdict == "better" else "No proven gain", words
