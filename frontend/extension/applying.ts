@@ -23,10 +23,10 @@ export function applyTemplate(panel: NotebookPanel, change: string | undefined):
   defining.sort((a, b) => (b.cell.executionCount ?? 0) - (a.cell.executionCount ?? 0));
   if (defining.some(({ template }) => template === after.trimEnd())) return "The cell has this template already.";
   const found = defining.find(({ template }) => template === before.trimEnd());
-  if (!found) return `No %%prompt ${prompt} cell holds the original any more, so nothing was written. Copy the text below.`;
+  if (!found)
+    return `No %%prompt ${prompt} cell holds the original any more, so nothing was written. Copy the text below.`;
 
   const { cell, body } = found;
-  cell.sharedModel.undoManager?.stopCapturing(); // So that an undo takes back this change and no other.
   cell.sharedModel.updateSource(body.from, body.to, after);
   const { content } = panel;
   content.activeCellIndex = content.widgets.findIndex((each) => each.model === cell);

@@ -268,7 +268,7 @@ def test_a_search_shows_its_course_and_apply_can_be_undone(start_with, provider)
     expect(report.locator(".pk-finding").first).to_contain_text(re.compile(r"^Better .* gained and [1-9] lost"))
     expect(report.locator(".pk-removed").first).to_have_text("Label this.")
     expect(report.locator(".pk-added").first).to_contain_text(HOSTILE)
-    expect(report.locator(".pk-texts mark")).to_have_text("Say so for the")
+    expect(report.locator(".pk-texts mark")).to_have_text("Say so for the ticket")
     expect(report.locator(".pk-grid").first.locator("tr").nth(1)).to_contain_text(re.compile(r"ticket \d?7"))
     for theme in ("JupyterLab Dark", "JupyterLab Light"):
         notebook.theme(theme)
