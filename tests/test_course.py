@@ -78,7 +78,7 @@ def test_the_lesson_runs_and_its_exercise_marks_itself(course, notebook, name):
         if cell.cell_type == "code":
             shown = notebook.run(cell.source, cell_id="".join(cell.metadata.get("tags", [cell.id])))
             assert "Error -326" not in shown.text
-    assert shown.stdout.startswith("✗ Not yet.")
+            assert shown.stdout.startswith("✗ Not yet.") == ("marking" in cell.metadata.get("tags", ()))
     tagged = {tag: cell.source for cell in cells_of(name) for tag in cell.metadata.get("tags", ())}
     solution = re.search(r"````\w*\n(.*)\n````", tagged["solution"], re.DOTALL)[1]
 
@@ -101,14 +101,16 @@ def test_the_evaluating_lesson_makes_no_call_and_finds_what_its_text_says(course
             saved = cell.outputs[-1].data
             assert ("Made no call." in saved["text/html"], "unscored" in saved["text/html"]) == (True, False)
         elif cell.cell_type == "code":
-            notebook.run(cell.source)
+            searched = notebook.run(cell.source).text
+    for words in ("No proven gain.", "Of 13 cases, 5 gained and 0 lost", " 44% ", "Rewrite 6", "Made no call"):
+        assert words in searched
     assert {each["calls"] for each in reports} == {0}
     assert {(one["cases"], one["unscored"]) for each in reports for one in each["results"]} == {(40, 0)}
     means = [[one["mean"] for one in each["results"]] for each in reports[:-1]]
     assert means == [[0], [0, 0.55], [0.55, 0.4], [0.55, 0], [0.55, 0]]
     verdicts = [one["verdict"] for each in reports for one in each["comparisons"]]
     assert verdicts == ["better", "unclear", "worse", "worse"]
-    assert ((course / "7-evaluating.replies.jsonl").read_bytes(), len(record.splitlines())) == (record, 200)
+    assert ((course / "7-evaluating.replies.jsonl").read_bytes(), len(record.splitlines())) == (record, 324)
 
 
 def test_explain_query_never_changes_the_data(course, notebook):
