@@ -54,11 +54,11 @@ class FreshKernel:
         """Says whether it ran without an error."""
         self._connect()
         sent = self._client.execute(source, store_history=store_history, allow_stdin=False, stop_on_error=False)
-        for content in self._answers(self._client.iopub_channel, sent):
+        for content in self._answers(self._client.get_iopub_msg, sent):
             if content.get("execution_state") == "idle":
                 break
             on_output(content)
-        return bool(next(self._answers(self._client.shell_channel, sent))["status"] == "ok")
+        return bool(next(self._answers(self._client.get_shell_msg, sent))["status"] == "ok")
 
     def interrupt(self) -> None:
         if sys.platform == "win32":
@@ -92,12 +92,12 @@ class FreshKernel:
                 continue
             self._client.kernel_info()
             with suppress(Empty):
-                self._is_connected = bool(self._client.iopub_channel.get_msg(_POLL_SECONDS)["parent_header"])
+                self._is_connected = bool(self._client.get_iopub_msg(timeout=_POLL_SECONDS)["parent_header"])
 
-    def _answers(self, channel: Any, request_id: str) -> Iterator[dict[str, Any]]:
+    def _answers(self, receive: Callable[..., Any], request_id: str) -> Iterator[dict[str, Any]]:
         while True:
             try:
-                message = channel.get_msg(_POLL_SECONDS)
+                message = receive(timeout=_POLL_SECONDS)
             except Empty:
                 if self._process.poll() is not None:
                     raise KernelEnded from None
