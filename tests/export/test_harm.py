@@ -250,8 +250,8 @@ def test_a_random_id_inside_a_librarys_object_does_no_harm_if_no_answer_shows_it
 
 
 def test_one_that_an_answer_shows_is_refused_until_it_is_frozen(notebook, folder):
-    showing = "%%prompt p\nglobal X, KEPT\n---\n{{ X.dest }} {{ KEPT }}"
-    error = refusal(notebook, "#| keep\nKEPT = 1", WITH_AN_ID, showing)
+    showing = "%%prompt p\nglobal X, KEPT\n---\n{{ X.dest }} {{ KEPT is defined }}"
+    error = refusal(notebook, "#| keep\nimport duckdb\nKEPT = duckdb.connect()", WITH_AN_ID, showing)
     assert lacking(["differently at each start", "line 2: X = argparse", "#| freeze"], error) == []
     notebook.run(f"#| freeze\n{WITH_AN_ID}")
     notebook.export("--strict")

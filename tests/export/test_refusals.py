@@ -214,6 +214,16 @@ def test_chance_at_a_request_and_what_no_prompt_shows_are_allowed(notebook, cell
     assert "Wrote" in notebook.export()[0]
 
 
+@pytest.mark.parametrize("value", ["functools.cache(uuid.uuid4)", "uuid.uuid4().__str__"])
+def test_what_a_module_settles_at_each_start_is_refused_until_its_import_is_kept(notebook, folder, value):
+    (folder / "pk_settling.py").write_text(f"import functools, uuid\nX = {value}")
+    notebook.run("__import__('sys').modules.pop('pk_settling', None)", silent=True)
+    importing = "from pk_settling import X"
+    assert lacking(["differently at each start", importing], refusal(notebook, importing, CALLS_X)) == []
+    notebook.run(f"#| keep\n{importing}")
+    assert "Wrote" in notebook.export()[0]
+
+
 def test_another_notebooks_export_is_replaced_only_by_force_or_once_that_notebook_is_gone(capsys, folder):
     def export(*names, flags=()):
         paths = [write_notebook(folder / name, f"%%prompt {name[0]}\nA") for name in names]

@@ -1,6 +1,5 @@
 """Refuses a value that a prompt can show and that comes out differently at each start, unless that is meant."""
 
-import ast
 from typing import Any
 
 from ...notebook.selection.selection import Selection
@@ -25,16 +24,19 @@ def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace:
     suspects = {each.about for each in found.unproven}
     suspects.update(name for name in selection.variables if _may_settle(namespace.get(name)))
     suspects.update(name for each in selection.code if makes_a_set(each) for name in kept[each].gives)
+    meant = {name for each in selection.code if each.whole for name in kept[each].gives}
     lines: list[str] = []
     for name in sorted(seen | (varying & (selection.variables | selection.defined))):
         if type(namespace.get(name)).__module__.startswith(("random", "numpy.random")):
             continue  # A generator, from which requests draw.
         behind = selection.behind([name])
-        causes = (behind & varying) or (behind & suspects) or behind
+        # One suspect that is marked `#| keep` does not answer for the others.
+        causes = (behind & varying) or ((behind & suspects) - meant) or (behind & suspects) or behind
         code = [each for each in selection.code if causes & kept[each].gives]
+        code = [each for each in code if not each.steps[0].is_import] or code
         if drawn := [line for each in code if not each.whole for line in drawing.get(each, ())]:
             lines += drawn
-        elif not any(each.whole and not _is_import(each) for each in code):
+        elif not any(each.whole for each in code):
             lines += selection.unseeded_draws([name]) or _first_lines(code, causes, selection) or [name]
     if lines:
         raise ExportRefused(
@@ -55,10 +57,6 @@ def _drawing_lines(code: Code, selection: Selection) -> list[str]:
 
 def _first_lines(code: list[Code], causes: set[str], selection: Selection) -> list[str]:
     """Those that take no value from another of them."""
-    made = {name for each in code if not _is_import(each) for name in selection.kept[each].gives} & causes
+    made = {name for each in code for name in selection.kept[each].gives} & causes
     first = [each for each in code if made.isdisjoint(selection.kept[each].needs - selection.kept[each].gives)]
-    return [each.where + frozen_note(each) for each in first if not _is_import(each)]
-
-
-def _is_import(code: Code) -> bool:
-    return isinstance(code.node, ast.Import | ast.ImportFrom)
+    return [each.where + frozen_note(each) for each in first]
