@@ -35,7 +35,7 @@ def claim_wire() -> tuple[BinaryIO, BinaryIO]:
     """Takes stdin and stdout for the protocol, before any author code can read or print."""
     sys.stdout.flush()
     reader, writer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nothing = os.open(r"\\.\nul" if os.name == "nt" else os.devnull, os.O_RDONLY)  # A bare `nul` passes for data.
+    nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
     os.dup2(2, 1)
