@@ -1,7 +1,10 @@
-"""Puts panes under cells, and says which of them a change can touch."""
+"""Puts panes under cells, and renews those that a change in the notebook can touch."""
 
-from collections.abc import Hashable
+import threading
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import ExitStack
+from contextvars import Context, copy_context
+from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import count
 from typing import Any
@@ -14,12 +17,14 @@ from ...runtime.catalog.registry import Change
 from ...runtime.text import encodable
 from ..verbs.verb import LiveOutput
 from ..views.markup import page
-from ..views.widgets.pane import SavedView
+from ..views.widgets.background import Debounced
+from ..views.widgets.pane import SLOW_SECONDS, Pane, SavedView
 from ..views.widgets.widget import PaneWidget
 from ..views.widgets.workbench import FormState, Workbench
-from .follower import Followed, Follower
 from .internals import deleted_cells, has_keyboard
 
+MARK_SECONDS = 0.7
+"""A pane that is renewed sooner than this is never marked, so most cells cost the page no message."""
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _ASLEEP = '<div class="pk-asleep">This is the saved preview. Run the cell to use it.</div>'
 _STALE = "This may be out of date, since the notebook has changed."
@@ -28,14 +33,67 @@ _Key = tuple[str | None, Hashable]
 """A cell's id, and what the pane is about."""
 
 
+@dataclass(eq=False)
+class _Followed:
+    pane: Pane
+    widget: PaneWidget
+    context: Context = field(default_factory=copy_context)
+    """With it, what the author's code prints goes to the pane's own cell."""
+
+
+class _Follower:
+    """Renews one pane at a time, the last used first, and only between cells. Those that wait say so."""
+
+    def __init__(self, is_cell_running: Callable[[], bool]) -> None:
+        self._is_cell_running = is_cell_running
+        self._due: dict[_Followed, bool] = {}
+        """For each, whether its own definition changed. Only then is a costly one renewed."""
+        self._lock, self._renewing = threading.Lock(), threading.Lock()
+        self.resume = Debounced(self._renew_all)
+        self._mark_soon = Debounced(self._mark, MARK_SECONDS)
+
+    def add(self, panes: Iterable[_Followed], *, is_redefined: bool = False) -> None:
+        with self._lock:
+            for each in panes:
+                each.pane.doubt()
+                self._due[each] = self._due.get(each, False) or is_redefined
+            if not self._due:
+                return
+        self.resume()
+        self._mark_soon()
+
+    def _renew_all(self) -> None:
+        with self._renewing:
+            while job := self._next():
+                followed, is_redefined = job
+                pane = followed.pane
+                if is_redefined or (pane.loaded.is_set() and not pane.is_costly):
+                    followed.context.copy().run(pane.reload)
+                    if pane.loaded.wait(SLOW_SECONDS):
+                        continue
+                pane.mark_stale()
+
+    def _next(self) -> tuple[_Followed, bool] | None:
+        with self._lock:
+            if not self._due or self._is_cell_running():
+                return None
+            followed = max(self._due, key=lambda each: each.widget.last_used)
+            return followed, self._due.pop(followed)
+
+    def _mark(self) -> None:
+        with self._lock:  # So that none is marked after it was renewed.
+            for each in self._due:
+                each.pane.mark_stale()
+
+
 class Panes:
     def __init__(self, shell: Any, session: Session, undo: ExitStack) -> None:
         self._shell, self._session = shell, session
-        self._shown: dict[_Key, Followed] = {}
+        self._shown: dict[_Key, _Followed] = {}
         self._states: dict[_Key, FormState] = {}
         self._ids: dict[str, str | None] = {}
         """Those that outputs on the page have, each with its cell's id."""
-        self._follower = Follower(lambda: session.current_run is not None)
+        self._follower = _Follower(lambda: session.current_run is not None)
         session.registry.watchers.append(self._note_change)
         session.model_choice.watchers.append(self._redraw_all)
         session.connection.after_call = self.doubt_all
@@ -65,7 +123,7 @@ class Panes:
                     output.update(_bundle(saved, mark), raw=True, metadata=_tag(saved, mark))
 
             pane.on_change = publish
-        self._shown[key] = Followed(pane, widget)
+        self._shown[key] = _Followed(pane, widget)
 
     def follow_moves(self, back: dict[str, str]) -> None:
         """For cells that were gone, each with its id now."""
@@ -92,7 +150,7 @@ class Panes:
         self._ids[pane_id] = run.cell_id if run else None
         return pane_id
 
-    def _local(self) -> list[Followed]:
+    def _local(self) -> list[_Followed]:
         """Those that show the notebook's own collection, under a cell that is still there."""
         gone = self._session.ownership.cells_gone
         shown = [each for (cell_id, _), each in list(self._shown.items()) if cell_id not in gone]

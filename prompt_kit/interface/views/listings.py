@@ -1,15 +1,17 @@
 """The catalogue and completion results as HTML."""
 
+import re
 from html import escape
 
 from ...clients.connection import CatalogEntry, Completion
 from ...runtime.hints import shorten
 from ...runtime.text import Json
 from .conversation import error_box, wire_card
-from .markup import Span, marked, small
+from .markup import marked, small
 from .plain import catalog_rows, completion_summary, empty_note
 
 MOST_ROWS = 300
+MOST_MARKED = 500
 TOOL_TAG = ' <span class="pk-tag">tool</span>'
 
 
@@ -60,19 +62,9 @@ def _why_none(asked: Completion, entry: CatalogEntry) -> str:
 
 
 def with_matches(value: str, typed: str) -> str:
-    return marked(value, _matched_letters(value, typed))
-
-
-def _matched_letters(value: str, typed: str) -> list[Span]:
-    """The typed text as one run if it is there, else its letters one by one."""
-    letters, wanted = [letter.casefold() for letter in value], [letter.casefold() for letter in typed.lstrip()]
-    for start in range(len(letters) - len(wanted) + 1):
-        if letters[start : start + len(wanted)] == wanted:
-            return [(start, start + len(wanted))]
-    spans, position = [], 0
-    for letter in wanted:
-        if letter not in letters[position:]:
-            return []
-        position = letters.index(letter, position) + 1
-        spans.append((position - 1, position))
-    return spans
+    """Marks the typed text as one run if it is there, else its letters one by one."""
+    typed = typed.lstrip()[:MOST_MARKED]
+    in_order = "".join(f"(?>.*?({re.escape(letter)}))" for letter in typed)
+    if found := re.search(f"({re.escape(typed)})", value, re.I) or re.match(in_order, value, re.I | re.S):
+        return marked(value, [found.span(number) for number, _ in enumerate(found.groups(), start=1)])
+    return escape(value)

@@ -7,7 +7,6 @@ import threading
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +30,6 @@ from .live_server import LiveServer
 from .model_choice import IS_SCORING, CallSkipped, ModelChoice
 from .ownership import Claim, Claims, Ownership
 from .request_log import RequestLog
-
-
-@dataclass
-class _Running:
-    run: PythonRun
-    claims: Claims = field(default_factory=dict)
 
 
 class Session:
@@ -68,7 +61,8 @@ class Session:
         """Those that ended at such a call, or for want of its result."""
         self._definer = CellDefiner(self.registry, namespace, hidden)
         self.names_of_skipped_calls = self._definer.names_of_skipped_calls
-        self._running: list[_Running] = []  # More than one where a magic runs a cell of its own.
+        self._running: list[PythonRun] = []  # More than one where a magic runs a cell of its own.
+        self._claims: Claims = {}  # Those of the outermost.
         self._thread: int | None = None
         self.ownership = Ownership(self.registry, self._put_back, self._drop)
         self._acting = False
@@ -76,32 +70,32 @@ class Session:
 
     @property
     def current_run(self) -> PythonRun | None:
-        return self._running[-1].run if self._running else None
+        return self._running[-1] if self._running else None
 
     @property
     def entries(self) -> list[JournalEntry]:
         """The journal, and the cells that are running: an export counts the statements above its own line."""
-        return [*self.journal, *(each.run for each in self._running)]
+        return [*self.journal, *self._running]
 
     def begin(self, run: PythonRun) -> None:
         self._thread = threading.get_ident()
         self._nest(run)
         if not self._running:
+            self._claims = {}
             self.tracker.begin_cell()
-        self._running.append(_Running(run))
+        self._running.append(run)
 
     def _nest(self, entry: JournalEntry) -> None:
         if outer := self.current_run:
             outer.inner.append((outer.running_line or 0, entry))
 
     def end(self) -> None:
-        running = self._running.pop()
-        run = running.run
+        run = self._running.pop()
         run.running_line = None
         self.context_settings.capture()
         self.journal.append(run)
         if not self._running and (cell_id := self._cell_of(run)):
-            self.ownership.note_run(cell_id, run, running.claims)
+            self.ownership.note_run(cell_id, run, self._claims)
 
     def _cell_of(self, run: PythonRun) -> str | None:
         return run.label if self.runs_each_cell_once else run.cell_id
@@ -172,7 +166,7 @@ class Session:
         self._stop_if_unasked()
 
     def _stop_if_unasked(self) -> None:
-        if self.skips_model_calls and not any(each.run.directive == "freeze" for each in self._running):
+        if self.skips_model_calls and not any(each.directive == "freeze" for each in self._running):
             raise CallSkipped
 
     def skipped_line(self, pattern: str) -> str | None:
@@ -216,11 +210,11 @@ class Session:
     def _own(self, key: Key, made: Any) -> None:
         cell_id = None
         if self._running:
-            run, claims = self._running[0].run, self._running[0].claims
+            run = self._running[0]
             cell_id, claim = self._cell_of(run), Claim(made, run, run.running_line or 0)
-            if key not in claims and (clash := self.ownership.clash(key, claim, cell_id)):
+            if key not in self._claims and (clash := self.ownership.clash(key, claim, cell_id)):
                 print(f"Warning: {clash}", file=sys.stderr)
-            claims[key] = claim
+            self._claims[key] = claim
         self.ownership.owners[key] = cell_id
 
     def _note_request(self, method: str, params: Json) -> None:
@@ -243,8 +237,7 @@ class Session:
             return
         if change.removed:
             self.ownership.disown(key)
-            for running in self._running:
-                running.claims.pop(key, None)
+            self._claims.pop(key, None)
         if self._acting or run is None or threading.get_ident() != self._thread:
             return
         run.changes.append((self._top_line(), change))

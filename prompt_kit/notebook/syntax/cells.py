@@ -1,10 +1,9 @@
 """The three kinds of cell, read from their text into plain records."""
 
-import argparse
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import ClassVar
 
@@ -121,26 +120,10 @@ def read_cell(kind: Kind, line: str, body: str, is_type: Callable[[str], bool]) 
             return ResourceCell(options.uri, magic, body, options.mime, options.name, options.description)
         if kind == "partial":
             return PartialCell(check_name(" ".join(options.words)), magic, body)
-        return _prompt_cell(options, magic, body, is_type)
-
-
-def _prompt_cell(options: argparse.Namespace, magic: Place, body: str, is_type: Callable[[str], bool]) -> PromptCell:
-    if options.pairs and not any("=" in word for word in options.pairs) and not (options.title or options.icon):
-        check_name(" ".join([options.name, *options.pairs]))
-    name = check_name(options.name)
-    example = read_pairs(options.pairs)
-    owner = f"prompt {name!r}"
-    header, template, template_line = split_cell(owner, body, is_type, raw=options.raw)
-    return PromptCell(
-        name=name,
-        magic=Place(owner, 1, magic.text),
-        body=body,
-        header=header,
-        template=template,
-        template_line=template_line,
-        example=example,
-        title=options.title,
-        icon=options.icon,
-        raw=options.raw,
-        quiet=options.quiet,
-    )
+        if options.pairs and not any("=" in word for word in options.pairs) and not (options.title or options.icon):
+            check_name(" ".join([options.name, *options.pairs]))
+        name, example = check_name(options.name), read_pairs(options.pairs)
+        magic = replace(magic, owner=f"prompt {name!r}")
+        header, template, template_line = split_cell(magic.owner, body, is_type, raw=options.raw)
+        flags = options.title, options.icon, options.raw, options.quiet
+        return PromptCell(name, magic, body, header, template, template_line, example, *flags)

@@ -17,6 +17,7 @@ from prompt_kit import suggest
 from prompt_kit.clients.local import LocalConnection
 from prompt_kit.interface.views import snippets
 from prompt_kit.interface.views.conversation import conversation
+from prompt_kit.interface.views.listings import with_matches
 from prompt_kit.interface.views.markup import exact, markdown, page, warning_box
 from prompt_kit.interface.views.widgets.background import LatestResult
 from prompt_kit.runtime.collection import handlers_of
@@ -125,3 +126,16 @@ def test_an_output_carries_the_rules_for_reports_only_if_it_needs_them(view):
     assert "pk-finding" not in page(view("Hello {{ 1 }}"))
     assert ".pk-finding{" in page(warning_box("Careful."))
     assert ".pk table{" in page("<table></table>")
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        (" API", "fast<mark>api</mark>&lt;"),
+        ("fp<", "<mark>f</mark>asta<mark>p</mark>i<mark>&lt;</mark>"),
+        ("pf", "fastapi&lt;"),
+        ("", "fastapi&lt;"),
+    ],
+)
+def test_the_typed_letters_are_marked_in_a_suggestion(typed, shown):
+    assert with_matches("fastapi<", typed) == shown
