@@ -23,7 +23,7 @@ CELL = "%%prompt q\nlanguage: str\nglobal RULES\n---\n"
         (CELL + "{{ language | fen", {"{{ language | fence"}),
         (CELL + "{% ass", {"{% assistant"}),
         (CELL + '{% embed "docs://st', {'{% embed "docs://style'}),
-        (CELL + "pri", set()),
+        (CELL + "pri", {"pri"}),
         ("zi", {"zip"}),
     ],
 )
@@ -45,9 +45,9 @@ PICK = "lang: one_of(['go', 'rust', 'go lang'])\nkit: suggest(lambda lang: [lang
         (HEADER + "example(la", {"example(language="}),
         (HEADER + "global RUL", {"global RULES"}),
         (HEADER + "tone: one_of(RUL", {"tone: one_of(RULES"}),
-        ("%%prompt q\nDear all,\ntone: Lit", set()),
-        ("%%prompt q\nRole: pri", set()),
-        ("%%prompt q\npri", set()),
+        ("%%prompt q\nDear all,\ntone: Lit", {"tone: Lit"}),
+        ("%%prompt q\nRole: pri", {"Role: pri"}),
+        ("%%prompt q\npri", {"pri"}),
         ("%%prompt q\ntopic: {{ topic }} {{ to", {"topic: {{ topic }} {{ topic"}),
         ('%%prompt q\n{% link "docs://', {'{% link "docs://style'}),
         ('%%prompt q\n{% embed "docs://', {'{% embed "docs://style', '{% embed "docs://secret'}),
@@ -85,4 +85,4 @@ def test_the_text_to_complete(notebook):
 
 
 def test_a_cell_that_has_not_run_has_no_arguments_to_offer(notebook):
-    assert notebook.completions("%%prompt new la") == []
+    assert notebook.completions("%%prompt new la") == ["%%prompt new la"]
