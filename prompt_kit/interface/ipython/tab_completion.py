@@ -45,7 +45,8 @@ def answer_tab(kernel: Any, session: Session, undo: ExitStack) -> None:
             return usual(code, cursor_pos)
         fragment, words = found
         span = {"cursor_start": cursor_pos - len(fragment), "cursor_end": cursor_pos}
-        return {"status": "ok", "matches": words, "metadata": {}, **span}
+        # With nothing from here, JupyterLab could put a word of the header into the midst of prose.
+        return {"status": "ok", "matches": words or [fragment], "metadata": {}, **span}
 
     wrap_method(kernel, "do_complete", do_complete, undo)
 
