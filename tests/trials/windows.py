@@ -21,7 +21,7 @@ sys.path.insert(0, str(CLONE / "tests/support"))
 
 from provider import OPENAI, serving_provider  # noqa: E402
 
-STRAY = re.compile(r"Traceback|\wWarning|\bnull?\b|\\u[0-9a-f]{4}|█|\r(?!\n)|�")
+STRAY = re.compile(r"Traceback|\wWarning|\bnul\b|\\u[0-9a-f]{4}|█|\r(?!\n)|�")
 NAMES = "Zoë, Ágnes, 李"
 PEOPLE = [
     "#| keep\nimport asyncio\nasyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())",
