@@ -121,6 +121,10 @@ class Gatherer:
         session = self._session
         refuse_obstacles(session, selection)
         files = files_to_pack(session.registry, selection, session.namespace)
+        if not all(each.read_only for each in session.registry.tools.values()):  # A copy would not follow its changes.
+            named = named_files(selection, session.namespace, self._folder)
+            changing = {each.path for each in named if each.may_be_written}
+            files = [each for each in files if self._folder / each.name not in changing]
         requirements = requirements_of(selection, self._folder, self._options)
         place = seen_from(self._script.parent, self._folder)
         layout = Layout(session, selection, requirements, files, self._script.name, place)

@@ -2,12 +2,13 @@
 
 import shutil
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 from kernels import command, write_notebook
-from packages import files_in, put, serving
+from packages import files_in, put, serving, started
 
 from prompt_kit.runtime.exported.lasting_files import lasting_folder
 
@@ -93,3 +94,24 @@ def test_a_package_keeps_what_a_tool_saved_and_takes_the_rest_of_an_update(
         assert texts == [style, "Since Be brief." + " Hi." * len(log)]
         assert files_in(package) == installed
     assert "`~/.prompt-kit-data/team_prompts/files`" in (package / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        SUMMARY,
+        "from prompt_kit import embed\n@kit.prompt\ndef summary(): return [embed(file='STYLE.md'), embed(file='notes.md')]",
+    ],
+)
+def test_a_module_packs_no_file_that_its_tool_may_change(capsys, folder, summary):
+    put(folder, {"STYLE.md": "Be brief.", "notes.md": "Notes:"})
+    notebook = write_notebook(folder / "notes.ipynb", NOTES, summary)
+    status, printed, _ = command(capsys, "export", notebook, "--strict", "-o", folder / "server.py")
+    assert (status, "notes.md" in printed) == (0, True)
+    (folder / "STYLE.md").unlink()
+    with started([sys.executable, folder / "server.py"]) as client:
+        client.call_tool("add_note", {"text": " Hi."})
+        assert [each.content.resource.text for each in client.get_prompt("summary", {}).messages] == [
+            "Be brief.",
+            "Notes: Hi.",
+        ]

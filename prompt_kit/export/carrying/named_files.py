@@ -29,6 +29,8 @@ class NamedFile:
     where: str
     is_opened: bool
     """As far as its place tells. A name in a list or a comparison may as well be one to skip."""
+    may_be_written: bool
+    """It is not just given a name there, or attached."""
 
 
 def named_files(selection: Selection, namespace: Mapping[str, Any], folder: Path) -> Iterator[NamedFile]:
@@ -36,11 +38,13 @@ def named_files(selection: Selection, namespace: Mapping[str, Any], folder: Path
     known = {name: PurePath(value) for name, value in given.items() if _may_be_a_path(value)}
     for code in selection.code:
         statement = selection.node_of(code)
-        for node, spelt, is_opened in _Paths(statement, known, folder).within(statement):
+        for node, spelt, parent in _Paths(statement, known, folder).within(statement):
             for path in _files(spelt, folder):
                 texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
                 is_spelt_absolute = any(PurePath(text).is_absolute() for text in texts if isinstance(text, str))
-                yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, code.where, is_opened)
+                is_opened = not parent or _opens(parent)
+                is_idle = isinstance(parent, ast.Assign | ast.AnnAssign) or getattr(parent, "arg", None) == "file"
+                yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, code.where, is_opened, not is_idle)
 
 
 def with_backslashes(statement: ast.stmt, names: Collection[str]) -> Iterator[str]:
@@ -73,14 +77,14 @@ class _Paths:
                 case ast.For(target=ast.Name(name)) | ast.comprehension(target=ast.Name(name)):
                     self._local[name] = None
 
-    def within(self, parent: ast.AST) -> Iterator[tuple[ast.AST, PurePath, bool]]:
-        """Each whole path, and whether it is opened there."""
+    def within(self, parent: ast.AST) -> Iterator[tuple[ast.AST, PurePath, ast.AST | None]]:
+        """Each whole path, and what it stands in, unless that is SQL."""
         for node in ast.iter_child_nodes(parent):
             for name in _QUOTED.findall(text) if _READING_SQL.search(text := self._text(node)) else ():
                 found = glob.glob(name, root_dir=self._folder, recursive=True)  # noqa: PTH207 (it may be absolute)
-                yield from ((node, PurePath(each), True) for each in found)
+                yield from ((node, PurePath(each), None) for each in found)
             if path := self._path(node):
-                yield node, path, _opens(parent)
+                yield node, path, parent
             elif not _is_in_project(node):
                 yield from self.within(node)
 
