@@ -18,10 +18,10 @@ def install(tmp_path, monkeypatch):
     """Puts these files in the place of the installed ones, starts, and gives the root."""
     monkeypatch.setenv("PROMPT_KIT_DATA", str(tmp_path / "data"))
 
-    def install(files):
+    def install(files, notebook_folder="files"):
         shutil.rmtree(tmp_path / "notes", ignore_errors=True)
         put(tmp_path / "notes/files", files)
-        return lasting_folder(tmp_path / "notes") / "files"
+        return lasting_folder(tmp_path / "notes", notebook_folder) / "files"
 
     return install
 
@@ -31,11 +31,37 @@ def test_an_update_changes_only_what_no_tool_has_changed(install, capsys):
     put(root, dict.fromkeys(["both", "edited", "edited and dropped", "made", "made and shipped"], "mine"))
     (root / "deleted").unlink()
     install({"new": "2", "both": "2", "edited": "1", "deleted": "1", "made and shipped": "2", "docs/added": "2"})
-    kept = ["both", "edited and dropped", "made and shipped"]
+    kept = ["edited and dropped", "both", "made and shipped"]
     assert files_in(root) == {"new": b"2", "docs/added": b"2"} | dict.fromkeys([*kept, "edited", "made"], b"mine")
     assert [line.partition(",")[0] for line in capsys.readouterr().err.splitlines()] == [
         f"Kept {root / each}" for each in kept
     ]
+
+
+def test_deleting_the_root_starts_afresh(install):
+    shutil.rmtree(install({"a": "1"}))
+    assert files_in(install({"a": "1"})) == {"a": b"1"}
+
+
+def test_a_folder_and_a_file_may_take_each_others_names(install):
+    install({"a/b": "1", "c": "1"})
+    assert files_in(install({"a": "2", "c/d": "2"})) == {"a": b"2", "c/d": b"2"}
+
+
+def test_an_update_that_moves_the_notebooks_folder_hides_nothing_that_was_saved(install):
+    install({"a": "1"})
+    root = install({"nb/a": "1"}, "files/nb")
+    assert files_in(root) == {"nb/a": b"1"}
+    put(root, {"nb/notes": "mine"})
+    with pytest.raises(SystemExit, match=r"saved their files in .*files.nb, .* works in .*files\. Rename"):
+        install({"a": "1"})
+    assert files_in(root.rename(root.with_name("old"))) == {"nb/a": b"1", "nb/notes": b"mine"}
+    assert files_in(install({"a": "1"})) == {"a": b"1"}
+
+
+def test_a_duckdb_file_stays_with_its_log(install):
+    put(install({"a.duckdb": "1"}), {"a.duckdb.wal": "mine"})
+    assert files_in(install({"a.duckdb": "2"})) == {"a.duckdb": b"1", "a.duckdb.wal": b"mine"}
 
 
 def test_a_database_whose_changes_are_still_in_its_log_is_kept(install, tmp_path):
