@@ -6,7 +6,6 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from functools import cache
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..models.masking import Masker
@@ -55,10 +54,13 @@ class Asker:
         return sum(each is not None for each in self._answers.values())
 
     @property
+    def errors(self) -> list[ModelError]:
+        return [each for each in self._answers.values() if isinstance(each, ModelError)]
+
+    @property
     def lasting_failure(self) -> ModelError | None:
         """One that any further request would meet."""
-        unrecorded = (each for each in self._answers.values() if self._options.offline and isinstance(each, ModelError))
-        return next(chain(self._given_up.values(), unrecorded), None)
+        return next(iter(self.errors if self._options.offline else self._given_up.values()), None)
 
     def identity(self, request: Request) -> str:
         """Requests with the same one share a reply."""

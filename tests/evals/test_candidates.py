@@ -1,5 +1,7 @@
 """What a writer's reply or a case's text may make of a template."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,8 +73,23 @@ def test_code_may_not(old, new, fault):
     assert fault in rules().fault_in_rewrite(ORIGINAL.replace(old, new))
 
 
-def test_a_rule_is_text_below_a_header_and_a_long_template_may_double():
-    assert rules(first_line=4).fault_in_rewrite(ORIGINAL + "\n---\n") == ""
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% set text = redact(text) %}GUARD{{ text }}",
+        "{% for each in rows %}{% if each.private %}{% continue %}{% endif %}GUARD{{ each }}{% endfor %}",
+    ],
+)
+def test_a_value_stays_behind_the_tag_that_guards_it(template):
+    guard, shown = re.search(r"({% (?:set|if).*)GUARD({{.*}})", template).groups()
+    assert rules(template).fault_in_rewrite(template.replace("GUARD", f"Twice: {shown}")) == ""
+    for ahead in (template.replace(shown, ""), template):
+        assert "moves one" in rules(template).fault_in_rewrite(ahead.replace(guard, shown + guard))
+
+
+@pytest.mark.parametrize("first_line", [1, 4])
+def test_a_rule_is_text_with_no_cell_or_below_a_header_and_a_long_template_may_double(first_line):
+    assert rules(first_line=first_line).fault_in_rewrite(ORIGINAL + "\n---\n") == ""
     assert [bool(rules("x" * 3000).fault_in("y" * each)) for each in (6000, 6001)] == [False, True]
 
 
@@ -121,6 +138,7 @@ def test_a_cases_text_stays_text(value, answer, as_turns):
         ("Ticket 12 is a bug", ["Ticket 1", "Ticket 12", "Ticket 12"], [1, 2]),
         ("Is it a bug?", ["bug", "a", "A late parcel", "A late parcel again"], []),
         ("Nothing", ["Alone"], []),
+        ("Назови планеты.", ["план", "Назови"], [1]),
     ],
 )
 def test_which_cases_stand_in_a_prompt(words, values, pasted):
@@ -129,6 +147,18 @@ def test_which_cases_stand_in_a_prompt(words, values, pasted):
         for n, each in enumerate(values)
     }
     assert pasted_cases(trials, ()) == pasted
+
+
+def test_a_case_is_found_in_a_branch_that_the_first_cases_do_not_take():
+    trials = {n: trial("Such as: ticket 1. " * (n > 4) + "{text}", text=f"Ticket {n}") for n in range(8)}
+    assert pasted_cases(trials, ()) == [1]
+
+
+def test_in_an_attachment_a_term_is_there_to_be_looked_up_and_a_sentence_is_pasted():
+    glossary = {"uri": "docs://terms", "text": "Churn: leaving. Lead: a prospect. Why was I charged twice?"}
+    attached = {"role": "user", "content": {"type": "resource", "resource": glossary}}
+    trials = {each: Trial({"text": each}, [attached]) for each in ("Churn", "Lead", "Why was I charged twice?")}
+    assert pasted_cases(trials, ()) == ["Why was I charged twice?"]
 
 
 def test_a_choice_that_the_prompt_lists_is_no_pasted_case():

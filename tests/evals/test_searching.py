@@ -12,6 +12,7 @@ from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.models.function import FunctionModel
 
 from prompt_kit import Collection
+from prompt_kit.clients.profiles import LENSES
 from prompt_kit.evals import judge
 from prompt_kit.evals.evaluating import evaluate
 from prompt_kit.evals.improving.searching import SearchOptions, improve
@@ -188,6 +189,9 @@ def test_judges_repeats_and_every_turn_of_a_tool_loop_fit_in_the_budget(bench):
     ("change", "options", "words"),
     [
         (lambda bench: bench.cases.__delitem__(slice(8, None)), {}, r"too few cases.*at least \d\d different cases"),
+        (lambda bench: setattr(bench, "cases", bench.cases[:8] * 10), {}, "too few cases"),
+        (lambda bench: bench.kit.add_template("triage", f"{bench.cases} {TEMPLATE}"), {}, "text of 60 stands in"),
+        (lambda bench: None, {"clients": [LENSES["codex-skill"]]}, "no case could be scored. Nothing reaches"),
         (lambda bench: None, {"max_calls": 20}, "Give --max-calls 21 or more"),
         (lambda bench: None, {"score": "rigt"}, "Did you mean 'right'"),
         (lambda bench: None, {"answer": "lable"}, "Did you mean 'label'"),
@@ -224,6 +228,52 @@ def test_a_model_that_always_fails_stops_the_search(bench):
     bench.model = failing(400)
     with pytest.raises(KitError, match=r"no case could be scored.*Out of order"):
         bench.improve()
+
+
+def test_calls_that_failed_in_the_search_are_told_and_asked_again(bench):
+    bench.model = lambda asked: failing(429)(asked) if RULE in asked else "bug"
+    assert re.search("Warning: 8 of the search's calls failed.*Out of order", improvement_text(bench.improve()))
+    bench.model = knowing_the_rule
+    assert (found := bench.improve()).verdict == "better" and not found.test.warnings
+
+
+def test_the_writer_is_not_asked_about_calls_that_failed(bench):
+    bench.model = lambda asked: failing(429)(asked) if "parcel" in asked else "bug"
+    bench.improve()
+    assert {name for name, _ in bench.sent} == {"model"}
+
+
+def test_copies_of_a_case_count_once(bench):
+    first = bench.improve().as_json()
+    bench.cases *= 3
+    assert bench.improve().as_json() == first | {"calls": 0}
+
+
+def test_the_report_says_when_the_budget_left_search_cases_out(folder):
+    bench = Bench(folder, count=1000)
+    bench.scores = {"any": lambda reply: True}
+    assert "Only 37 search cases fitted under --max-calls." in improvement_text(bench.improve())
+
+
+def test_a_rewrite_keeps_the_order_of_arguments_that_the_template_declares(bench):
+    bench.kit.add_template("triage", "Not {{ label }}. Ticket: {{ text }}")
+    bench.writer = lambda asked: fenced(RULE + "\nTicket: {{ text }}\nNot {{ label }}.")
+    assert "which must stay label, text." in bench.improve().course[1].outcome
+
+
+def test_an_answer_that_is_data_is_shown_as_json(bench):
+    bench.cases = [each | {"wanted": {"late": True}} for each in bench.cases]
+    bench.scores = {"right": lambda reply: reply == "Yes"}
+    bench.model = lambda asked: "Yes" if 'reply: {"late": true}' in asked else "No"
+    assert bench.improve(answer="wanted").verdict == "better"
+
+
+def test_what_a_function_gave_for_a_case_is_marked_in_an_example(bench):
+    looked_up = {"owner": lambda text: "The owner lives at 4 Elm Road."}
+    bench.kit.add_template("triage", "Label it.\n{{ owner(text) }}\nTicket: {{ text }}", globals=looked_up)
+    bench.model = lambda asked: knowing_the_rule(RULE * (asked.count("Elm") > 1) + asked)
+    bench.writer = lambda asked: "I cannot."
+    assert "<mark>The owner lives at 4 Elm Road.</mark>" in improvement_html(bench.improve(answer="label"))
 
 
 def test_a_template_gains_nothing_by_breaking_cases(bench):

@@ -21,21 +21,25 @@ _USUAL_TURNS = 3
 
 
 def split(plan: Plan, pasted: Collection[str]) -> tuple[list[str], list[str]]:
-    """The search cases and the test cases, each in an order that the order of the rows has no part in."""
-    hashes = {
-        case: digest({name: plain(text) for name, text in trial.values.items() if text})
-        for case, trial in next(iter(plan.trials.values())).items()
-    }
+    """The search cases and the test cases, each in an order that the order of the rows has no part in.
+
+    A case's copies are left out, or one lucky case would count as many.
+    """
+    by_hash: dict[str, str] = {}
+    for case, trial in sorted(next(iter(plan.trials.values())).items()):
+        by_hash.setdefault(digest({name: plain(text) for name, text in trial.values.items() if text}), case)
     search, test = list[str](), list[str]()
-    for case in sorted(hashes):
-        is_test = int(hashes[case][:8], 16) < TEST_SHARE * 16**8 and case not in pasted
+    for hashed, case in by_hash.items():
+        is_test = int(hashed[:8], 16) < TEST_SHARE * 16**8 and case not in pasted
         (test if is_test else search).append(case)
     lacking = max((FEWEST_DIFFERING - len(test)) / TEST_SHARE, (FEWEST_SEARCH_CASES - len(search)) / (1 - TEST_SHARE))
     if lacking > 0:
+        why = f" The text of {len(pasted):,} stands in the prompt, so they cannot be test cases." if pasted else ""
         raise KitError(
             f"There are too few cases to prove a gain, so no call was made. That needs at least {FEWEST_DIFFERING} "
-            f"test cases and {FEWEST_SEARCH_CASES} search cases, and there are {len(test)} and {len(search)}. Give "
-            f"evaluation() at least {len(hashes) + math.ceil(lacking)} different cases. With 100, a smaller gain shows."
+            f"test cases and {FEWEST_SEARCH_CASES} search cases, and there are {len(test)} and {len(search)}.{why} "
+            f"Give evaluation() at least {len(by_hash) + math.ceil(lacking)} different cases. With 100, a smaller "
+            "gain shows."
         )
     return search, test
 

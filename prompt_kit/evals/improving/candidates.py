@@ -13,6 +13,8 @@ from ...runtime.errors import DefinitionError
 from ...runtime.templates.template import Template
 
 _BODIES = ("body", "elif_", "else_")
+_STEERING = (nodes.Assign, nodes.AssignBlock, nodes.Macro, nodes.Import, nodes.FromImport, nodes.Break, nodes.Continue)
+"""What follows one of these means something else ahead of it."""
 _Code = tuple[str, ...]
 """A tag or an expression, after the branches and loops that it stands in."""
 
@@ -37,7 +39,7 @@ class Rules:
         if MASK in text or set(self.masker.secrets_in(text)) - set(self.masker.secrets_in(before)):
             return "It holds what looks like a secret."
         # In a cell that has no header yet, the text above a --- line would become one, and run as Python.
-        marks = r"%%(prompt|resource|partial)\b" + ("" if self.original.first_line > 2 else r"|---[ \t]*$")
+        marks = r"%%(prompt|resource|partial)\b" + (r"|---[ \t]*$" if self.original.first_line == 2 else "")
         if line := re.search(f"^({marks})", text, re.MULTILINE):
             return f"It has a line that starts with {line[0]}, which its cell cannot hold."
         return ""
@@ -75,3 +77,5 @@ def _code_in(body: list[nodes.Node], above: _Code) -> Iterator[_Code]:
                 yield from _code_in(inner, (*opening, name))
         else:
             yield (*above, repr(node))
+        if isinstance(node, _STEERING) or any(node.find_all(_STEERING)):
+            above = (*above, "after")

@@ -65,6 +65,8 @@ class Measurer:
         session = copy(self.session)
         session.registry = copy(session.registry)
         prompt = replace(self.prompt, template=replace(self.prompt.template, text=text), _needs=None)
+        if (order := list(self.prompt.signature().arguments)) != list(prompt.signature().arguments):
+            raise KitError(f"Some clients give the arguments by their order, which must stay {', '.join(order)}.")
         session.registry.prompts = session.registry.prompts | {prompt.name: prompt}
         session.handlers = Handlers(session.registry)
         session.connection = LocalConnection(session.handlers, session.context_settings)

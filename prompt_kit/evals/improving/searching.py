@@ -14,7 +14,7 @@ from ...progress import CallCount
 from ...runtime.catalog.prompts import TemplatePrompt
 from ...runtime.hints import hint
 from ...runtime.kit_error import KitError
-from ...runtime.text import as_text
+from ...runtime.text import as_text, as_typed
 from ..asking import Asker
 from ..evaluating import Progress, files_of
 from ..plan import EvalOptions, EvalSource, Plan
@@ -102,12 +102,10 @@ class _Search:
     def run(self) -> Improvement:
         self._tick()
         self._measurer.measure([self._original], list(self._cases), self._budget.for_search)
-        marks = [
-            one for trial in self._original.trials.values() for each in trial.samples for one in each.marks.items()
-        ]
+        samples = [each for trial in self._original.trials.values() for each in trial.samples]
         for name in self._measurer.target:
-            if all(mark.value is None for each, mark in marks if each == name):
-                raise KitError(f"The search stopped, since no case could be scored. {dict(marks)[name].reason}")
+            if not any(each.reply and each.marks[name].value is not None for each in samples):
+                raise KitError(f"The search stopped, since no case could be scored. {samples[-1].marks[name].reason}")
         self._keep(self._original, "The original", "")
         self._cost_of_one = self._asker.requests
         self._try_rewrites()
@@ -144,9 +142,10 @@ class _Search:
     def _try_rewrites(self) -> None:
         fault, misses, allowed = "", 0, self._budget.for_search
         for turn in range(MOST_REWRITES):
-            if misses == MOST_MISSES or not self._can_go_on(allowed * REWRITES_SHARE if turn else allowed):
-                return
             failures = list(self._failures(self._failing(turn)))[:FAILURES_SHOWN]
+            limit = allowed * REWRITES_SHARE if turn else allowed
+            if misses == MOST_MISSES or not (failures and self._can_go_on(limit)):
+                return
             messages = request_for(self._best.text, failures, self._rules.most_characters, fault)
             reply = self._measurer.ask_writer(self._asked.writer or self._options.models[0], messages, turn + 1)
             text, title = template_in(reply), f"Rewrite {turn + 1}"
@@ -178,7 +177,7 @@ class _Search:
         if case in self._best.memorized:
             return ""
         if self._asked.answer is not None:
-            return as_text(self._cases[case].columns.get(self._asked.answer)).strip()
+            return as_typed(self._cases[case].columns.get(self._asked.answer)).strip()
         passed = (
             each.reply for each in self._best.trials[case].samples if all(m.value == 1 for m in each.marks.values())
         )
@@ -212,7 +211,12 @@ class _Search:
 
     def _tested(self) -> Improvement:
         asker, options, best, original = self._asker, self._options, self._best, self._original
-        prompts, overall, notes = [], None, []
+        prompts, overall, notes, warnings = [], None, [], list(filter(None, [self._record.warning]))
+        if errors := asker.errors:
+            fix = "Run it again to retry them."
+            warnings.append(f"{len(errors):,} of the search's calls failed, and counted as misses. {fix} {errors[0]}")
+        if len(original.trials) < len(self._search_ids):
+            notes.append(f"Only {len(original.trials):,} search cases fitted under --max-calls.")
         if best is not original:
             self._state = "Comparing the best template with the original, on the test cases."
             pair = before, after = [self._measurer.version(each.text, self._test_cases) for each in (original, best)]
@@ -236,13 +240,14 @@ class _Search:
             search_cases=len(self._search_ids),
             test_cases=len(self._test_cases),
             course=self._course,
-            test=Results(prompts, asker.calls, asker.cost, list(filter(None, [self._record.warning])), notes),
+            test=Results(prompts, asker.calls, asker.cost, warnings, notes),
             overall=overall,
             taken=[each for each in self._phrases() if each in best.text and each not in original.text],
         )
 
     def _phrases(self) -> set[str]:
-        """Every four words in a row of the search cases, and their shorter lines."""
-        texts = (as_text(each) for case in self._cases.values() for each in case.columns.values())
-        lines = (line.strip() for text in texts for line in text.splitlines())
+        """Every four words in a row, and each shorter line, of the search cases and of what the prompt made of them."""
+        texts = [as_text(each) for case in self._cases.values() for each in case.columns.values()]
+        texts += [one["content"].get("text", "") for each in self._original.trials.values() for one in each.intended]
+        lines = {line.strip() for text in texts for line in text.splitlines()}
         return {each for line in lines if len(line) > 3 for each in _PHRASE.findall(line) or [line]}

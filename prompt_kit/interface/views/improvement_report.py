@@ -19,7 +19,7 @@ _FLATTERING = "These scores are on the search cases, by which the template was c
 def _verdict(found: Improvement) -> tuple[str, str]:
     if not found.overall:
         is_flawless = found.course[0].score == 1
-        why = "passes every search case. Add harder ones" if is_flawless else "did as well as any candidate, and stays"
+        why = "passed every case that was tried" if is_flawless else "did as well as any candidate, and stays"
         return "No proven gain", f"The original {why}. The test cases were not used."
     words = f"On the test cases, which the search never saw, for {found.overall.score}: {change_words(found.overall)}"
     if found.worse_scores:
