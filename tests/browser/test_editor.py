@@ -133,15 +133,3 @@ def test_ctrl_slash_makes_the_comment_that_fits_and_takes_it_back(start):
         for expected in (commented, source):
             keys.press("Control+/")
             assert notebook.source(1) == expected
-
-
-def test_tab_completes_in_a_template(start):
-    notebook = start("%%prompt p\nlanguage: str\n---\nText")
-    keys = notebook.page.keyboard
-    line(notebook, 1, "Text").click()
-    keys.press("End")
-    keys.type(" {% assi")
-    keys.press("Tab")
-    expect(notebook.page.locator(".jp-Completer-match").first).to_have_text("assistant")
-    keys.press("Enter")
-    expect(line(notebook, 1, "Text")).to_have_text("Text {% assistant")

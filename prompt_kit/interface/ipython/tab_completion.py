@@ -44,9 +44,11 @@ def answer_tab(kernel: Any, session: Session, undo: ExitStack) -> None:
         if (found := completions(session, code, code[:cursor_pos])) is None:
             return usual(code, cursor_pos)
         fragment, words = found
-        span = {"cursor_start": cursor_pos - len(fragment), "cursor_end": cursor_pos}
-        # With nothing from here, JupyterLab could put a word of the header into the midst of prose.
-        return {"status": "ok", "matches": words or [fragment], "metadata": {}, **span}
+        words = words or [fragment]  # Or JupyterLab could put a word of the header into the midst of prose.
+        start = cursor_pos - len(fragment)
+        types = [{"start": start, "end": cursor_pos, "text": word, "type": "keyword"} for word in words]
+        reply = {"status": "ok", "matches": words, "cursor_start": start, "cursor_end": cursor_pos}
+        return reply | {"metadata": {"_jupyter_types_experimental": types}}
 
     wrap_method(kernel, "do_complete", do_complete, undo)
 
