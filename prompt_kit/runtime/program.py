@@ -41,9 +41,10 @@ class Program(ExportedNotebook):
         """Where the author's code ended."""
         chosen = self._options.root or os.environ.get("PROMPT_KIT_ROOT")
         self._is_lasting = may_write and not chosen
+        holder = lasting_folder(path.parent, notebook_folder) if self._is_lasting else path.parent
         super().__init__(
             self._name,
-            _root(chosen, lasting_folder(path.parent) if self._is_lasting else path.parent, notebook_folder),
+            _root(chosen, holder, notebook_folder),
             own_folder=path.parent / folder,
             project=self._project,
             modules=set(),

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from kernels import command, write_notebook
-from packages import files_in, put, serving, started
+from packages import carried, files_in, put, serving, started
 
 from prompt_kit.runtime.exported.lasting_files import lasting_folder
 
@@ -79,7 +79,7 @@ def test_servers_that_start_at_once_do_not_undo_each_others_writes(install, tmp_
     put(tmp_path / "notes/files", {"log": ""} | {f"other {number}": "x" for number in range(50)})
 
     def start_and_write(_):
-        with (lasting_folder(tmp_path / "notes") / "files/log").open("a") as log:
+        with (lasting_folder(tmp_path / "notes", "files") / "files/log").open("a") as log:
             log.write("x")
 
     with ThreadPoolExecutor(8) as pool:
@@ -126,7 +126,8 @@ def test_a_package_keeps_what_a_tool_saved_and_takes_the_rest_of_an_update(
     "summary",
     [
         SUMMARY,
-        "from prompt_kit import embed\n@kit.prompt\ndef summary(): return [embed(file='STYLE.md'), embed(file='notes.md')]",
+        "from prompt_kit import embed\n@kit.prompt\n"
+        "def summary(): return [embed(file='STYLE.md'), embed(file='notes.md')]",
     ],
 )
 def test_a_module_packs_no_file_that_its_tool_may_change(capsys, folder, summary):
@@ -141,3 +142,20 @@ def test_a_module_packs_no_file_that_its_tool_may_change(capsys, folder, summary
             "Be brief.",
             "Notes: Hi.",
         ]
+
+
+def test_a_package_has_the_folders_that_its_tool_saves_in(capsys, folder, package, tmp_path):
+    saving = '''from prompt_kit import here, kit
+@kit.tool
+def save(name: str):
+    """Save a report."""
+    here("logs/last.txt").write_text(name), here("reports", name).touch()
+    return " ".join(each.name for each in here("reports").iterdir())'''
+    for name in ("logs", "reports", "private"):
+        (folder / name).mkdir()
+    assert (
+        command(capsys, "export", write_notebook(folder / "n.ipynb", saving), "--as", "package", "-o", package)[0] == 0
+    )
+    assert carried(package) == ["logs/.keep", "reports/.keep"]
+    with serving(package, env={"PROMPT_KIT_DATA": str(tmp_path / "data")}) as client:
+        assert client.call_tool("save", {"name": "a.md"}).content[0].text == "a.md"

@@ -20,7 +20,7 @@ from ..writing.frozen_code import texts_in
 from ..writing.layout import Layout
 from ..writing.requirements import seen_from
 from .chosen_files import FileChoosers, file_choosers
-from .named_files import NamedFile, with_backslashes
+from .named_files import NamedFile, named_folders, with_backslashes
 
 _AGENTS_FOLDERS = {".agents", ".claude"}
 """They are hidden, but hold skills and commands, which are written to be shared."""
@@ -60,6 +60,7 @@ class CarriedFiles:
     listed: list[Path] = field(default_factory=list)
     """The folders that the server looked into."""
     named: list[NamedFile] = field(default_factory=list)
+    named_folders: set[Path] = field(default_factory=set)
     patterns_matched: set[str] = field(default_factory=set)
     dotenv: dict[str, str] = field(default_factory=dict)
     """The variables that a .env file gave."""
@@ -80,6 +81,9 @@ class Carrier:
         folder, used = self.layout.session.registry.folder, comparison.files
         found = CarriedFiles(self.root, folder.path.resolve(), named=named, uses_project=self._uses_project())
         self._refuse_absolute_paths(found.named)
+        folders = named_folders(self.layout.selection, self.layout.session.namespace, found.folder)
+        inside = (each for each in folders if self.root in each.parents and not self._is_exported(each / "file"))
+        found.named_folders = {each for each in inside if not is_hidden(each, self.root)}
         opened = [path for path in map(_normal, used.opened) if not is_the_systems(path, self.root)]
         found.listed = [path for path in opened if path.is_dir() and path.is_relative_to(self.root)]
         read = [*filter(Path.is_file, opened), *(each.path for each in found.named if each.is_opened)]

@@ -34,17 +34,29 @@ class NamedFile:
 
 
 def named_files(selection: Selection, namespace: Mapping[str, Any], folder: Path) -> Iterator[NamedFile]:
+    for where, node, spelt, parent in _named_paths(selection, namespace, folder):
+        for path in _files(spelt, folder):
+            texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+            is_spelt_absolute = any(PurePath(text).is_absolute() for text in texts if isinstance(text, str))
+            is_opened = not parent or _opens(parent)
+            is_idle = isinstance(parent, ast.Assign | ast.AnnAssign) or getattr(parent, "arg", None) == "file"
+            yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, where, is_opened, not is_idle)
+
+
+def named_folders(selection: Selection, namespace: Mapping[str, Any], folder: Path) -> set[Path]:
+    """Those that exist, and that a path is or lies in. A tool may save there."""
+    paths = (Path(os.path.normpath(folder / spelt)) for _, _, spelt, _ in _named_paths(selection, namespace, folder))
+    return {each for path in paths for each in (path, path.parent) if os.path.isdir(each)}  # noqa: PTH112 (any text)
+
+
+def _named_paths(
+    selection: Selection, namespace: Mapping[str, Any], folder: Path
+) -> Iterator[tuple[str, ast.AST, PurePath, ast.AST | None]]:
     given = {name: namespace.get(name) for kept in selection.kept.values() for name in kept.gives}
     known = {name: PurePath(value) for name, value in given.items() if _may_be_a_path(value)}
     for code in selection.code:
         statement = selection.node_of(code)
-        for node, spelt, parent in _Paths(statement, known, folder).within(statement):
-            for path in _files(spelt, folder):
-                texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-                is_spelt_absolute = any(PurePath(text).is_absolute() for text in texts if isinstance(text, str))
-                is_opened = not parent or _opens(parent)
-                is_idle = isinstance(parent, ast.Assign | ast.AnnAssign) or getattr(parent, "arg", None) == "file"
-                yield NamedFile(path, not spelt.is_absolute(), is_spelt_absolute, code.where, is_opened, not is_idle)
+        yield from ((code.where, *each) for each in _Paths(statement, known, folder).within(statement))
 
 
 def with_backslashes(statement: ast.stmt, names: Collection[str]) -> Iterator[str]:

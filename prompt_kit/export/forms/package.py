@@ -107,9 +107,10 @@ def write_package(contents: ExportContents, installing: str | None = None) -> Wr
     for notebook in contents.notebooks:
         assert notebook.carried
         originals[root + _copy_of_root(contents, notebook)] = notebook.carried.root
-        folder = _place_of(contents, notebook)
-        if folder != "files" and not any(file.startswith(f"{root}{folder}/") for file in files):
-            files[f"{root}{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
+        for needed in sorted({notebook.folder, *(notebook.carried.named_folders if contents.may_write else ())}):
+            folder = _joined(_copy_of_root(contents, notebook), seen_from(notebook.carried.root, needed))
+            if folder != "files" and not any(file.startswith(f"{root}{folder}/") for file in files):
+                files[f"{root}{folder}/.keep"] = b""  # Neither Git nor a wheel keeps an empty folder.
     return Written(
         files=files,
         lines_above=lines_above,

@@ -15,7 +15,7 @@ _LOGS = ("-wal", "-journal", ".wal")
 """SQLite and DuckDB keep changes beside a database, and they fit no other version of it."""
 
 
-def lasting_folder(package: Path, notebook_folder: str = "files") -> Path:
+def lasting_folder(package: Path, notebook_folder: str) -> Path:
     """It stands for the package's folder, and its `files` are up to date."""
     folder = (Path(os.environ.get(VARIABLE) or USUAL_PLACE).expanduser() / package.name).resolve()
     try:
@@ -53,7 +53,8 @@ def _update(folder: Path, installed: Path, notebook_folder: str) -> None:
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
                 if (root / name).is_dir():
                     (root / name).rmdir()
-                shutil.copyfile(installed / name, folder / "copying").replace(root / name)
+                if not name.endswith("/.keep"):  # It stands for its folder, which a tool may list.
+                    shutil.copyfile(installed / name, folder / "copying").replace(root / name)
             else:
                 (root / name).unlink(missing_ok=True)
         root.mkdir(exist_ok=True)
