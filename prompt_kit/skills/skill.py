@@ -171,10 +171,15 @@ def _without_body(prompt: Prompt) -> Skill:
     return skill
 
 
-def _pattern(prompt: Prompt) -> re.Pattern[str]:
+def argument_names(prompt: Prompt) -> list[str]:
+    """Those that its front matter declares, which a client fills in as `$name`."""
     listed = (prompt.skill or SkillOptions()).front_matter.get("arguments")
     names = listed if isinstance(listed, list | dict) else re.findall(r"[^\s,]+", str(listed or ""))
-    return placeholder_pattern(each for each in names if isinstance(each, str))
+    return [each for each in names if isinstance(each, str)]
+
+
+def _pattern(prompt: Prompt) -> re.Pattern[str]:
+    return placeholder_pattern(argument_names(prompt))
 
 
 def _marks(names: list[str], text: str) -> dict[str, str]:

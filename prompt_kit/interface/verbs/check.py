@@ -76,7 +76,7 @@ class CheckVerb(CollectionVerb):
 
         reports = {name: report for name, (report, _) in notebooks.items() if report}
         if not reports:
-            raise KitError("There is nothing to check: these notebooks define no prompt or resource.")
+            raise KitError("There is nothing to check: these notebooks define no prompt, tool or resource.")
         report = joined_reports(reports)
         found = list(clashes({name: definitions for name, (_, definitions) in notebooks.items()}))
         if "defined-twice" in options.ignore:

@@ -1,6 +1,5 @@
 """What a client's model gets of a prompt, be it as an MCP prompt or as the skill that a plugin has for it."""
 
-import re
 import shlex
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +15,7 @@ from ...runtime.hints import some_of
 from ...runtime.options import Serving
 from ...runtime.text import Json
 from ...skills.live_text import filled, placeholder_pattern
-from ...skills.skill import NoSkill, Skill, skill_for
+from ...skills.skill import NoSkill, Skill, argument_names, skill_for
 
 
 def delivered(client: Client, connection: Connection, entry: CatalogEntry, values: Values, result: Json) -> Delivery:
@@ -52,7 +51,7 @@ def _as_skill(
     words = list(delivery.typed)
     while words and not words[-1]:
         words.pop()
-    typed, names = shlex.join(words), re.findall(r"[\w-]+", str(skill.front_matter.get("arguments") or ""))
+    typed, names = shlex.join(words), argument_names(prompt)
     places = [*words, *[""] * len(names)]
     kinds = {
         "$ARGUMENTS": {"$ARGUMENTS": typed},
