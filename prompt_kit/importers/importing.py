@@ -1,9 +1,9 @@
 """From paths to a notebook on disk, and the record of what happened."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..notebook.tracking.files import name_from
 from ..progress import with_progress
 from ..runtime.catalog.skill import side_files
 from ..runtime.content.files import Folder
@@ -59,7 +59,7 @@ def _name_side_files(found: FoundPrompt, file: Path, notebook_folder: Path, *, i
     """They stay where they are. A SKILL.md that was given alone may lie anywhere, such as among the downloads."""
     assert found.skill is not None
     folder = file.absolute().parent.resolve()
-    name = Path(os.path.relpath(folder, notebook_folder)).as_posix()
+    name = name_from(notebook_folder, folder)
     if is_alone and prompt_name(found.title).lower() != prompt_name(folder.name).lower():
         found.changes.append("No side files were taken, since its folder has another name. To get them, import that.")
     elif files := side_files(Folder(notebook_folder), name):

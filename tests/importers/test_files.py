@@ -160,7 +160,8 @@ def test_the_same_files_give_the_same_valid_notebook_anywhere(folder, capsys):
     assert text == nbformat.writes(nbformat.reads(text, 4)) + "\n"
 
 
-def test_many_files_show_progress_and_get_no_previews(capsys):
+def test_many_files_show_progress_and_get_no_previews(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     result = import_files({f"{number}.md": "Text" for number in range(200)})
     assert "Importing: 0 of 200" in capsys.readouterr().err
     assert sum(" --quiet\n" in cell for cell in result.cells) == 200

@@ -13,6 +13,7 @@ from ...notebook.selection.slicing import Doubt
 from ...notebook.selection.statements import Code, Frozen
 from ...notebook.tracking.outside import Act
 from ...runtime.hints import shorten
+from ...runtime.package import reads_utf8
 from ..obstacles import LOAD_FIRST, WAYS_OUT, in_words, magic_words, quoted
 from ..refusal import AFRESH, FREEZE, KEEP, ExportRefused, listed
 from ..writing.layout import Layout
@@ -38,7 +39,7 @@ def refusal_for(found: Comparison, layout: Layout) -> ExportRefused:
     )
     if "duckdb" in layout.selection.packages_in_use and "fails in the export: " in problem and "IOException" in problem:
         return ExportRefused(f"{problem}\n{_LOCKED}")
-    return ExportRefused(f"{problem}\n{_fix(names, layout) or _last_resort(names, layout.selection)}")
+    return ExportRefused(f"{problem}\n{_fix(names, layout) or _last_resort(names, layout.selection)}{_on_encoding()}")
 
 
 def refusal_for_failure(failure: ProcessFailed, layout: Layout) -> ExportRefused:
@@ -59,7 +60,12 @@ def refusal_for_failure(failure: ProcessFailed, layout: Layout) -> ExportRefused
         "That line worked in the kernel. If what it reads has gone or changed since, or it asks for input, "
         f"{FREEZE} and run it again, to ship the values. Or {AFRESH}."
     )
-    return ExportRefused(f"{problem}\n{_fix(names, layout) or fallback}")
+    return ExportRefused(f"{problem}\n{_fix(names, layout) or fallback}{_on_encoding()}")
+
+
+def _on_encoding() -> str:
+    fix = 'Where the code reads text, name its encoding, as in open(path, encoding="utf-8"), and run the cell again.'
+    return "" if reads_utf8() else f"\nA server reads text as UTF-8 by default, and this kernel does not. {fix}"
 
 
 def refusal_for_guard(tripped: GuardTripped, layout: Layout) -> ExportRefused:

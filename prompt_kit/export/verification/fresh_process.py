@@ -15,6 +15,7 @@ from typing import IO, Any, Self
 import psutil
 
 from ...notebook.tracking.outside import Act
+from ...runtime.package import reads_utf8
 from ...runtime.text import Json
 from .fingerprints import Moved
 
@@ -113,10 +114,11 @@ class FreshProcess:
     """It loads its libraries at once, but none of the author's code before `start`."""
 
     def __init__(self, folder: Path, variables: dict[str, str] | None = None) -> None:
+        as_a_server = {} if reads_utf8() else {"PYTHONUTF8": "1"}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.probe"],
             cwd=folder,
-            env=starting_environment() | (variables or {}),
+            env=starting_environment() | as_a_server | (variables or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -58,7 +58,7 @@ class Reads:
         with suppress(OSError, ValueError):
             path = Path(name)
             self.note_sought(name)
-            if not (is_local_file(whole := str(path.absolute())) and path.exists()):
+            if name == os.devnull or not (is_local_file(whole := str(path.absolute())) and path.exists()):
                 return
             if whole not in self._written:
                 self.opened.add(whole)

@@ -107,14 +107,15 @@ def _run(path: Path, module: ModuleType, guard: Guard, start: dict[str, Any], of
     for node in ast.parse(path.read_bytes(), path).body[:-1]:
         code = compile(ast.Module([node], []), path, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & __future__.annotations.compiler_flag
-        began = time.perf_counter()
         with guard.watching(node, path):
+            began = time.perf_counter()  # The guard's look at the files can take longer than the statement.
             exec(code, vars(module))
+            seconds = time.perf_counter() - began
         if guard.tripped:
             return
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "prompt_kit":
             _note_offers(module.prompt_kit._folder, offered)
-        if (seconds := time.perf_counter() - began) > _NOTABLE_SECONDS:
+        if seconds > _NOTABLE_SECONDS:
             start["durations"].append((node.lineno, seconds))
 
 

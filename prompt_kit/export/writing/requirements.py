@@ -2,7 +2,6 @@
 
 import ast
 import importlib.metadata
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from ...notebook.selection.selection import Selection
+from ...notebook.tracking.files import name_from
 from ...notebook.tracking.modules import package_of
 from ...notebook.tracking.process import variable_of
 from ..options import ExportOptions
@@ -97,10 +97,7 @@ def _set_out_of_sight(selection: Selection) -> set[str]:
 
 
 def seen_from(start: Path, path: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
-    except ValueError:  # They are on different drives.
-        return path.as_posix()
+    return name_from(start.resolve(), path.resolve())
 
 
 def _own_bounds() -> dict[str, str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...notebook.selection.magics import Magic, magics_in
 from ...notebook.session.journal import PythonRun
+from ...notebook.tracking.files import name_from
 
 _WRAPPING = ("time", "capture")
 _MOST_DEPTH = 10
@@ -84,5 +85,5 @@ def _runs_of(magic: Magic, outer: PythonRun, shell: Any, folder: Path) -> Iterat
     if path.suffix == ".ipy":
         yield PythonRun(label, shell.transform_cell(text), text)
     else:
-        script = None if "i" in flags else Path(os.path.relpath(path.resolve(), folder)).as_posix()
+        script = None if "i" in flags else name_from(folder, path.resolve())
         yield PythonRun(label, text.lstrip("\n"), text, script=script)

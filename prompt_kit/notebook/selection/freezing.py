@@ -24,7 +24,7 @@ from ..session.journal import FrozenValue, PythonRun
 from ..session.session import Session
 from ..syntax.cells import source_of
 from ..tracking.contents import SCALARS
-from ..tracking.files import is_the_systems
+from ..tracking.files import is_the_systems, name_from
 from ..tracking.modules import is_local_file, package_of
 from ..tracking.process import RANDOM, RANDOM_STATES, is_setting
 from .analysis import Record, analyse
@@ -224,7 +224,7 @@ def _files_used(code: list[Code]) -> Iterator[str | Path]:
 
 def _is_input(path: Path, folder: Path) -> bool:
     with suppress(OSError, ValueError):  # It is no path.
-        is_hidden = any(part[0] == "." and part != ".." for part in Path(os.path.relpath(path, folder)).parts)
+        is_hidden = any(part[0] == "." and part != ".." for part in Path(name_from(folder, path)).parts)
         is_authors = not (is_hidden or path.name.endswith(_NO_INPUTS) or is_the_systems(path, folder))
         # Imports list the notebook's own folder and their packages, and the export may lie there too.
         is_listing = path.is_dir() and folder in path.parents and not (path / "__init__.py").exists()

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import shlex
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ...clients.processes import typed
 from ...runtime.kit_error import KitError
 from .notebook import notebook_file
 from .notebook_names import notebooks_in
@@ -45,7 +45,7 @@ def companion(session: Session, suffix: str, option: str, option_suffix: str) ->
         return found[0] if found else own
     names = " or ".join(os.path.relpath(each, own.parent.resolve()) for each in found)
     if notebook:
-        start = f"{option} {shlex.quote(str(notebook.with_suffix(option_suffix)))}"
+        start = f"{option} {typed(notebook.with_suffix(option_suffix))}"
         raise KitError(
             f"There is no {own.name}, and the kit cannot tell whether {names} is this notebook's. "
             f"If so, rename that file to {own.name}. If not, run this once with `--update {start}`."

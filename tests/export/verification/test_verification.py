@@ -323,3 +323,15 @@ def test_a_magic_that_changed_a_class_is_named_and_freezing_is_not_advised(noteb
         notebook.forget_observations()
     error = refusal(notebook)
     assert ("line 1: %%add_to Hand" in error, "plain Python" in error, "freeze" in error) == (True, True, False)
+
+
+def test_a_kernel_that_reads_text_otherwise_than_a_server_is_told_so(tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "a.txt").write_text("Zoë", "utf-8")
+    reading = "NAME = open('a.txt', {}).read()"
+    with Kernel(tmp_path) as kernel:
+        kernel.run("%load_ext prompt_kit", reading.format("errors='replace'"))
+        kernel.run("%%prompt p\nglobal NAME\n---\n{{ NAME }}")
+        assert 'open(path, encoding="utf-8")' in kernel.fails("%prompt export server.py")
+        assert "Wrote" in kernel.run(reading.format("encoding='utf-8'"), "%prompt export server.py").stdout
