@@ -6,6 +6,7 @@ Usage: python fetch_prompt.py SERVER.py NAME [ARG=VALUE ...]
 import asyncio
 import os
 import sys
+from pathlib import Path
 
 from mcp import Client, MCPError, StdioServerParameters, types
 
@@ -22,6 +23,8 @@ async def fetch(server: str, name: str, arguments: dict[str, str]) -> types.GetP
 def main() -> None:
     if len(sys.argv) < 3 or not all("=" in pair for pair in sys.argv[3:]):
         sys.exit(__doc__)
+    if not Path(sys.argv[1]).is_file():
+        sys.exit(f"There is no file {sys.argv[1]}. Export the server first.")
     result = asyncio.run(fetch(sys.argv[1], sys.argv[2], dict(pair.split("=", 1) for pair in sys.argv[3:])))
     if isinstance(result, MCPError):
         sys.exit(f"Error {result.code}: {result.message}")

@@ -167,7 +167,9 @@ class Selector:
             found |= {WORKING_FOLDER, *map(module_key, ("builtins", "locale", "sys"))}
         if imports.local:
             found.add(IMPORT_PATH)
-        if imports.libraries or imports.words & _READING_THE_ENVIRONMENT or packages & _PASSING_ON_THE_ENVIRONMENT:
+        shown = {name for each in self._session.registry.prompts.values() for name in getattr(each, "globals", ())}
+        reads_it = "os" in shown or (imports.words | shown) & _READING_THE_ENVIRONMENT
+        if imports.libraries or reads_it or packages & _PASSING_ON_THE_ENVIRONMENT:
             found |= {ANY_VARIABLE, *self._variables_set(imports)}
         return found
 

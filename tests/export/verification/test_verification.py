@@ -335,3 +335,10 @@ def test_a_kernel_that_reads_text_otherwise_than_a_server_is_told_so(tmp_path, m
         kernel.run("%%prompt p\nglobal NAME\n---\n{{ NAME }}")
         assert 'open(path, encoding="utf-8")' in kernel.fails("%prompt export server.py")
         assert "Wrote" in kernel.run(reading.format("encoding='utf-8'"), "%prompt export server.py").stdout
+
+
+def test_a_variable_that_only_a_template_reads_is_set_in_the_export(notebook):
+    notebook.run(
+        "import os\nos.environ['PK_SHOWN'] = 'blue'", "%%prompt p\nglobal os\n---\n{{ os.environ['PK_SHOWN'] }}"
+    )
+    assert "PK_SHOWN'] = 'blue'" in notebook.export()[1]
