@@ -13,7 +13,7 @@ from ..hints import hint, some_of
 from ..text import Json, as_typed, without_none
 from ..workers import awaited
 from .callables import check_callable
-from .ranking import completion, ranked
+from .ranking import MOST_VALUES, best_matches, completion
 from .sources import Source
 from .value_types import InvalidValue, NoChoices, ValueType, read_type
 
@@ -140,12 +140,17 @@ class Signature:
         value_type = self.argument(name).type
         source = value_type.completer
         if source is None:
-            return completion([])
+            return completion([], 0)
         last = (typed.rpartition(",")[2] if value_type.item else typed).lstrip()
         before = typed[: len(typed) - len(last)] if value_type.item else ""
         values = _Values(self, {**others, name: ""}, forgiving=True)
         found = values.offered(source, last if value_type.item else typed)
-        return completion(found if source.search else ranked(found, last) or ranked(found, last.rstrip()), before)
+        if source.search:
+            return completion(found, len(found), before)
+        best, total = best_matches(found, last, MOST_VALUES)
+        if not total and last != last.rstrip():
+            best, total = best_matches(found, last.rstrip(), MOST_VALUES)
+        return completion(best, total, before)
 
     def offered(self, name: str, others: Mapping[str, str]) -> list[str]:
         """All of a source's values, where a completion stops at a hundred."""

@@ -100,7 +100,7 @@ class Resource:
     def complete(self, name: str, typed: str, others: Mapping[str, str]) -> Json:
         source = self.signature.argument(name).type.completer
         if source and source.search and self._could_escape(name, typed):
-            return completion([])
+            return completion([], 0)
         others = {other: text for other, text in others.items() if not self._could_escape(other, text)}
         return self._current_signature().complete(name, typed, others)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prompt_kit import InvalidArgument, files, one_of, suggest
-from prompt_kit.runtime.arguments.ranking import ranked
+from prompt_kit.runtime.arguments.ranking import best_matches
 from prompt_kit.runtime.errors import Fault
 from prompt_kit.runtime.spelling import folded
 
@@ -70,12 +70,16 @@ def rank_of(value, typed):
     return fits.index(True)
 
 
-@given(st.data(), st.sampled_from(["abA\n\0", "aäÄßs\u212aİi\ud800¤Ã", "aäÄ\u0308Σς\u1100\u1161가"]))
-def test_any_letters_are_ranked_by_the_four_rules(data, letters):
+@given(st.data(), st.sampled_from(["abA\n\0", "aäÄßs\u212aİi\ud800¤Ã", "aäÄ\u0308Σς\u1100\u1161가"]), st.integers(1, 9))
+def test_searching_in_blocks_ranks_as_one_by_one(data, letters, most):
     texts = st.lists(st.sampled_from(letters), max_size=4).map("".join)
     values, typed = data.draw(st.lists(texts, unique=True, min_size=8)), data.draw(texts.filter(bool))
     expected = sorted((each for each in values if rank_of(each, typed) < 4), key=lambda each: rank_of(each, typed))
-    assert ranked(values, typed) == expected
+    assert best_matches(values, typed, most) == (expected[:most], len(expected))
+    values[4:4] = map(str, range(994))  # A block ends among them.
+    assert best_matches(values, typed, most) == (expected[:most], len(expected))
+    matching = [f"{typed}{number}" for number in range(1000)]  # After such a block, the misses are counted.
+    assert best_matches(matching + values[998:], typed, 1)[1] == 1000 + len(set(values[998:]) & set(expected))
 
 
 @pytest.mark.filterwarnings("error")
