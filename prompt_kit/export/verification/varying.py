@@ -31,7 +31,10 @@ def refuse_unmeant_variation(found: Comparison, selection: Selection, namespace:
             continue  # A generator, from which requests draw.
         behind = selection.behind([name])
         # One suspect that is marked `#| keep` does not answer for the others.
-        causes = (behind & varying) or ((behind & suspects) - meant) or (behind & suspects) or behind
+        causes = (behind & varying) or ((behind & suspects) - meant) or (behind & suspects)
+        if not causes:  # The request itself looks at something of its process, such as its id.
+            found.varying += [each for each in found.unsettled if each.about == name]
+            continue
         code = [each for each in selection.code if causes & kept[each].gives]
         code = [each for each in code if not each.steps[0].is_import] or code
         if drawn := [line for each in code if not each.whole for line in drawing.get(each, ())]:
