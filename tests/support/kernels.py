@@ -14,7 +14,7 @@ from prompt_kit.cli import main
 
 _WIPE = """
 def _wipe(folder):
-    import os, sys, prompt_kit
+    import logging, os, sys, prompt_kit
     from prompt_kit.runtime import api
     shell = get_ipython()
     shell.prompt_kit_magics.close()
@@ -24,6 +24,8 @@ def _wipe(folder):
     history = shell.history_manager
     history.input_hist_raw[1:] = history.input_hist_parsed[1:] = []
     shell.compile.reset_compiler_flags()
+    logging.root.handlers.clear()  # The SDK's MCPServer sets up logging, which then displays in any cell.
+    logging.root.setLevel(logging.WARNING)
     os.chdir(folder)
     sys.path_importer_cache.clear()
     shell.starting_dir = folder

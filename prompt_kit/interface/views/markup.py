@@ -88,7 +88,7 @@ def cut(text: str) -> tuple[str, str]:
 
 def occurrences(text: str, values: Iterable[str]) -> list[Span]:
     """Where the values stand in the text as whole words, in any letter case."""
-    wanted = sorted({value[:MOST_CHARACTERS] for value in values if value.strip()}, key=len, reverse=True)
+    wanted = sorted({value.strip()[:MOST_CHARACTERS] for value in values if value.strip()}, key=len, reverse=True)
     folded = text.lower() if len(text.lower()) == len(text) else text
     spans: list[Span] = []
     taken = bytearray(len(text))
