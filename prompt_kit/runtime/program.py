@@ -9,7 +9,6 @@ from typing import Any
 from .collection import server_for
 from .content.files import Folder
 from .exported.joining import JoinedCollection
-from .exported.lasting_files import lasting_folder
 from .exported.local_modules import FolderFinder, settle_import_path
 from .exported.notebook import ExportedNotebook
 from .kit_error import KitError
@@ -41,7 +40,11 @@ class Program(ExportedNotebook):
         """Where the author's code ended."""
         chosen = self._options.root or os.environ.get("PROMPT_KIT_ROOT")
         self._is_lasting = may_write and not chosen
-        holder = lasting_folder(path.parent, notebook_folder) if self._is_lasting else path.parent
+        holder = path.parent
+        if self._is_lasting:  # Other servers need not load SQLite.
+            from .exported.lasting_files import lasting_folder
+
+            holder = lasting_folder(holder, notebook_folder)
         super().__init__(
             self._name,
             _root(chosen, holder, notebook_folder),

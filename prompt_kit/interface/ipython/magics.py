@@ -56,10 +56,8 @@ class Magics:
         self.panes = Panes(shell, self.session, undo)
         front_end, recorder = FrontEnd(shell, self.session, self.panes, undo), Recorder(shell, self.session, undo)
         recorder.before_cell += [front_end.before_cell, self.panes.before_cell]
-        recorder.after_cell += [
-            self.panes.after_cell,
-            self._show_tools,
-        ]  # Or the cell would put its own forms in doubt.
+        # In this order, or the cell would put its own forms in doubt.
+        recorder.after_cell += [self.panes.after_cell, self._show_tools]
         self._has_front_end = hasattr(shell, "kernel")
         if self._has_front_end:
             answer_tab(shell.kernel, self.session, undo)

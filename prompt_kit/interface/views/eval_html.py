@@ -11,7 +11,7 @@ from ...runtime.content.results import caption, text_of
 from ...runtime.hints import shorten
 from ...runtime.text import Json
 from .conversation import conversation
-from .eval_text import calls_line, case_lines, footer, heading, interval, share, unscored_lines, verdict_words
+from .eval_text import calls_line, case_lines, footer, heading, interval, share, verdict_words, warning_lines
 from .markup import exact, finding_box, small, styles, warning_box
 from .replies import ReplyView, reply_turn
 
@@ -32,7 +32,7 @@ def progress_html(calls: CallCount) -> str:
 
 def eval_html(results: Results, failures: Sequence[str] = ()) -> str:
     failed = "".join(f'<div class="pk-head"><b class="pk-failed">Failed</b>{escape(each)}</div>' for each in failures)
-    warnings = "".join(warning_box(" ".join(each.split())) for each in [*results.warnings, *unscored_lines(results)])
+    warnings = "".join(warning_box(" ".join(each.split())) for each in warning_lines(results))
     return (
         f"<style>{styles('evals.css')}</style>"
         + failed

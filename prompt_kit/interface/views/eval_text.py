@@ -76,9 +76,9 @@ def calls_line(reply: Reply) -> str:
     return f"[{shorten(', '.join(each.name for each in reply.calls), 120)}] " if reply.calls else ""
 
 
-def unscored_lines(results: Results) -> list[str]:
+def warning_lines(results: Results) -> list[str]:
     reasons = results.unscored.most_common()
-    lines = [f"{count:,} unscored: {reason}" for reason, count in reasons[:MOST_REASONS]]
+    lines = results.warnings + [f"{count:,} unscored: {reason}" for reason, count in reasons[:MOST_REASONS]]
     more = sum(count for _, count in reasons[MOST_REASONS:])
     return lines + ([f"{more:,} more unscored, for other reasons."] if more else [])
 
@@ -90,7 +90,7 @@ def footer(results: Results) -> str:
 
 def eval_text(results: Results, failures: Sequence[str] = (), *, is_whole: bool = False) -> str:
     blocks = [block for each in results.prompts for block in _blocks(each, is_whole)]
-    warnings = [f"Warning: {each}" for each in [*results.warnings, *unscored_lines(results)]]
+    warnings = [f"Warning: {each}" for each in warning_lines(results)]
     return harmless(
         "\n\n".join([*blocks, "\n".join([*warnings, footer(results), *(f"Failed: {each}" for each in failures)])])
     )

@@ -9,7 +9,7 @@ from ...evals.improving.improvement import Improvement
 from ...evals.results import PromptResults
 from ...runtime.text import to_json
 from .eval_html import LEVELS, comparison_html
-from .eval_text import case_lines, change_words, footer, share, table, unscored_lines
+from .eval_text import case_lines, change_words, footer, share, table, warning_lines
 from .markup import Span, exact, finding_box, small, styles, warning_box
 from .plain import counted, harmless
 
@@ -54,7 +54,7 @@ def improvement_text(found: Improvement) -> str:
         marked = (each + "    ← from a case" * bool(_from_cases(found, each)) for each in list(lines)[2:])
         blocks += ["\n".join([*table([["Score", "Template", "Mean"], *means]), *_changed_cases(results)])]
         blocks += ["\n".join(["What changed:", *marked])]
-    warnings = [f"Warning: {each}" for each in [*found.test.warnings, *unscored_lines(found.test)]]
+    warnings = [f"Warning: {each}" for each in warning_lines(found.test)]
     blocks += ["\n".join([*table(_course(found)), _FLATTERING]), "\n".join([*warnings, footer(found.test)])]
     if found.overall:
         blocks.append(f"The new template:\n{found.template}")
@@ -74,7 +74,7 @@ def improvement_html(found: Improvement) -> str:
     label, words = _verdict(found)
     parts = [
         finding_box(label, escape(words), level=LEVELS[found.verdict]),
-        *(warning_box(" ".join(each.split())) for each in [*found.test.warnings, *unscored_lines(found.test)]),
+        *(warning_box(" ".join(each.split())) for each in warning_lines(found.test)),
         f'<div class="pk-head"><b>/{escape(found.prompt)}</b> <span class="pk-soft">{_sizes(found)}</span></div>',
     ]
     for results in found.test.prompts:
