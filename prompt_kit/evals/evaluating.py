@@ -178,7 +178,7 @@ class Run:
                     trial.samples.append(Sample(self.asker.masker.shown(reply), marks))
                 else:
                     trial.samples.append(Sample(None, dict.fromkeys(plan.scores, Mark(None, str(reply or NOT_ASKED)))))
-        return PromptResults(plan.cases, list(plan.scores), plan.trials, self.asker.masker.masked)
+        return PromptResults(plan.cases, list(plan.scores), plan.trials, self.asker.masker.masked, pasted=plan.pasted)
 
     def _mark(self, score: ScoreFunction | Judge, reply: Reply, case: Case, trial: Trial) -> Mark:
         """The score sees the reply as it was given. What it says of that is masked."""

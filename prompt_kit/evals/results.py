@@ -125,6 +125,8 @@ class PromptResults:
     """For showing a case or its messages. The replies and the reasons are masked already."""
     earlier: dict[str, dict[str, Trial]] = field(default_factory=dict)
     """The previous run and the saved run, by their titles."""
+    pasted: dict[str, list[str]] = field(default_factory=dict)
+    """For each prompt, the cases whose text stands in it."""
 
     @property
     def base(self) -> Variant:
@@ -177,10 +179,19 @@ class PromptResults:
         for score in self.scores:
             base = self.case_scores(self.base, score)
             for other in list(self.trials)[1:]:
-                found.append(_difference(score, self.base, base, other, self.case_scores(other, score)))
+                found.append(self._difference(score, self.base, base, other))
             for title in self.earlier:
                 if before := self.earlier_scores(title, score):
-                    found.append(_difference(score, title, before, self.base, base))
+                    found.append(self._difference(score, title, before, self.base))
+        return found
+
+    def _difference(self, score: str, base: Variant | str, before: CaseScores, other: Variant) -> Difference:
+        """A gain must hold without the cases that stand in the prompt. A loss counts on those too."""
+        after, pasted = self.case_scores(other, score), set(self.pasted.get(other.prompt, ()))
+        changes = {case: after[case] - before[case] for case in before if case in after}
+        found = Difference.of(score, base, other, list(changes.values()))
+        if pasted and found.verdict == "better":
+            return Difference.of(score, base, other, [each for case, each in changes.items() if case not in pasted])
         return found
 
     def samples(self) -> Iterator[tuple[Variant, str, int, Sample]]:
@@ -191,10 +202,6 @@ class PromptResults:
 
 def _scores(trials: dict[str, Trial], score: str) -> CaseScores:
     return {case: value for case, trial in trials.items() if (value := trial.score(score)) is not None}
-
-
-def _difference(score: str, base: Variant | str, before: CaseScores, other: Variant, after: CaseScores) -> Difference:
-    return Difference.of(score, base, other, [after[case] - before[case] for case in before if case in after])
 
 
 @dataclass(repr=False)

@@ -327,6 +327,18 @@ def test_eval_says_when_a_cases_text_stands_in_the_prompt(bench):
     assert warning.startswith("The text of these cases stands in triage, which flatters its scores: case 12. ")
 
 
+def test_pasting_cases_earns_no_better_in_eval_and_hides_no_loss(bench):
+    def compared(words):
+        bench.kit.add_template("triage", f"{words}\n{TEMPLATE}")
+        (difference,) = bench.evaluate().differences
+        return difference.verdict, difference.cases, difference.gained
+
+    bench.model = lambda asked: "delivery" if f"{ticket_in(asked)} is one" in asked else "bug"
+    bench.evaluate()
+    assert compared(" ".join(f"{each['text']} is one." for each in bench.cases[20:40:2])) == ("unclear", 50, 0)
+    assert compared(" ".join(f"{each['text']} is not." for each in bench.cases[20:40:2])) == ("worse", 60, 0)
+
+
 if __name__ == "__main__":
     for trial in (on_noise, with_a_planted_rule):
         with tempfile.TemporaryDirectory() as scratch:
