@@ -25,7 +25,7 @@ from ..runtime.errors import RequestError
 from ..runtime.hints import quoted, some_of
 from ..runtime.text import Json, as_text, encodable
 from .live_text import COMMAND, PATH, escaped, filled, placeholder_pattern
-from .logic import fallbacks, is_shown, logic_in
+from .logic import fallbacks, is_shown, logic_in, templates_of
 
 LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024
 CODEX_SETTINGS = "agents/openai.yaml"
@@ -81,6 +81,9 @@ def skill_for(prompt: Prompt, handlers: Handlers, *, in_plugin: bool) -> Skill:
     try:
         if in_plugin and isinstance(prompt, TemplatePrompt) and prompt.globals:
             raise NoSkill("uses the notebook's data")  # The server's may differ, as when a tool changes it.
+        may_write = in_plugin and not all(each.read_only for each in handlers.registry.tools.values())
+        if may_write and isinstance(prompt, TemplatePrompt) and any(each.files for each in templates_of(prompt)):
+            raise NoSkill("attaches a file that a tool may change")
         return skill_of(prompt, handlers)
     except NoSkill as reason:
         if not in_plugin:

@@ -144,6 +144,15 @@ def test_a_module_packs_no_file_that_its_tool_may_change(capsys, folder, summary
         ]
 
 
+@pytest.mark.parametrize(("tool", "copies"), [(NOTES, []), ("", ["STYLE.md", "notes.md"])])
+def test_a_plugins_skill_holds_no_copy_of_a_file_that_a_tool_may_change(capsys, folder, package, tool, copies):
+    put(folder, {"STYLE.md": "Be brief.", "notes.md": "Notes:"})
+    notebook = write_notebook(folder / "n.ipynb", tool, SUMMARY)
+    assert command(capsys, "export", notebook, "--as", "plugin", "-o", package)[0] == 0
+    assert sorted(files_in(package / "skills/summary").keys() & {"STYLE.md", "notes.md"}) == copies
+    assert ("--tools" in (package / "mcp.json").read_text()) == bool(tool)
+
+
 def test_a_package_has_the_folders_that_its_tool_saves_in(capsys, folder, package, tmp_path):
     saving = '''from prompt_kit import here, kit
 @kit.tool
